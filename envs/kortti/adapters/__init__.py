@@ -1,0 +1,1 @@
+"""The PettingZoo, batch and Gymnasium faces of the engine."""

@@ -1,0 +1,208 @@
+"""Any game as a PettingZoo AEC environment.
+
+The env checks the order of calls and the actions itself: PettingZoo's wrappers would take
+longer than the move does.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from kortti import flow
+from kortti.adapters.spaces import zeros_and_ones
+from kortti.cards import NUM_ACTIONS
+from kortti.compiled import Array
+from kortti.engine import ILLEGAL, OVER
+from kortti.errors import IllegalMoveError, KorttiError
+from kortti.game import Game
+from kortti.games.options import as_integer, flag, one_of
+from kortti.observations.state import state_layout, state_of
+from kortti.tables import Tables
+
+RENDER_MODES = ("human", "ansi", "rgb_array")
+
+Observation = dict[str, Array]
+
+
+class NotResetError(RuntimeError):
+    def __init__(self, call: str) -> None:
+        super().__init__(f"call reset() before {call}()")
+
+
+class CardGameEnv(AECEnv):  # type: ignore[misc]
+    """One table. Options other than those named here are the game's house rules."""
+
+    def __init__(
+        self,
+        game: Game,
+        num_players: int = 4,
+        render_mode: str | None = None,
+        skip_forced: bool = False,
+        **house_rules: Any,
+    ) -> None:
+        self.game = game
+        self.rules = game.options.from_options({"num_players": num_players, **house_rules})
+        self.skip_forced = flag("skip_forced", skip_forced)
+        self.render_mode = (
+            None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
+        )
+        self.metadata = {
+            "name": game.id,
+            "render_modes": list(RENDER_MODES),
+            "render_fps": 2,
+            "is_parallelizable": False,
+        }
+        self.possible_agents = [f"player_{seat}" for seat in range(self.rules.num_players)]
+        self.action_spaces = {a: spaces.Discrete(NUM_ACTIONS) for a in self.possible_agents}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=zeros_and_ones(game.layout.size),
+                action_mask=zeros_and_ones(NUM_ACTIONS),
+            )
+            for agent in self.possible_agents
+        }
+        self.state_layout = state_layout(game.layout)
+        self.state_space = zeros_and_ones(self.state_layout.size)
+        self.tables = Tables(game, self.rules, 1)
+        self.agents: list[str] = []
+        self.actions: list[int] = []
+        """The steps of this episode so far."""
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self._chips_moved = np.zeros(self.rules.num_players, np.int64)
+        self._playing = False
+        self._bind_kernels()
+
+    def _bind_kernels(self) -> None:
+        self._step_one = self.tables.engine.step_one
+        self._observe_one = self.tables.engine.observe_one
+        self._observation_size = self.game.layout.size
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in self.__dict__.items() if k not in ("_step_one", "_observe_one")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._bind_kernels()
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        self.tables.reset(seed, options)
+        self.agents = self.possible_agents.copy()
+        self.rewards = dict.fromkeys(self.agents, 0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self.agent_selection = self.agents[self.tables.array["turn"][0]]
+        self.actions = []
+        self._playing = True
+        if self.render_mode == "human":
+            self.render()
+
+    def step(self, action: Any) -> None:
+        if not self._playing:
+            self._step_after_the_end(action)
+            return
+        tables = self.tables
+        move = action if type(action) is int else as_integer(action)
+        skip = flow.SKIP_ALL if self.skip_forced else flow.SKIP_NONE
+        turn = (
+            self._step_one(tables.array, tables.script.hands, move, skip, self._chips_moved)
+            if move is not None and 0 <= move < NUM_ACTIONS
+            else ILLEGAL
+        )
+        if move is None or turn == ILLEGAL:
+            raise tables.illegal_move(0, action if move is None else move)
+        self.actions.append(move)
+
+        since_last_move = self._cumulative_rewards
+        since_last_move[self.agent_selection] = 0
+        moved = self._chips_moved.tolist()
+        if any(moved):
+            self.rewards = dict(zip(self.agents, moved, strict=True))
+            for agent, chips in self.rewards.items():
+                since_last_move[agent] += chips
+        else:
+            self.rewards = dict.fromkeys(self.agents, 0)
+
+        if turn == OVER:
+            self._playing = False
+            self.terminations = dict.fromkeys(self.agents, True)
+            turn = 0
+        self.agent_selection = self.agents[turn]
+        if self.render_mode == "human":
+            self.render()
+
+    def _step_after_the_end(self, action: Any) -> None:
+        if not self.agents:
+            raise NotResetError("step")
+        if action is not None:
+            raise IllegalMoveError(
+                f"{self.agent_selection} cannot play {action!r}: "
+                "the episode is over, and the only legal move is None"
+            )
+        agent = self.agents.pop(0)
+        del self.terminations[agent], self.truncations[agent], self.infos[agent]
+        del self._cumulative_rewards[agent]
+        self.rewards = dict.fromkeys(self.agents, 0)
+        if self.agents:
+            self.agent_selection = self.agents[0]
+
+    def observe(self, agent: str) -> Observation:
+        if not self.tables.started:
+            raise NotResetError("observe")
+        seat = self._seats.get(agent)
+        if seat is None:
+            raise KorttiError(f"no agent {agent!r}; the agents are {', '.join(self._seats)}")
+        observation = np.empty(self._observation_size, np.int8)
+        mask = np.empty(NUM_ACTIONS, np.int8)
+        self._observe_one(self.tables.array, seat, observation, mask)
+        return {"observation": observation, "action_mask": mask}
+
+    def last(
+        self, observe: bool = True
+    ) -> tuple[Observation | None, int, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            raise NotResetError("last")
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            False,
+            self.infos[agent],
+        )
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        if not self.tables.started:
+            raise NotResetError("agent_iter")
+        return self._agents_on_turn(max_iter)
+
+    def _agents_on_turn(self, max_iter: int) -> Iterator[str]:
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
+
+    def state(self) -> Array:
+        if not self.tables.started:
+            raise NotResetError("state")
+        return state_of(self.tables.array[0], self.observe("player_0")["observation"])
+
+    @property
+    def chips(self) -> list[int]:
+        """Every seat's balance."""
+        return self.tables.array["chips"][0, : self.rules.num_players].tolist()
+
+    def render(self) -> str | Array | None:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """There is no window or process to release."""

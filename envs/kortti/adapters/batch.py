@@ -1,0 +1,119 @@
+"""Many tables of one game, all stepped by one compiled call."""
+
+import os
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+
+from kortti import flow
+from kortti.adapters.aec import NotResetError
+from kortti.adapters.spaces import zeros_and_ones
+from kortti.cards import NUM_ACTIONS
+from kortti.compiled import Array
+from kortti.errors import KorttiError
+from kortti.game import Game
+from kortti.games.options import flag, whole_number
+from kortti.tables import Tables
+
+MAX_THREADS = 256
+
+
+class Turn(NamedTuple):
+    """What every table shows after a call. The next call overwrites these arrays."""
+
+    observation: Array
+    """int8 [num_envs, size], for the seat to move."""
+    action_mask: Array
+    """int8 [num_envs, 53]."""
+    player: Array
+    """int64 [num_envs]: the seat to move."""
+    rewards: Array
+    """float32 [num_envs, num_players]: the chips that the step moved."""
+    done: Array
+    """bool [num_envs]: the step ended an episode, and the observation is of the next."""
+
+
+class BatchEnv:
+    """Tables that restart by themselves. `threads` changes the speed and nothing else."""
+
+    def __init__(
+        self,
+        game: Game,
+        num_envs: int = 1024,
+        num_players: int = 4,
+        skip_forced: bool = False,
+        threads: int = 1,
+        render_mode: None = None,
+        **house_rules: Any,
+    ) -> None:
+        if render_mode is not None:
+            raise KorttiError("render_mode must be None for a batch; render a single env instead")
+        self.game = game
+        self.rules = game.options.from_options({"num_players": num_players, **house_rules})
+        self.skip_forced = flag("skip_forced", skip_forced)
+        self.threads = whole_number("threads", threads, 1, MAX_THREADS)
+        self.tables = Tables(game, self.rules, num_envs)
+        self.num_envs, self.num_players = len(self.tables), self.rules.num_players
+        self.single_observation_space = zeros_and_ones(game.layout.size)
+        self.single_action_space = spaces.Discrete(NUM_ACTIONS)
+        self._legal = np.zeros(self.num_envs, np.int64)
+        self._turn = Turn(
+            np.zeros((self.num_envs, game.layout.size), np.int8),
+            np.zeros((self.num_envs, NUM_ACTIONS), np.int8),
+            np.zeros(self.num_envs, np.int64),
+            np.zeros((self.num_envs, self.num_players), np.float32),
+            np.zeros(self.num_envs, np.bool_),
+        )
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Turn:
+        """Table `i` starts as an env reset with `seed * num_envs + i` and the same options."""
+        self.tables.reset(seed, options)
+        array, turn = self.tables.array, self._turn
+        self._legal[:] = array["legal"]
+        turn.player[:] = array["turn"]
+        turn.rewards[:] = 0
+        turn.done[:] = False
+        self.tables.engine.observe_all(array, turn.player, turn.observation, turn.action_mask)
+        return turn
+
+    def step(self, actions: ArrayLike) -> Turn:
+        """Make one move at every table, or none at all if any is illegal."""
+        if not self.tables.started:
+            raise NotResetError("step")
+        moves = self.tables.checked_moves(actions, self._legal)
+        shares = min(self.threads, self.num_envs)
+        helpers = [
+            _workers(os.getpid(), shares - 1).submit(self._step_share, moves, share, shares)
+            for share in range(1, shares)
+        ]
+        try:
+            self._step_share(moves, 0, shares)
+        finally:
+            for helper in helpers:
+                helper.result()
+        return self._turn
+
+    def _step_share(self, moves: Array, share: int, shares: int) -> None:
+        rows = slice(self.num_envs * share // shares, self.num_envs * (share + 1) // shares)
+        self.tables.engine.step_all(
+            self.tables.array[rows],
+            self.tables.script.hands,
+            moves[rows],
+            flow.SKIP_ALL if self.skip_forced else flow.SKIP_NONE,
+            *[output[rows] for output in self._turn],
+            self._legal[rows],
+        )
+
+    def close(self) -> None:
+        """There is nothing to release: worker threads are shared, and sleep between steps."""
+
+
+@cache
+def _workers(process: int, count: int) -> ThreadPoolExecutor:
+    """Keyed by process because threads do not survive a fork."""
+    return ThreadPoolExecutor(count, thread_name_prefix="kortti")

@@ -1,0 +1,123 @@
+"""The compiled entry points of a game. Each is compiled when first called, and cached on disk.
+
+Kernels check no shapes and no bounds; `Tables` and the adapters do that for them.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from kortti import flow
+from kortti.compiled import Array, blank, kernel
+from kortti.game import Game
+from kortti.observations.bits import read_mask, read_view, write_mask, write_view
+
+# What `step_one` returns in place of the seat to move.
+OVER, ILLEGAL = -1, -2
+
+
+class Engine(NamedTuple):
+    begin: Callable[..., None]
+    step_one: Callable[..., int]
+    observe_one: Callable[..., None]
+    step_all: Callable[..., None]
+    observe_all: Callable[..., None]
+    move: Callable[..., None]
+    look: Callable[..., None]
+    pack: Callable[..., None]
+    unpack: Callable[..., None]
+
+
+@kernel()
+def first_illegal(legal: Array, moves: Array) -> int:
+    """The index of the first move that is not in its set of legal moves, or -1."""
+    for index in range(len(moves)):
+        if not flow.is_legal(legal[index], moves[index]):
+            return index
+    return -1
+
+
+@cache
+def engine_for(game: Game) -> Engine:
+    rules, sight = game.rules, game.observation
+    entry_point = kernel(game.id)
+
+    @entry_point
+    def begin(tables: Array, rows: Array, script: Array, dealer: int) -> None:
+        for row in rows:
+            flow.begin_episode(rules, tables[row], script, dealer)
+
+    @entry_point
+    def step_one(tables: Array, script: Array, move: int, skip: int, rewards: Array) -> int:
+        table = tables[0]
+        if not flow.is_legal(table.legal, move):
+            return ILLEGAL
+        flow.advance(rules, table, script, move, skip)
+        flow.report(table, rewards)
+        return table.turn if table.legal else OVER
+
+    @entry_point
+    def observe_one(tables: Array, seat: int, observation: Array, mask: Array) -> None:
+        table, view = tables[0], blank(sight.VIEW)
+        sight.observe(table, seat, view)
+        write_view(view, observation)
+        write_mask(table.legal if seat == table.turn else 0, mask)
+
+    @entry_point
+    def step_all(
+        tables: Array,
+        script: Array,
+        moves: Array,
+        skip: int,
+        observations: Array,
+        masks: Array,
+        players: Array,
+        rewards: Array,
+        done: Array,
+        legal: Array,
+    ) -> None:
+        # One pass, while each table is in the processor's cache.
+        view = blank(sight.VIEW)
+        for row in range(len(tables)):
+            table = tables[row]
+            flow.advance(rules, table, script, moves[row], skip)
+            flow.report(table, rewards[row])
+            done[row] = not table.legal
+            if not table.legal:
+                flow.next_episode(rules, table, script)
+            players[row], legal[row] = table.turn, table.legal
+            sight.observe(table, table.turn, view)
+            write_view(view, observations[row])
+            write_mask(table.legal, masks[row])
+
+    @entry_point
+    def observe_all(tables: Array, seats: Array, observations: Array, masks: Array) -> None:
+        for row in range(len(tables)):
+            table, view = tables[row], blank(sight.VIEW)
+            sight.observe(table, seats[row], view)
+            write_view(view, observations[row])
+            write_mask(table.legal if seats[row] == table.turn else 0, masks[row])
+
+    @entry_point
+    def move(tables: Array, rows: Array, script: Array, moves: Array, skip: int) -> None:
+        for index, row in enumerate(rows):
+            flow.advance(rules, tables[row], script, moves[index], skip)
+
+    @entry_point
+    def look(tables: Array, rows: Array, views: Array) -> None:
+        for index, row in enumerate(rows):
+            sight.observe(tables[row], tables[row].turn, views[index])
+
+    @entry_point
+    def pack(observations: Array, masks: Array, views: Array, legal: Array) -> None:
+        for row in range(len(views)):
+            read_view(observations[row], views[row])
+            legal[row] = read_mask(masks[row])
+
+    @entry_point
+    def unpack(views: Array, legal: Array, observations: Array, masks: Array) -> None:
+        for row in range(len(views)):
+            write_view(views[row], observations[row])
+            write_mask(legal[row], masks[row])
+
+    return Engine(begin, step_one, observe_one, step_all, observe_all, move, look, pack, unpack)

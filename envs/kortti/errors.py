@@ -1,0 +1,27 @@
+"""The errors that a user's mistake can cause."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class KorttiError(ValueError):
+    """Bad input. The message names the cause, and is fit to show without a traceback."""
+
+
+class IllegalMoveError(KorttiError):
+    """A move that the rules do not allow. The game is unchanged."""
+
+
+class CheckpointError(KorttiError):
+    """A checkpoint that is missing, damaged, too new or for another game."""
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that `word` is probably a misspelling of."""
+    matches = difflib.get_close_matches(word[:100].lower(), list(known), n=1, cutoff=0.7)
+    return matches[0] if matches else None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    match = nearest(word, known)
+    return f" (did you mean {match!r}?)" if match else ""

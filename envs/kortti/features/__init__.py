@@ -1,0 +1,1 @@
+"""What the policy network reads: numbers derived from an observation."""

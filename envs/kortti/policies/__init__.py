@@ -1,0 +1,1 @@
+"""Players: bots, search and trained networks."""

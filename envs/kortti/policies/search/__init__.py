@@ -1,0 +1,1 @@
+"""A player that samples the unseen cards and plays each move out."""

@@ -1,0 +1,13 @@
+"""Entering the games in PettingZoo's and Gymnasium's registries."""
+
+import pettingzoo
+
+from kortti.catalogue import ENTRIES
+
+
+def register_games() -> None:
+    for entry in ENTRIES:
+        if hasattr(pettingzoo, "register"):  # PettingZoo has a registry from 1.27 on.
+            pettingzoo.register(
+                "aec", f"kortti/{entry.name}-v{entry.version}", f"{entry.module}:env"
+            )

@@ -1,0 +1,1 @@
+"""Scoring policies against each other."""

@@ -1,0 +1,1 @@
+"""Masked PPO self-play."""
