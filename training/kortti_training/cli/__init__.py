@@ -1,1 +1,57 @@
-"""The command line."""
+"""The `kortti` command. Each command imports what it needs when it runs, so help is quick."""
+
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+from kortti import KorttiError, __version__
+from kortti_training.cli.evaluate import evaluate
+
+USER_MISTAKE = 2
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("eval")(evaluate)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"kortti {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Reinforcement learning in card games: Davoserjazz, Fan-Tan and Newmarket."""
+
+
+def _short_warning(message: Warning | str, *where: Any, **more: Any) -> str:
+    return f"warning: {message}\n"
+
+
+def main() -> None:
+    warnings.formatwarning = _short_warning
+    for stream in (sys.stdout, sys.stderr):  # Not every terminal has suit symbols.
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    try:
+        app(prog_name="kortti")
+    except KorttiError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _fail(message: str) -> None:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(USER_MISTAKE)

@@ -1,0 +1,6 @@
+"""`python -m kortti_training`, the same as `kortti`."""
+
+from kortti_training.cli import main
+
+if __name__ == "__main__":
+    main()
