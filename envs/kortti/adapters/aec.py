@@ -44,7 +44,9 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         **house_rules: Any,
     ) -> None:
         self.game = game
-        self.rules = game.options.from_options({"num_players": num_players, **house_rules})
+        self.rules = game.options.from_options(
+            {"num_players": num_players, **house_rules}, others=("render_mode", "skip_forced")
+        )
         self.skip_forced = flag("skip_forced", skip_forced)
         self.render_mode = (
             None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)

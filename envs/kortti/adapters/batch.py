@@ -54,7 +54,10 @@ class BatchEnv:
         if render_mode is not None:
             raise KorttiError("render_mode must be None for a batch; render a single env instead")
         self.game = game
-        self.rules = game.options.from_options({"num_players": num_players, **house_rules})
+        self.rules = game.options.from_options(
+            {"num_players": num_players, **house_rules},
+            others=("num_envs", "skip_forced", "threads"),
+        )
         self.skip_forced = flag("skip_forced", skip_forced)
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.tables = Tables(game, self.rules, num_envs)

@@ -69,12 +69,14 @@ class Rules:
             object.__setattr__(self, name, value)
 
     @classmethod
-    def from_options(cls, options: Mapping[str, Any]) -> Self:
+    def from_options(cls, options: Mapping[str, Any], others: Sequence[str] = ()) -> Self:
+        """`others` are the caller's own options, which an unknown name may be a misspelling of."""
         known = [field.name for field in dataclasses.fields(cls)]
         for name in options:
             if name not in known:
+                advice = did_you_mean(str(name), [*known, *others])
                 raise KorttiError(
-                    f"unknown option {reprlib.repr(name)}{did_you_mean(str(name), known)}; "
+                    f"unknown option {reprlib.repr(name)}{advice}; "
                     f"this game's options are {', '.join(known)}"
                 )
         return cls(**options)
