@@ -21,6 +21,7 @@ class Davoserjazz(Table):
         super().__init__(num_players)
         self.pack = PACK - cards(REMOVED[num_players])
         self.hand_size = HAND_SIZE[num_players]
+        self.games = games
         self.schedule = list(deals) * games
         self.num_deals = len(self.schedule)
         self.payout = payout or SHARES[num_players]

@@ -18,6 +18,7 @@ class Newmarket(Table):
         super().__init__(num_players)
         self.pack = PACK
         self.hand_size = HAND_SIZE[num_players]
+        self.rounds = rounds
         self.num_deals = rounds * num_players
         self.fouls = fouls
         self.lead_passes = lead_passes
@@ -26,9 +27,8 @@ class Newmarket(Table):
     def begin_deal(self):
         super().begin_deal()
         self.due = None  # the card that must be played next; None when the mover leads
-        self.barred_suit = None
-        self.run = []
-        self.false_leaders = set()
+        self.stopped_suit = self.barred_suit = None
+        self.false_leads = {}  # card: seat
         for seat in self.seats:
             for one in self.boodle:
                 self.balance[seat] -= 1
@@ -53,8 +53,8 @@ class Newmarket(Table):
         seat = self.mover
         if self.due is None:
             self.judge_lead(seat, move)
-        self.run.append(move)
-        if move in self.boodle and seat not in self.false_leaders:
+        self.stopped_suit = None
+        if move in self.boodle and seat not in self.false_leads.values():
             self.balance[seat] += self.boodle[move]
             self.boodle[move] = 0
         if not self.hands[seat]:
@@ -72,7 +72,7 @@ class Newmarket(Table):
     def judge_lead(self, seat, lead):
         lower = {one for one in of_suit(PACK, suit(lead)) if rank(one) < rank(lead)}
         if lower & self.hands[seat]:
-            self.false_leaders.add(seat)
+            self.false_leads[lead] = seat
             for opponent in self.clockwise_from(seat)[1:]:
                 self.transfer(seat, opponent, 1)
         else:
@@ -80,7 +80,7 @@ class Newmarket(Table):
 
     def stop(self, stopper, stopped_suit):
         self.due = None
-        self.run = []
+        self.stopped_suit = stopped_suit
         other_suits = PACK - of_suit(PACK, stopped_suit)
         asked = self.clockwise_from(stopper)
         for seat in asked if self.lead_passes == "around" else asked[:2]:

@@ -29,6 +29,7 @@ class Table:
     def begin_deal(self):
         self.hands = [set(hand) for hand in self.deals[self.deal_index]]
         self.played = [set() for _ in self.seats]
+        self.history = []  # (seat, move), in this deal
         self.lacks = [set() for _ in self.seats]
         self.mover = self.left_of(self.dealer)
 
@@ -52,6 +53,7 @@ class Table:
     def play(self, move):
         assert not self.over
         assert move in self.legal()
+        self.history.append((self.mover, move))
         if move != PASS:
             self.hands[self.mover].remove(move)
             self.played[self.mover].add(move)
