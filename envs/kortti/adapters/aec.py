@@ -4,6 +4,7 @@ The env checks the order of calls and the actions itself: PettingZoo's wrappers 
 longer than the move does.
 """
 
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -14,12 +15,13 @@ from pettingzoo import AECEnv
 from kortti import flow
 from kortti.adapters.spaces import zeros_and_ones
 from kortti.cards import NUM_ACTIONS
-from kortti.compiled import Array
+from kortti.compiled import Array, Record
 from kortti.engine import ILLEGAL, OVER
 from kortti.errors import IllegalMoveError, KorttiError
 from kortti.game import Game
 from kortti.games.options import as_integer, flag, one_of
 from kortti.observations.state import state_layout, state_of
+from kortti.render import checked_seat, print_text, render_table
 from kortti.tables import Tables
 
 RENDER_MODES = ("human", "ansi", "rgb_array")
@@ -33,7 +35,10 @@ class NotResetError(RuntimeError):
 
 
 class CardGameEnv(AECEnv):  # type: ignore[misc]
-    """One table. Options other than those named here are the game's house rules."""
+    """One table. Options other than those named here are the game's house rules.
+
+    `render` shows what `render_seat` may see, or all hands if that is None.
+    """
 
     def __init__(
         self,
@@ -41,16 +46,19 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         num_players: int = 4,
         render_mode: str | None = None,
         skip_forced: bool = False,
+        render_seat: int | None = None,
         **house_rules: Any,
     ) -> None:
         self.game = game
         self.rules = game.options.from_options(
-            {"num_players": num_players, **house_rules}, others=("render_mode", "skip_forced")
+            {"num_players": num_players, **house_rules},
+            others=("render_mode", "render_seat", "skip_forced"),
         )
         self.skip_forced = flag("skip_forced", skip_forced)
         self.render_mode = (
             None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
         )
+        self.render_seat = checked_seat(render_seat, self.rules, "render_seat")
         self.metadata = {
             "name": game.id,
             "render_modes": list(RENDER_MODES),
@@ -75,6 +83,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._chips_moved = np.zeros(self.rules.num_players, np.int64)
         self._playing = False
+        self._previous: Record | None = None
         self._bind_kernels()
 
     def _bind_kernels(self) -> None:
@@ -106,6 +115,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         self.agent_selection = self.agents[self.tables.array["turn"][0]]
         self.actions = []
         self._playing = True
+        self._previous = None
         if self.render_mode == "human":
             self.render()
 
@@ -114,6 +124,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
             self._step_after_the_end(action)
             return
         tables = self.tables
+        previous = tables.array[0].copy() if self.render_mode else None
         move = action if type(action) is int else as_integer(action)
         skip = flow.SKIP_ALL if self.skip_forced else flow.SKIP_NONE
         turn = (
@@ -124,6 +135,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         if move is None or turn == ILLEGAL:
             raise tables.illegal_move(0, action if move is None else move)
         self.actions.append(move)
+        self._previous = previous
 
         since_last_move = self._cumulative_rewards
         since_last_move[self.agent_selection] = 0
@@ -204,7 +216,18 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         return self.tables.array["chips"][0, : self.rules.num_players].tolist()
 
     def render(self) -> str | Array | None:
-        raise NotImplementedError
+        if self.render_mode is None:
+            warnings.warn("render() shows nothing without a render_mode", stacklevel=2)
+            return None
+        if not self.tables.started:
+            raise NotResetError("render")
+        mode = "ansi" if self.render_mode == "human" else self.render_mode
+        table, seat = self.tables.array[0], self.render_seat
+        shown = render_table(self.game, self.rules, table, mode, seat, previous=self._previous)
+        if self.render_mode != "human":
+            return shown
+        print_text(str(shown))
+        return None
 
     def close(self) -> None:
         """There is no window or process to release."""

@@ -1,1 +1,68 @@
-"""Text and pictures of a table."""
+"""Text and pictures of a table.
+
+A game's module here turns a table into a `Scene`, which `text` writes and `picture` draws.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, overload
+
+import numpy as np
+
+from kortti.compiled import Array, Record
+from kortti.game import Game
+from kortti.games.options import Rules, one_of
+from kortti.render.staging import checked_seat, scene_of
+from kortti.render.text import print_text, scene_text
+from kortti.render.words import card_label
+
+__all__ = ["card_label", "checked_seat", "print_text", "render_table"]
+
+
+@overload
+def render_table(
+    game: Game,
+    rules: Rules,
+    table: Record,
+    mode: Literal["ansi"],
+    seat: int | None = None,
+    *,
+    previous: Record | None = None,
+    names: Sequence[str] | None = None,
+) -> str: ...
+
+
+@overload
+def render_table(
+    game: Game,
+    rules: Rules,
+    table: Record,
+    mode: str,
+    seat: int | None = None,
+    *,
+    previous: Record | None = None,
+    names: Sequence[str] | None = None,
+) -> str | Array: ...
+
+
+def render_table(
+    game: Game,
+    rules: Rules,
+    table: Record,
+    mode: str,
+    seat: int | None = None,
+    *,
+    previous: Record | None = None,
+    names: Sequence[str] | None = None,
+) -> str | Array:
+    """One element of `Tables.array` as text (`"ansi"`) or as RGB pixels (`"rgb_array"`).
+
+    `seat` shows only what that seat may see, and None shows all hands. With `previous`, the
+    table one move earlier, a trick stays in view when its last card has just been played.
+    """
+    mode = one_of("mode", mode, ("ansi", "rgb_array"))
+    scene = scene_of(game, rules, table, seat, previous, names)
+    if mode == "ansi":
+        return scene_text(scene)
+    from kortti.render.picture import draw_scene
+
+    return np.array(draw_scene(scene))

@@ -1,0 +1,70 @@
+"""What there is to see at a table. A hidden card never gets into a scene."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Seat:
+    name: str
+    chips: int
+    cards_held: int
+    cards: list[int] | None
+    """None where the hand is hidden."""
+    legal: int
+    """The moves open to this seat, if it is on turn and its hand is shown."""
+    on_turn: bool
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Trick:
+    plays: list[tuple[int, int]]
+    """Seats and their cards, from the leader on."""
+    taker: int
+    complete: bool
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The cards played in this deal, laid out by suit."""
+
+    played: int
+    pack: int
+    ranks: tuple[int, ...] = tuple(range(13))
+    """From left to right."""
+    openings: int = 0
+    """Cards whose empty places are marked."""
+    latest: int | None = None
+
+
+@dataclass(frozen=True)
+class Stakes:
+    """Cards with chips on them, above the cards played."""
+
+    label: str
+    chips: dict[int, int]
+    rows: Rows
+
+
+@dataclass(frozen=True)
+class Middle:
+    """The part of a scene that depends on the game."""
+
+    goal: str
+    cards: Trick | Rows | Stakes
+    pot: int | None = None
+    task: str = "to play"
+    """What the seat on turn is to do."""
+    notes: dict[int, str] = field(default_factory=dict)
+    """By seat."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    title: str
+    seats: list[Seat]
+    viewer: int | None
+    middle: Middle
+    set_aside: list[int]
+    """Cards that nobody was dealt, where all hands are shown."""
+    status: str

@@ -1,0 +1,78 @@
+"""From a table to the scene that one seat, or an onlooker of all hands, can see."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+
+from kortti.cards import members
+from kortti.compiled import Record
+from kortti.game import Game
+from kortti.games.options import Rules, whole_number
+from kortti.render.scene import Middle, Rows, Scene, Seat
+
+
+def checked_seat(seat: object, rules: Rules, name: str = "seat") -> int | None:
+    return None if seat is None else whole_number(name, seat, 0, rules.num_players - 1)
+
+
+def scene_of(
+    game: Game,
+    rules: Rules,
+    table: Record,
+    viewer: int | None = None,
+    previous: Record | None = None,
+    names: Sequence[str] | None = None,
+) -> Scene:
+    viewer = checked_seat(viewer, rules)
+    names = names or [f"player_{seat}" for seat in range(rules.num_players)]
+    middle = _middle(game, rules, table, _latest_card(table, previous), previous)
+    undealt = int(table["pack"] & ~table["all_played"]) & ~sum(table["hands"].tolist())
+    if not table["legal"]:
+        status = "The game is over"
+    elif table["deal_over"]:
+        status = "The deal is over"
+    else:
+        status = f"{names[table['turn']]} {middle.task}"
+    title = game.title
+    if rules.deals_total > 1:
+        title += f", deal {table['deal'] + 1} of {rules.deals_total}"
+    return Scene(
+        title=title,
+        seats=[_seat(table, seat, name, viewer, middle) for seat, name in enumerate(names)],
+        viewer=viewer,
+        middle=middle,
+        set_aside=members(undealt) if viewer is None else [],
+        status=status,
+    )
+
+
+def _latest_card(table: Record, previous: Record | None) -> int | None:
+    if previous is None or previous["deal"] != table["deal"]:
+        return None
+    new_cards = members(table["all_played"] ^ previous["all_played"])
+    return new_cards[0] if len(new_cards) == 1 else None
+
+
+def _middle(
+    game: Game, rules: Rules, table: Record, latest: int | None, previous: Record | None
+) -> Middle:
+    if find_spec(f"kortti.render.{game.name}"):
+        return game.part("render").middle(rules, table, latest, previous)
+    # A new game can be watched before anyone has written its module.
+    rows = Rows(int(table["all_played"]), rules.pack, latest=latest)
+    return Middle(game.stages[int(table["stage"])], rows)
+
+
+def _seat(table: Record, seat: int, name: str, viewer: int | None, middle: Middle) -> Seat:
+    hand = members(table["hands"][seat])
+    shown = viewer in (None, seat)
+    on_turn = bool(seat == table["turn"] and not table["deal_over"])
+    notes = ["dealer"] if seat == table["dealer"] else []
+    return Seat(
+        name=name,
+        chips=int(table["chips"][seat]),
+        cards_held=len(hand),
+        cards=hand if shown else None,
+        legal=int(table["legal"]) if shown and on_turn else 0,
+        on_turn=on_turn,
+        notes=[*notes, middle.notes[seat]] if seat in middle.notes else notes,
+    )
