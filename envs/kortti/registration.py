@@ -1,5 +1,6 @@
 """Entering the games in PettingZoo's and Gymnasium's registries."""
 
+import gymnasium
 import pettingzoo
 
 from kortti.catalogue import ENTRIES
@@ -11,3 +12,9 @@ def register_games() -> None:
             pettingzoo.register(
                 "aec", f"kortti/{entry.name}-v{entry.version}", f"{entry.module}:env"
             )
+        gymnasium.register(
+            f"kortti/{entry.gymnasium_name}-v{entry.version}",
+            entry_point="kortti.adapters.single:SingleSeatEnv",
+            vector_entry_point="kortti.adapters.vector:SingleSeatVectorEnv",
+            kwargs={"game": f"{entry.name}_v{entry.version}"},
+        )

@@ -1,0 +1,52 @@
+"""What the single Gymnasium env and the vector env share: options, attributes and rendering."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from kortti.adapters.aec import RENDER_MODES
+from kortti.adapters.seated import LEARNER, OpponentsSpec, SeatedTables
+from kortti.catalogue import game_of
+from kortti.compiled import Array
+from kortti.game import Game
+from kortti.games.options import flag, one_of
+
+METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 2}
+
+_OWN_OPTIONS = ("opponents", "on_illegal", "render_mode", "show_all_hands")
+
+
+class OneSeat:
+    """The learner is `player_0` at each table."""
+
+    render_mode: str | None
+
+    def _seat(
+        self,
+        game: Game | str,
+        num_envs: int,
+        rule_options: Mapping[str, Any],
+        opponents: OpponentsSpec,
+        on_illegal: str,
+        render_mode: str | None,
+        show_all_hands: bool,
+    ) -> None:
+        self.game = game_of(game)
+        self.rules = self.game.options.from_options(rule_options, others=_OWN_OPTIONS)
+        self.on_illegal = one_of("on_illegal", on_illegal, ("raise", "substitute"))
+        self.render_mode = (
+            None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
+        )
+        self.show_all_hands = flag("show_all_hands", show_all_hands)
+        self._seated = SeatedTables(self.game, self.rules, num_envs, opponents)
+
+    def _render_table(self, row: int) -> str | Array | None:
+        from kortti.render import print_text, render_table
+
+        self._seated.require_ready("render")
+        if self.render_mode is None:
+            return None
+        table, seat = self._seated.tables.array[row], None if self.show_all_hands else LEARNER
+        if self.render_mode != "human":
+            return render_table(self.game, self.rules, table, self.render_mode, seat)
+        print_text(render_table(self.game, self.rules, table, "ansi", seat))
+        return None

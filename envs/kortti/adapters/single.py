@@ -1,0 +1,84 @@
+"""One seat of any game as a Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from kortti.adapters.aec import NotResetError
+from kortti.adapters.gym_base import METADATA, OneSeat
+from kortti.adapters.seated import LEARNER, OpponentsSpec
+from kortti.adapters.spaces import zeros_and_ones
+from kortti.cards import NUM_ACTIONS
+from kortti.compiled import Array
+from kortti.game import Game
+from kortti.games.options import as_integer
+from kortti.tables import checked_seed
+
+
+class SingleSeatEnv(OneSeat, gymnasium.Env[Array, Any]):
+    """A step is one choice of `player_0`. Options not named here are the game's house rules."""
+
+    metadata = METADATA
+
+    def __init__(
+        self,
+        game: Game | str,
+        num_players: int = 4,
+        opponents: OpponentsSpec = "tips",
+        on_illegal: str = "raise",
+        render_mode: str | None = None,
+        show_all_hands: bool = False,
+        **house_rules: Any,
+    ) -> None:
+        rule_options = {"num_players": num_players, **house_rules}
+        self._seat(game, 1, rule_options, opponents, on_illegal, render_mode, show_all_hands)
+        self.metadata = dict(METADATA)
+        self.observation_space = zeros_and_ones(self.game.layout.size)
+        self.action_space = spaces.Discrete(NUM_ACTIONS)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        seed = None if seed is None else checked_seed(seed)
+        self._seated.reset([seed], options)
+        super().reset(seed=seed)
+        return self._observe(substituted=False)
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        seated = self._seated
+        if not seated.ready or not seated.legal[0]:
+            raise NotResetError("step")
+        move = as_integer(action)
+        if move is None:
+            raise seated.tables.illegal_move(0, action)
+        legal = int(seated.legal[0])
+        illegal = move < 0 or not legal >> move & 1
+        if illegal and self.on_illegal == "raise":
+            raise seated.tables.illegal_move(0, move)
+        moves = seated.lowest_legal(seated.rows) if illegal else np.array([move])
+        reward = float(seated.move(seated.rows, moves)[0])
+        observation, info = self._observe(substituted=illegal)
+        return observation, reward, not seated.legal[0], False, info
+
+    def _observe(self, substituted: bool) -> tuple[Array, dict[str, Any]]:
+        observations, masks = self._seated.observe()
+        info = {"action_mask": masks[0], "chips": int(self._seated.chips[0, LEARNER])}
+        if self.on_illegal == "substitute":
+            info["illegal_action"] = substituted
+        if self.render_mode == "human":
+            self.render()
+        return observations[0], info
+
+    def action_masks(self) -> Array:
+        """The legal actions as bool [53], under the name that sb3-contrib looks for."""
+        return self._seated.action_masks()[0]
+
+    @property
+    def chips(self) -> list[int]:
+        """Every seat's balance."""
+        return self._seated.chips[0].tolist()
+
+    def render(self) -> Any:
+        return self._render_table(0)
