@@ -8,7 +8,7 @@ from kortti.errors import CheckpointError, IllegalMoveError, KorttiError
 from kortti.registration import register_games
 
 if TYPE_CHECKING:
-    from kortti import davoserjazz_v0, fan_tan_v0, newmarket_v0
+    from kortti import davoserjazz_v0, fan_tan_v0, newmarket_v0, records
     from kortti.policies.base import Policy
     from kortti.policies.loading import load_policy
 
@@ -25,6 +25,7 @@ __all__ = [
     "load_policy",
     "newmarket_v0",
     "parse_card",
+    "records",
 ]
 
 # These need Numba, so they are imported when first used.

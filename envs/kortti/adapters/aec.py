@@ -21,7 +21,7 @@ from kortti.errors import IllegalMoveError, KorttiError
 from kortti.game import Game
 from kortti.games.options import as_integer, flag, one_of
 from kortti.observations.state import state_layout, state_of
-from kortti.render import checked_seat, print_text, render_table
+from kortti.render import checked_seat, render_table
 from kortti.tables import Tables
 
 RENDER_MODES = ("human", "ansi", "rgb_array")
@@ -221,13 +221,8 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
             return None
         if not self.tables.started:
             raise NotResetError("render")
-        mode = "ansi" if self.render_mode == "human" else self.render_mode
-        table, seat = self.tables.array[0], self.render_seat
-        shown = render_table(self.game, self.rules, table, mode, seat, previous=self._previous)
-        if self.render_mode != "human":
-            return shown
-        print_text(str(shown))
-        return None
+        table, mode, seat = self.tables.array[0], self.render_mode, self.render_seat
+        return render_table(self.game, self.rules, table, mode, seat, previous=self._previous)
 
     def close(self) -> None:
         """There is no window or process to release."""

@@ -1,1 +1,24 @@
-"""Game records."""
+"""Game records: taking them from an env, saving and loading them as JSON, and showing them."""
+
+from kortti.records.capture import record_of, restore_env
+from kortti.records.gif import record_gif, sample_gif
+from kortti.records.reading import load_record, record_from_json
+from kortti.records.record import VERSION, Deal, GameRecord
+from kortti.records.steps import Step, steps_of
+from kortti.records.writing import record_to_json, save_record
+
+__all__ = [
+    "VERSION",
+    "Deal",
+    "GameRecord",
+    "Step",
+    "load_record",
+    "record_from_json",
+    "record_gif",
+    "record_of",
+    "record_to_json",
+    "restore_env",
+    "sample_gif",
+    "save_record",
+    "steps_of",
+]

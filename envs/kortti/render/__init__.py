@@ -12,10 +12,10 @@ from kortti.compiled import Array, Record
 from kortti.game import Game
 from kortti.games.options import Rules, one_of
 from kortti.render.staging import checked_seat, scene_of
-from kortti.render.text import print_text, scene_text
+from kortti.render.text import fit_for_stdout, scene_text
 from kortti.render.words import card_label
 
-__all__ = ["card_label", "checked_seat", "print_text", "render_table"]
+__all__ = ["card_label", "checked_seat", "render_table"]
 
 
 @overload
@@ -41,7 +41,7 @@ def render_table(
     *,
     previous: Record | None = None,
     names: Sequence[str] | None = None,
-) -> str | Array: ...
+) -> str | Array | None: ...
 
 
 def render_table(
@@ -53,16 +53,19 @@ def render_table(
     *,
     previous: Record | None = None,
     names: Sequence[str] | None = None,
-) -> str | Array:
-    """One element of `Tables.array` as text (`"ansi"`) or as RGB pixels (`"rgb_array"`).
+) -> str | Array | None:
+    """One element of `Tables.array` as text (`"ansi"`), printed (`"human"`) or as RGB pixels.
 
     `seat` shows only what that seat may see, and None shows all hands. With `previous`, the
     table one move earlier, a trick stays in view when its last card has just been played.
     """
-    mode = one_of("mode", mode, ("ansi", "rgb_array"))
+    mode = one_of("mode", mode, ("human", "ansi", "rgb_array"))
     scene = scene_of(game, rules, table, seat, previous, names)
     if mode == "ansi":
         return scene_text(scene)
+    if mode == "human":
+        print(fit_for_stdout(scene_text(scene)))
+        return None
     from kortti.render.picture import draw_scene
 
     return np.array(draw_scene(scene))

@@ -81,6 +81,31 @@ def draw_scene(scene: Scene) -> Image.Image:
     return image
 
 
+def in_gif_colours(image: Image.Image) -> Image.Image:
+    """One palette for all frames, so that a GIF stores only what changes between them."""
+    return image.quantize(palette=_palette(), dither=Image.Dither.NONE)
+
+
+@cache
+def _palette() -> Image.Image:
+    on_paper = (sprites.BLACK, sprites.RED, sprites.BACK, _FELT)
+    blends = [
+        *((ink, paper) for ink in on_paper for paper in (PAPER, sprites.DIM_PAPER)),
+        *((ink, _PLATE) for ink in (PAPER, GOLD, _PALE, _GAIN, _LOSS, sprites.RED)),
+        *((ink, _FELT) for ink in (GOLD, _PALE, _DARK_FELT, _PLATE)),
+        *((ink, _ROOM) for ink in (PAPER, GOLD, _WOOD)),
+        (sprites.BACK, sprites.BACK_PATTERN),
+    ]
+    colours = dict.fromkeys(
+        tuple(a + (b - a) * step // 5 for a, b in zip(ink, ground, strict=True))
+        for ink, ground in blends
+        for step in range(6)
+    )
+    image = Image.new("P", (1, 1))
+    image.putpalette([channel for colour in colours for channel in colour])
+    return image
+
+
 def _put(image: Image.Image, sprite: Image.Image, x: float, y: float, align: float = 0.5) -> None:
     """Centre a sprite on a point. An `align` of 0 or 1 puts its left or right edge there."""
     image.paste(sprite, (int(x - align * sprite.width), int(y - sprite.height / 2)), sprite)

@@ -20,8 +20,8 @@ GOLD: Colour = (255, 205, 84)
 BLACK: Colour = (28, 30, 38)
 RED: Colour = (200, 30, 45)
 _EDGE: Colour = (96, 104, 100)
-_BACK: Colour = (40, 72, 140)
-_BACK_PATTERN: Colour = (104, 136, 200)
+BACK: Colour = (40, 72, 140)
+BACK_PATTERN: Colour = (104, 136, 200)
 _SUIT_COLOURS = (BLACK, RED, RED, BLACK)
 
 # Pillow does not smooth shapes, so they are drawn this many times too large and reduced.
@@ -93,11 +93,11 @@ def _blank_card(size: CardSize, paper: Colour) -> tuple[Image.Image, ImageDraw.I
 def card_back(size: CardSize) -> Image.Image:
     image, draw = _blank_card(size, PAPER)
     margin, step = 3 * _ZOOM, 7 * _ZOOM
-    panel = Image.new("RGB", (image.width - 2 * margin, image.height - 2 * margin), _BACK)
+    panel = Image.new("RGB", (image.width - 2 * margin, image.height - 2 * margin), BACK)
     draw = ImageDraw.Draw(panel)
     for x in range(-panel.height, panel.width, step):
-        draw.line((x, 0, x + panel.height, panel.height), _BACK_PATTERN, _ZOOM - 1)
-        draw.line((x + panel.height, 0, x, panel.height), _BACK_PATTERN, _ZOOM - 1)
+        draw.line((x, 0, x + panel.height, panel.height), BACK_PATTERN, _ZOOM - 1)
+        draw.line((x + panel.height, 0, x, panel.height), BACK_PATTERN, _ZOOM - 1)
     image.paste(panel, (margin, margin))
     return image.reduce(_ZOOM)
 

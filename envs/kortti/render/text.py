@@ -38,10 +38,6 @@ def fit_for_stdout(text: str) -> str:
     return text
 
 
-def print_text(text: str) -> None:
-    print(fit_for_stdout(text))
-
-
 def _seat_line(seat: Seat, width: int) -> str:
     hand = card_labels(seat.cards) if seat.cards else counted(seat.cards_held, "card")
     notes = f"  ({', '.join(seat.notes)})" if seat.notes else ""

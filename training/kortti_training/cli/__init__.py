@@ -8,6 +8,8 @@ import typer
 
 from kortti import KorttiError, __version__
 from kortti_training.cli.evaluate import evaluate
+from kortti_training.cli.play import play
+from kortti_training.cli.replay import replay
 
 USER_MISTAKE = 2
 
@@ -18,6 +20,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("eval")(evaluate)
+app.command("play")(play)
+app.command("replay")(replay)
 
 
 def _print_version(wanted: bool) -> None:

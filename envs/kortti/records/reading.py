@@ -1,0 +1,151 @@
+"""Loading a record. Every move is made again, so only a possible game gets through."""
+
+import os
+import reprlib
+from pathlib import Path
+from typing import Any
+
+from kortti.cards import PASS, card_name, members, parse_card
+from kortti.catalogue import find_game
+from kortti.errors import IllegalMoveError, KorttiError, did_you_mean
+from kortti.files import read_text
+from kortti.games.options import flag, is_integer, refuse, whole_number
+from kortti.records.parsing import MAX_BYTES, parse_json
+from kortti.records.record import FORMAT, VERSION, Deal, GameRecord, player_labels
+from kortti.records.steps import Cursor
+from kortti.tables import Tables
+
+_REQUIRED = ("format", "version", "game", "rules", "dealer", "deals")
+_OPTIONAL = ("players", "result")
+
+
+def load_record(path: str | os.PathLike[str]) -> GameRecord:
+    text = read_text(Path(path), MAX_BYTES)
+    try:
+        return record_from_json(text)
+    except KorttiError as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def record_from_json(text: str) -> GameRecord:
+    data = parse_json(text)
+    _check_format(data)
+    _check_keys(data, "the record", _REQUIRED, _OPTIONAL)
+    if not isinstance(data["game"], str):
+        raise refuse("game", data["game"], "the name of a game")
+    game = find_game(data["game"][:100])
+    if not isinstance(data["rules"], dict):
+        raise refuse("rules", data["rules"], 'an object such as {"num_players": 4}')
+    rules = game.options.from_options(data["rules"])
+    players = player_labels(data.get("players"), rules)
+    dealer = whole_number("dealer", data["dealer"], 0, rules.num_players - 1)
+    given = data["deals"]
+    if not isinstance(given, list) or not 1 <= len(given) <= rules.deals_total:
+        found = len(given) if isinstance(given, list) else given
+        raise refuse("deals", found, f"a list of 1 to {rules.deals_total} deals under these rules")
+
+    tables = Tables(game, rules, 1)
+    hands = [_hands(deal, number) for number, deal in enumerate(given, 1)]
+    tables.reset(0, {"dealer": dealer, "hands": hands})
+    cursor = Cursor(tables)
+    deals = tuple(
+        Deal(
+            tuple(tuple(members(hand)) for hand in dealt[: rules.num_players]),
+            _play_deal(cursor, deal["moves"], number, last=number == len(given)),
+        )
+        for number, (deal, dealt) in enumerate(zip(given, tables.script.hands, strict=True), 1)
+    )
+    finished = not cursor.table["legal"]
+    record = GameRecord(game, rules, dealer, deals, cursor.chips, finished, players)
+    if data.get("result") is not None:
+        _check_result(data["result"], record)
+    return record
+
+
+def _check_format(data: Any) -> None:
+    if not isinstance(data, dict) or str(data.get("format")).strip().lower() != FORMAT:
+        raise KorttiError(f'not a kortti record: it lacks "format": "{FORMAT}"')
+    version = data.get("version", VERSION)
+    if not is_integer(version) or version < 1:
+        raise refuse("version", version, "a whole number, 1 or more")
+    if version > VERSION:
+        raise KorttiError(
+            f"the record has version {reprlib.repr(version)}, and this kortti reads versions "
+            f"up to {VERSION}; upgrade kortti"
+        )
+
+
+def _check_keys(
+    data: Any, what: str, required: tuple[str, ...], optional: tuple[str, ...] = ()
+) -> None:
+    if not isinstance(data, dict):
+        raise refuse(what, data, f"an object with the keys {', '.join(required)}")
+    known = required + optional
+    for key in data:
+        if key not in known:
+            raise KorttiError(
+                f"{what} has an unknown key {reprlib.repr(key)}{did_you_mean(key, known)}; "
+                f"the keys are {', '.join(known)}"
+            )
+    for key in required:
+        if key not in data:
+            raise KorttiError(f"{what} lacks the key {key!r}")
+
+
+def _cards(value: Any) -> Any:
+    """A list of cards may also be typed as one string, such as `"2C 10H QS"`."""
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _hands(deal: Any, number: int) -> list[Any]:
+    _check_keys(deal, f"deal {number}", ("hands", "moves"))
+    if not isinstance(deal["hands"], list):
+        raise refuse(f"deal {number}: hands", deal["hands"], "a list of hands by seat")
+    return [_cards(hand) for hand in deal["hands"]]
+
+
+def _play_deal(cursor: Cursor, given: Any, number: int, last: bool) -> tuple[int, ...]:
+    if not isinstance(names := _cards(given), list):
+        raise refuse(f"deal {number}: moves", given, "a list of cards and passes")
+    table = cursor.table
+    moves: list[int] = []
+
+    def in_progress() -> bool:
+        return bool(table["legal"] and table["deal"] == number - 1)
+
+    for name in names:
+        try:
+            move = PASS if _is_pass(name) else parse_card(name)
+            if not in_progress():
+                raise IllegalMoveError(f"{card_name(move)} comes after the end of the deal")
+            if move not in (legal := members(table["legal"])):
+                raise IllegalMoveError(
+                    f"player_{table['turn']} cannot play {card_name(move)}; "
+                    f"the legal moves are {', '.join(map(card_name, legal))}"
+                )
+        except KorttiError as error:
+            raise type(error)(f"deal {number}, move {len(moves) + 1}: {error}") from None
+        cursor.play(move)
+        moves.append(move)
+    if in_progress() and not last:
+        raise KorttiError(
+            f"deal {number} is not over after its {len(moves)} moves, but another deal follows"
+        )
+    return tuple(moves)
+
+
+def _is_pass(name: Any) -> bool:
+    return isinstance(name, str) and name.strip().lower() == "pass"
+
+
+def _check_result(result: Any, record: GameRecord) -> None:
+    _check_keys(result, "result", ("finished", "chips"))
+    if flag("result: finished", result["finished"]) != record.finished:
+        said, found = ("unfinished", "end") if record.finished else ("finished", "do not end")
+        raise KorttiError(f"the result says that the game is {said}, but the moves {found} it")
+    chips = result["chips"]
+    if chips != list(record.chips) or any(isinstance(balance, bool) for balance in chips):
+        raise KorttiError(
+            f"the result gives the chips {reprlib.repr(chips)}, "
+            f"but the moves give {list(record.chips)}"
+        )

@@ -1,0 +1,52 @@
+"""A game as it was played."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from kortti.game import Game
+from kortti.games.options import Rules, is_list, refuse
+
+FORMAT = "kortti-record"
+VERSION = 1
+MAX_LABEL = 200
+
+
+class Deal(NamedTuple):
+    hands: tuple[tuple[int, ...], ...]
+    """By seat, as dealt."""
+    moves: tuple[int, ...]
+    """Every card and pass in order, forced or not."""
+
+
+@dataclass(frozen=True)
+class GameRecord:
+    """One episode, finished or not. `record_of` and `load_record` make only possible ones."""
+
+    game: Game
+    rules: Rules
+    dealer: int
+    """Of the first deal."""
+    deals: tuple[Deal, ...]
+    chips: tuple[int, ...]
+    """Every seat's balance after the last move."""
+    finished: bool
+    players: tuple[str, ...] | None = None
+    """A label for each seat, such as its policy."""
+
+    @property
+    def reset_options(self) -> dict[str, Any]:
+        """The options with which `reset` deals these cards again."""
+        return {"dealer": self.dealer, "hands": [deal.hands for deal in self.deals]}
+
+
+def player_labels(players: Any, rules: Rules) -> tuple[str, ...] | None:
+    """Labels that are safe to print: short, and with control characters spelt out."""
+    if players is None:
+        return None
+    seats = rules.num_players
+    if not is_list(players) or [isinstance(p, str) for p in players[: seats + 1]] != [True] * seats:
+        raise refuse("players", players, f"a list of {seats} names")
+    return tuple(
+        "".join(c if c.isprintable() else ascii(c)[1:-1] for c in label[:MAX_LABEL])[:MAX_LABEL]
+        for label in players
+    )

@@ -1,0 +1,53 @@
+"""A record as JSON that a person can read: a hand a line, and the moves in short lines."""
+
+import dataclasses
+import json
+import os
+from collections.abc import Sequence
+
+from kortti.cards import card_name
+from kortti.records.record import FORMAT, VERSION, Deal, GameRecord
+from kortti.records.targets import write_file
+
+_MOVES_A_LINE = 12
+
+
+def save_record(record: GameRecord, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+    write_file(path, record_to_json(record).encode(), overwrite)
+
+
+def record_to_json(record: GameRecord) -> str:
+    fields = {
+        "format": FORMAT,
+        "version": VERSION,
+        "game": record.game.id,
+        "rules": dataclasses.asdict(record.rules),
+        "players": record.players,
+        "dealer": record.dealer,
+    }
+    lines = [
+        f'  "{key}": {json.dumps(value, ensure_ascii=False)}'
+        for key, value in fields.items()
+        if value is not None
+    ]
+    # Whole rounds of the table on each line, so that tricks line up.
+    per_line = _MOVES_A_LINE - _MOVES_A_LINE % record.rules.num_players
+    deals = ",\n".join(_deal_json(deal, per_line) for deal in record.deals)
+    result = json.dumps({"finished": record.finished, "chips": record.chips})
+    lines += [f'  "deals": [\n{deals}\n  ]', f'  "result": {result}']
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _deal_json(deal: Deal, per_line: int) -> str:
+    hands = _block([f"[{_names(hand)}]" for hand in deal.hands])
+    starts = range(0, len(deal.moves), per_line)
+    moves = _block([_names(deal.moves[start : start + per_line]) for start in starts])
+    return f'    {{\n      "hands": {hands},\n      "moves": {moves}\n    }}'
+
+
+def _names(moves: Sequence[int]) -> str:
+    return ", ".join(f'"{card_name(move)}"' for move in moves)
+
+
+def _block(lines: list[str]) -> str:
+    return "[\n" + ",\n".join(f"        {line}" for line in lines) + "\n      ]" if lines else "[]"
