@@ -1,0 +1,1 @@
+"""The speed of the environments beside their peers: `python -m benchmarks.speed`."""

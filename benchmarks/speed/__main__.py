@@ -1,0 +1,49 @@
+"""Print the speed report as Markdown. It takes about three minutes, and wants a quiet machine."""
+
+import argparse
+import os
+from importlib.util import find_spec
+
+# NumPy reads these when it loads, and its idle threads could take a core from a measurement.
+os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
+
+from benchmarks.hardware import describe
+from benchmarks.speed import peers, scaling, start_up, throughput
+from benchmarks.speed.timing import Effort
+from kortti.catalogue import GAME_NAMES
+
+FULL, QUICK = Effort(turns=7, seconds=0.3), Effort(turns=3, seconds=0.05)
+SECTIONS = {
+    "peers": ("Moves a second", throughput.beside_peers),
+    "memory": ("The batch's output and the speed of memory", throughput.beside_memory),
+    "scaling": ("Large batches", scaling.growth),
+    "start": ("From a new process to the first step", start_up.first_step),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="fewer and shorter turns")
+    parser.add_argument("--game", nargs="+", choices=GAME_NAMES, default=list(GAME_NAMES))
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    args = parser.parse_args()
+
+    packages = ["kortti", "numpy", "numba", "pettingzoo", "gymnasium"]
+    if "peers" in args.only:
+        packages.append("open-spiel")
+        if missing := [name for module, name in peers.PACKAGES.items() if not find_spec(module)]:
+            parser.error(f'the peers need {" and ".join(missing)}: pip install ".[bench]"')
+    effort = QUICK if args.quick else FULL
+    print(describe(packages))
+    print(
+        f"One thread unless stated. Figures are medians of {effort.turns} interleaved turns of "
+        f"{effort.seconds} s, with the range in brackets."
+    )
+    for section in args.only:
+        title, measure = SECTIONS[section]
+        print(f"\n### {title}\n\n{measure(args.game, effort)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,120 @@
+"""Moves a second beside the peers, and the batch's output beside the speed of memory."""
+
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.markdown import table
+from benchmarks.speed import peers, workloads
+from benchmarks.speed.timing import Effort, Work, rates, ratios, rounded, with_spread
+from benchmarks.speed.workloads import TABLES, Batch
+from kortti.catalogue import find_game
+
+LARGE_BATCH = 16_384
+_BEYOND_CACHES = 1 << 29
+
+_NOTES = """\
+The peers play other games with other observations: Texas hold'em shows 72 floats, Hearts 5,088
+floats, and kortti up to {size:,} bytes. Hold'em seats two and the others four. All pick uniformly
+among the legal moves: in Python, one move at a time, or in one compiled pass over a batch's masks.
+Picking, dealing and resetting count as time, and only players' moves count as moves; in the
+Gymnasium rows, only the learner's. Two threads gave the same arrays as one."""
+
+
+class Comparison(NamedTuple):
+    measure: str
+    ours: Callable[[str], Work]
+    peer: str
+    theirs: Callable[[str], Work]
+    target: float
+
+
+COMPARISONS = (
+    Comparison(
+        "`env()` in the `agent_iter` loop",
+        workloads.aec,
+        "PettingZoo `texas_holdem-v4`",
+        lambda _: peers.texas_holdem(),
+        15,
+    ),
+    Comparison(
+        f"`batch_env`, {TABLES:,} tables",
+        Batch,
+        "OpenSpiel Hearts from Python, with observations",
+        lambda _: peers.hearts_from_python(),
+        15,
+    ),
+    Comparison(
+        "Compiled random playouts",
+        workloads.playouts,
+        "OpenSpiel Hearts in C++",
+        lambda _: peers.hearts_in_cpp(),
+        20,
+    ),
+    Comparison(
+        f"`batch_env`, {LARGE_BATCH:,} tables, two threads",
+        partial(Batch, tables=LARGE_BATCH, threads=2),
+        "The same on one thread",
+        partial(Batch, tables=LARGE_BATCH),
+        1.7,
+    ),
+    Comparison(
+        f"Gymnasium vector env, {TABLES:,} tables against `tips`",
+        partial(workloads.gymnasium_vector, mode="vector_entry_point"),
+        "`SyncVectorEnv` of the single env",
+        partial(workloads.gymnasium_vector, mode="sync"),
+        20,
+    ),
+)
+
+
+def _require_same_results_on_two_threads(game: str) -> None:
+    one, two = Batch(game, LARGE_BATCH), Batch(game, LARGE_BATCH, threads=2)
+    for _ in range(60):
+        one.step()
+        two.step()
+        if not all(map(np.array_equal, one.turn, two.turn)):
+            raise RuntimeError(f"{game} gives other results on two threads than on one")
+
+
+def beside_peers(games: list[str], effort: Effort) -> str:
+    rows = []
+    for comparison in COMPARISONS:
+        for game in games:
+            ours, theirs = rates([comparison.ours(game), comparison.theirs(game)], effort)
+            gains = ratios(ours, theirs)
+            verdict = "met" if median(gains) >= comparison.target else "missed"
+            rows.append(
+                [
+                    *(comparison.measure, find_game(game).title, rounded(median(ours))),
+                    *(comparison.peer, rounded(median(theirs))),
+                    *(with_spread(gains, ".1f", "×"), f"{comparison.target}×, {verdict}"),
+                ]
+            )
+    for game in games:
+        _require_same_results_on_two_threads(game)
+    header = ["Measure", "Game", "Moves a second", "Peer", "Its moves a second", "Ratio", "Target"]
+    notes = _NOTES.format(size=max(find_game(game).layout.size for game in games))
+    return f"{table(header, rows)}\n\n{notes}"
+
+
+def beside_memory(games: list[str], effort: Effort) -> str:
+    rows, fill_memory = [], workloads.memory_fill(_BEYOND_CACHES)
+    for game in games:
+        batch = Batch(game)
+        moves, *fills = rates(
+            [batch, workloads.memory_fill(batch.output_bytes), fill_memory], effort
+        )
+        output = [rate * batch.output_bytes / TABLES for rate in moves]
+        row = [find_game(game).title, f"{median(output) / 1e9:.1f}"]
+        for fill in fills:
+            shares = [100 * share for share in ratios(output, fill)]
+            row += [f"{median(fill) / 1e9:.1f}", with_spread(shares, ".0f", " %")]
+        rows.append(row)
+    header = ["Game", f"Output of {TABLES:,} tables, GB/s"]
+    header += ["Filling as many bytes, GB/s", "Share"]
+    header += [f"Filling {_BEYOND_CACHES >> 20} MiB, GB/s", "Share"]
+    return table(header, rows)
