@@ -7,7 +7,9 @@ from kortti.errors import KorttiError
 from kortti.files import write_atomically
 
 
-def free_path(path: str | os.PathLike[str], overwrite: bool, how: str = "overwrite=True") -> Path:
+def free_path(
+    path: str | os.PathLike[str], overwrite: bool, how: str = "pass overwrite=True"
+) -> Path:
     """The file to write, unless something is in the way. `how` is the caller's way to insist."""
     try:
         target = Path(path).expanduser().resolve()
@@ -20,7 +22,7 @@ def free_path(path: str | os.PathLike[str], overwrite: bool, how: str = "overwri
     if exists and not is_file:
         raise KorttiError(f"cannot write {path}: it is a folder or a device, not a file")
     if exists and not overwrite:
-        raise KorttiError(f"{path} exists already; choose another name, or use {how}")
+        raise KorttiError(f"{path} exists already; choose another name, or {how}")
     return target
 
 

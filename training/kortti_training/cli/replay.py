@@ -41,6 +41,6 @@ def replay(
         raise KorttiError("--step shows the game in the terminal, so it does not go with --gif")
     if free_path(gif, overwrite=True) == file.resolve():
         raise KorttiError(f"--gif names the record itself, {file}; choose another name")
-    target = free_path(gif, overwrite, how="--overwrite")
+    target = free_path(gif, overwrite, how="add --overwrite")
     write_file(target, record_gif(record, seat, deal=deal), overwrite)
     shared.console().print(f"Wrote {gif}")

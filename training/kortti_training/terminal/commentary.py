@@ -57,8 +57,7 @@ class Commentary:
             screen.show(f"  {name:{width}}  {signed(total - earlier):>5}  {signed(total):>5}")
         self.balances = chips
         if not table["legal"]:
-            best = " and ".join(
-                name for seat, name in enumerate(names) if chips[seat] == max(chips)
-            )
+            best = [name for name, total in zip(names, chips, strict=True) if total == max(chips)]
+            outcome = f"{best[0]} won" if len(best) == 1 else f"{' and '.join(best)} tied"
             screen.show()
-            screen.say(f"The game is over: {best} won with {counted(max(chips), 'chip')}.")
+            screen.say(f"The game is over: {outcome} with {counted(max(chips), 'chip')}.")

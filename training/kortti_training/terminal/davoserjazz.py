@@ -14,7 +14,7 @@ from kortti_training.terminal import fan_tan
 
 def rules_text(rules: DavoserjazzRules) -> str:
     stages = [deal - 1 for deal in rules.deals]
-    lines = ["Davoserjazz: penalties go into a pot."]
+    lines = ["Davoserjazz: end with the most chips. Every penalty goes into one pot."]
     if stages != [SEVENS_DEAL]:
         lines.append(
             "- Tricks have no trumps, and aces are high. The player on the dealer's left leads "

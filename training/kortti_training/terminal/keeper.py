@@ -18,7 +18,7 @@ class Keeper:
 
     def start(self, record: GameRecord, path: Path, overwrite: bool = False) -> None:
         """Write the file at once, so that a bad path is known before any more is played."""
-        target = free_path(path, overwrite, how="--record FILE --overwrite")
+        target = free_path(path, overwrite, how="start with --overwrite")
         save_record(record, target, overwrite)
         self.path, self._failing = target, False
 

@@ -31,11 +31,8 @@ def show_record(
     for opening, steps in deals_of(record, deal):
         show(opening)
         for step in steps:
-            if stepwise:
-                answer = screen.ask("Enter for the next move, or quit: ")
-                if answer is not None and answer.lower() in ("q", "quit", "exit"):
-                    return
-                stepwise = answer is not None
+            if stepwise and not screen.go_on("the next move"):
+                return
             commentary.tell(step)
             if not step.ends_deal and (stepwise or step is steps[-1]):
                 show(step.after, step.before)

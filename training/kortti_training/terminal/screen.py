@@ -23,6 +23,10 @@ class Screen:
     def width(self) -> int:
         return max(20, min(self._console.width - 1, _WIDEST))
 
+    @property
+    def interactive(self) -> bool:
+        return sys.stdin is not None and sys.stdin.isatty() and self._console.is_terminal
+
     def show(self, text: str = "", style: str = "") -> None:
         styled = Text(fit_for_stdout(text.rstrip("\n")), style)
         if self._console.is_terminal:
@@ -37,6 +41,11 @@ class Screen:
             self.show(
                 textwrap.fill(line, self.width, subsequent_indent=indent, break_long_words=False)
             )
+
+    def go_on(self, to: str) -> bool:
+        """Wait for Enter, and say whether the person wants to see more."""
+        answer = self.ask(f"Enter for {to}, or quit: ")
+        return answer is not None and answer.lower() not in ("q", "quit", "exit")
 
     def ask(self, prompt: str) -> str | None:
         """A line from the person, or None at the end of input."""
@@ -53,6 +62,9 @@ class Screen:
             answer = input(fit_for_stdout(prompt))
         except (EOFError, OSError):
             answer = None
+        except KeyboardInterrupt:
+            self.show()
+            raise
         if answer is None or not typed_here:
             self.show()
         return answer and answer.lstrip("\ufeff").strip()

@@ -14,6 +14,7 @@ from kortti.games.options import Rules
 from kortti.policies.base import Policy
 from kortti.records import GameRecord, Step, record_of
 from kortti.render import render_table
+from kortti.render.staging import scene_of
 from kortti.render.words import card_label, card_labels
 from kortti_training.terminal.commentary import Commentary
 from kortti_training.terminal.guide import Guide
@@ -64,8 +65,10 @@ class Session:
         """Play until the game ends or the person leaves. The record is saved in any case."""
         try:
             self._welcome()
-            while self._table["legal"] and (move := self._next_move()) is not None:
-                self._make(move)
+            while self._table["legal"]:
+                if not self._play_deal():
+                    self._screen.show("You left the game.")
+                    break
         finally:
             if self._keeper.path:
                 self._keeper.finish(self._record())
@@ -85,24 +88,32 @@ class Session:
             f"You are player_{self._seat}. {others}.\nType a card such as qs or 10h, or help."
             + ("" if self._ask_always else " When you have no choice, your move is made for you.")
         )
-        self._announce_deal()
 
-    def _announce_deal(self) -> None:
-        self._screen.show()
-        heading = self._view().partition("\n")[0]
-        self._screen.show(f"== {heading} ==", "bold")
+    def _play_deal(self) -> bool:
+        """Play one deal, and say whether the person stays."""
+        env, screen = self._env, self._screen
+        scene = scene_of(env.game, env.rules, self._table, self._seat)
+        screen.show()
+        screen.show(f"== {scene.title}. {scene.middle.goal} ==", "bold")
+        screen.show(f"Your hand: {card_labels(scene.seats[self._seat].cards or [])}")
+        while (move := self._next_move()) is not None:
+            before = self._table.copy()
+            env.step(move)
+            step = Step.between(env.game, before, move, self._table.copy())
+            self._commentary.tell(step)
+            if step.ends_deal:
+                break
+        else:
+            return False
+        if not screen.interactive or not self._table["legal"]:
+            return True
+        self._save_before_waiting()
+        return screen.go_on("the next deal")  # Or the score would scroll away unread.
 
-    def _view(self) -> str:
-        env = self._env
-        return render_table(env.game, env.rules, self._table, "ansi", self._seat, names=self._names)
-
-    def _make(self, move: int) -> None:
-        before = self._table.copy()
-        self._env.step(move)
-        step = Step.between(self._env.game, before, move, self._table.copy())
-        self._commentary.tell(step)
-        if step.ends_deal and step.resumed["legal"]:
-            self._announce_deal()
+    def _save_before_waiting(self) -> None:
+        """So that not even a closed window loses a move."""
+        if self._keeper.path:
+            self._keeper.update(self._record())
 
     def _next_move(self) -> int | None:
         turn, legal = int(self._table["turn"]), members(self._table["legal"])
@@ -111,15 +122,14 @@ class Session:
         if len(legal) == 1 and not self._ask_always:
             return legal[0]
         self._commentary.flush()
-        # Saved before every wait, so that not even a closed window loses a move.
-        if self._keeper.path:
-            self._keeper.update(self._record())
+        self._save_before_waiting()
         self._show_table()
         return self._ask(legal)
 
     def _show_table(self) -> None:
+        game, rules, names = self._env.game, self._env.rules, self._names
         self._screen.show()
-        self._screen.show(self._view())
+        self._screen.show(render_table(game, rules, self._table, "ansi", self._seat, names=names))
 
     def _ask(self, legal: list[int]) -> int | None:
         anything = len(legal) > 1 and legal == members(self._table["hands"][self._seat])
@@ -132,7 +142,6 @@ class Session:
                 self._screen.say(self._guide.why_not(self._table, move))
             elif answer and not self._obey(answer):
                 break
-        self._screen.show("You left the game.")
         return None
 
     def _obey(self, answer: str) -> bool:
@@ -161,12 +170,13 @@ class Session:
 
     def _hint(self) -> str:
         adviser = self._adviser
+        adviser.reseed(self._seed + len(self._env.actions))  # Asking twice gives one answer.
         ranked = adviser.ranked_moves(self._env.observe(self._env.agent_selection))
         best = f"{adviser.name} would choose {card_label(ranked[0][0])}."
         if adviser.rating_unit == Policy.rating_unit or len(ranked) == 1:
             return best
-        lines = [f"  {card_label(move):>4} {rating:7.2f}" for move, rating in ranked]
-        return "\n".join([f"{best} Its ratings ({adviser.rating_unit}):", *lines])
+        ratings = ", ".join(f"{card_label(move)}={rating:.2f}" for move, rating in ranked)
+        return f"{best} Ratings ({adviser.rating_unit}): {ratings}"
 
     def _save(self, name: str) -> str:
         if name and Path(name).absolute() != self._keeper.path:

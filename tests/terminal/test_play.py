@@ -1,0 +1,192 @@
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from kortti import parse_card, records
+
+CARD = r"(?:10|[2-9JQKA])[♣♦♥♠]"
+
+# The person holds 2♣ 5♣ J♣ 9♦ J♦ Q♦ 3♥ 9♥ K♥ A♥ 5♠ J♠ A♠, and 2♥ and 7♥ are in the trick.
+TRICKS = ("play", "davoserjazz", "--against", "tips", "--seed", 3)
+# The person holds 3♣ 4♣ 5♣ 6♦ 8♥ 9♥ A♥ 8♠ 9♠; 6♣ to 8♣ and 7♦ are on the table.
+SEVENS = ("play", "Fan-Tan", "--against", "tips", "--seed", 5, "--players", 5)
+# The person is to lead after a stop in diamonds, with 2♣ 6♣ and others.
+RUNS = (
+    "play",
+    "boodle",
+    "--against=tips",
+    "--against=random",
+    "--players=3",
+    "--seat=1",
+    "--seed=5",
+)
+
+
+def first_legal(output):
+    offer = output.rpartition("Your move")[2]
+    if "any card" in offer:
+        offer = output.rpartition("> you")[2]
+    return re.search(f"{CARD}|pass", offer)[0]
+
+
+def moves_in(path):
+    return [move for deal in records.load_record(path).deals for move in deal.moves]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "deals", "seat"),
+    [
+        (TRICKS, 6, 0),
+        ((*SEVENS, "--rule", "games=2", "--ask-always"), 2, 0),
+        ((*RUNS, "--rule", "fouls=true"), 3, 1),
+    ],
+)
+def test_a_whole_game(kortti, arguments, deals, seat):
+    ran = kortti(*arguments, "--record", "game.json", typed=first_legal)
+    record = records.load_record("game.json")
+    assert (ran.status, record.finished, record.players[seat]) == (0, True, "person")
+    assert ran.out.count("Score after deal") == deals
+    scores = [tuple(map(int, row)) for row in re.findall(r"(?m)^  you +(\S*\d) +(\S*\d)$", ran.out)]
+    assert sum(deal for deal, _ in scores) == scores[-1][1] == record.chips[seat]
+
+
+@pytest.mark.parametrize("arguments", [TRICKS, SEVENS, RUNS])
+def test_no_hidden_card_is_ever_shown(kortti, arguments):
+    def check_and_move(output):
+        record = records.load_record("game.json")
+        deal = record.deals[-1]
+        others = [
+            hand for hand, who in zip(deal.hands, record.players, strict=True) if who != "person"
+        ]
+        hidden = {card for hand in others for card in hand} - set(deal.moves)
+        this_deal = re.sub("Boodle: .*", "", output.rpartition("\n== ")[2])
+        assert not hidden & set(map(parse_card, re.findall(CARD, this_deal)))
+        return first_legal(output)
+
+    assert "The game is over" in kortti(*arguments, "--record=game.json", typed=check_and_move).out
+
+
+@pytest.mark.parametrize("typed", ["kh", " K♥ ", "♥k", "k h", "King of Hearts", "\ufeffKH\r"])
+def test_cards_as_people_type_them(kortti, typed):
+    assert "you K♥" in kortti(*TRICKS, typed=[typed]).out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "typed", "answer"),
+    [
+        (TRICKS, "as", "You must follow suit: hearts were led, and you hold 3♥ 9♥ K♥ A♥."),
+        (TRICKS, "10h", "You do not hold 10♥."),
+        (TRICKS, "7h", "7♥ has been played already."),
+        (TRICKS, "pass", "Nobody passes in a deal of tricks"),
+        (TRICKS, "hnit", "Did you mean hint?"),
+        (TRICKS, "[/b]\x1b[2J", r"'[/b]\x1b[2J' is not a card"),
+        (TRICKS, "hint", "tips would choose 3♥."),
+        (TRICKS, "RULES", "Deal 4: avoid the king of clubs (15 chips)."),
+        (TRICKS, "?", "save FILE"),
+        (SEVENS, "2d", "2♦ is not in the pack for 5 players."),
+        (SEVENS, "3c", "3♣ is not next to the row of clubs; you can play 5♣  6♦."),
+        (SEVENS, "8h", "The row of hearts must start with 7♥"),
+        (SEVENS, "pass", "You may pass only when you cannot play"),
+        ((*SEVENS, "--rule=payout=3,1"), "rules", "share the pot as 3 : 1."),
+        (RUNS, "6c", "You must lead your lowest card of a suit, and here that is 2♣."),
+        ((*RUNS, "--ask-always"), "9c", "The run is at 2♥: you must play 3♥."),
+        (RUNS, "rules", "False leads are not allowed."),
+    ],
+)
+def test_answers_that_make_no_move(kortti, arguments, typed, answer):
+    kortti(*arguments, "--record=untouched.json")
+    ran = kortti(*arguments, "--record=game.json", typed=[typed, "", "quit"])
+    assert ran.status == 0
+    assert answer in ran.out
+    assert moves_in("game.json") == moves_in("untouched.json")
+
+
+def test_a_hint_ranks_the_moves_and_changes_nothing(kortti):
+    arguments = ("play", "davoserjazz", "--against=random", "--seed=3", "--rule=deals=1")
+    kortti(*arguments, "--record=plain.json", typed=first_legal)
+    asked = []
+
+    def ask_twice_then_move(output):
+        asked.append(output)
+        return "hint" if len(asked) % 3 else first_legal(output)
+
+    ran = kortti(*arguments, "--record=hinted.json", "--hint=search:2", typed=ask_twice_then_move)
+    hint, again = re.findall("search:2 would choose .*", ran.out)[:2]
+    ratings = [float(rating) for rating in re.findall(r"=(\S+\d)", hint)]
+    assert hint == again
+    assert len(ratings) > 1
+    assert ratings == sorted(ratings, reverse=True)
+    assert moves_in("hinted.json") == moves_in("plain.json")
+
+
+def test_ctrl_c_keeps_the_record(kortti):
+    def move_then_interrupt(output):
+        if "you K♥" in output:
+            raise KeyboardInterrupt
+        return "kh"
+
+    ran = kortti(*TRICKS, "--record=game.json", typed=move_then_interrupt)
+    assert (ran.status, ran.err) == (130, "")
+    assert moves_in("game.json")[:3] == [parse_card(card) for card in ("2H", "7H", "KH")]
+
+
+def test_save_starts_a_record_in_mid_game(kortti):
+    Path("mine.json").write_text("mine")
+    ran = kortti(*TRICKS, typed=["save mine.json", "save no/x.json", "save my game.json", "kh"])
+    assert ran.out.count("Not saved") == 2
+    assert Path("mine.json").read_text() == "mine"
+    assert parse_card("KH") in moves_in("my game.json")
+
+
+@pytest.mark.parametrize("temporary_folder", [".", "missing"])
+def test_the_record_outlives_its_folder(kortti, monkeypatch, temporary_folder):
+    monkeypatch.setattr(tempfile, "tempdir", str(Path(temporary_folder).resolve()))
+    Path("stick").mkdir()
+
+    def unplug_and_move(output):
+        shutil.rmtree("stick", ignore_errors=True)
+        return first_legal(output)
+
+    ran = kortti(*TRICKS, "--rule=deals=1", "--record=stick/game.json", typed=unplug_and_move)
+    assert (ran.status, ran.out.count("Warning: cannot write")) == (0, 1)
+    if temporary_folder == ".":
+        assert records.load_record(ran.out.rpartition("The record is in ")[2].strip()).finished
+    else:
+        assert records.record_from_json(ran.out.partition("here is the record:")[2]).finished
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--record=mine.json"], "mine.json exists already"),
+        (["--record=no/game.json"], "there is no folder"),
+        (["--record=.", "--overwrite"], "it is a folder"),
+        (["--record=" + "x" * 300], "cannot write"),
+        (["--seat=4"], "--seat must be a whole number from 0 to 3"),
+        (["--seed=-1"], "seed must be"),
+        (["--against=random"], "given 2 times; give it once, or once for each of the 3 other"),
+        (["--hint=search:many"], "search:"),
+    ],
+)
+def test_mistakes_are_refused_before_the_game(kortti, arguments, message):
+    Path("mine.json").write_text("mine")
+    ran = kortti(*TRICKS, *arguments)
+    assert (ran.status, ran.out) == (2, "")
+    assert message in ran.err
+    assert [path.read_text() for path in Path().iterdir()] == ["mine"]
+
+
+def test_opponents_sit_clockwise_from_the_left(kortti):
+    Path("game.json").write_text("old")
+    kortti(*RUNS, "--record=game.json", "--overwrite")
+    assert records.load_record("game.json").players == ("random", "person", "tips")
+
+
+def test_the_commands_load_neither_numba_nor_torch():
+    code = "import sys, kortti_training.cli; sys.exit(bool({'numba', 'torch'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
