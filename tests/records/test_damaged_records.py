@@ -42,7 +42,7 @@ def typed_by_hand():
         TEXT.lower().encode(),
         TEXT.replace('"T', '"10').replace('S"', '♠"').replace("pass", "PASS").encode(),
         TEXT.replace('"dealer"', '"Dealer"').replace("davoserjazz_v0", "Davosin jazz").encode(),
-        json.dumps(GOOD, indent="\t", sort_keys=True).encode(),
+        json.dumps(json.loads(TEXT, parse_int=float), indent="\t", sort_keys=True).encode(),
         typed_by_hand().encode(),
     ],
     ids=["bom and crlf", "utf-16", "lower", "spellings", "names", "reformatted", "typed"],

@@ -8,7 +8,7 @@ from typing import Any
 
 from kortti.errors import KorttiError
 
-# The longest episode, 6,000 deals, is written in about 6 MB with 72,000 lists, objects and keys.
+# The longest episode, 6,000 deals, is written in about 5 MB with 72,000 lists, objects and keys.
 MAX_BYTES = 16 * 2**20
 MAX_PARTS = 100_000
 MAX_DEPTH = 16
@@ -26,7 +26,7 @@ def parse_json(text: str) -> Any:
         raise KorttiError("not a kortti record: it is empty")
     _check_shape(_STRING.sub("", text))
     try:
-        return json.loads(text, object_pairs_hook=_object)
+        return json.loads(text, object_pairs_hook=_object, parse_float=_number)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise KorttiError(f"{where}: not valid JSON ({error.msg.removesuffix(' at')})") from None
@@ -42,6 +42,11 @@ def _check_shape(skeleton: str) -> None:
         raise KorttiError(f"lists and objects are nested deeper than the limit of {MAX_DEPTH}")
     if sum(map(skeleton.count, "[{:")) > MAX_PARTS:
         raise KorttiError(f"there are more lists, objects and keys than the limit of {MAX_PARTS:,}")
+
+
+def _number(text: str) -> int | float:
+    """Some tools write every number with a point."""
+    return int(number) if (number := float(text)).is_integer() else number
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
