@@ -1,18 +1,20 @@
 """What the single Gymnasium env and the vector env share: options, attributes and rendering."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
 from kortti.adapters.aec import RENDER_MODES
-from kortti.adapters.seated import LEARNER, OpponentsSpec, SeatedTables
+from kortti.adapters.seated import OpponentsSpec, SeatedTables
 from kortti.catalogue import game_of
 from kortti.compiled import Array
 from kortti.game import Game
-from kortti.games.options import flag, one_of
+from kortti.games.options import one_of
+from kortti.render import checked_seat, render_table
 
 METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 
-_OWN_OPTIONS = ("opponents", "on_illegal", "render_mode", "show_all_hands")
+_OWN_OPTIONS = ("opponents", "on_illegal", "render_mode", "render_seat")
 
 
 class OneSeat:
@@ -28,7 +30,7 @@ class OneSeat:
         opponents: OpponentsSpec,
         on_illegal: str,
         render_mode: str | None,
-        show_all_hands: bool,
+        render_seat: int | None,
     ) -> None:
         self.game = game_of(game)
         self.rules = self.game.options.from_options(rule_options, others=_OWN_OPTIONS)
@@ -36,17 +38,13 @@ class OneSeat:
         self.render_mode = (
             None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
         )
-        self.show_all_hands = flag("show_all_hands", show_all_hands)
+        self.render_seat = checked_seat(render_seat, self.rules, "render_seat")
         self._seated = SeatedTables(self.game, self.rules, num_envs, opponents)
 
     def _render_table(self, row: int) -> str | Array | None:
-        from kortti.render import print_text, render_table
-
-        self._seated.require_ready("render")
         if self.render_mode is None:
+            warnings.warn("render() shows nothing without a render_mode", stacklevel=3)
             return None
-        table, seat = self._seated.tables.array[row], None if self.show_all_hands else LEARNER
-        if self.render_mode != "human":
-            return render_table(self.game, self.rules, table, self.render_mode, seat)
-        print_text(render_table(self.game, self.rules, table, "ansi", seat))
-        return None
+        self._seated.require_ready("render")
+        table = self._seated.tables.array[row]
+        return render_table(self.game, self.rules, table, self.render_mode, self.render_seat)

@@ -29,11 +29,11 @@ class SingleSeatEnv(OneSeat, gymnasium.Env[Array, Any]):
         opponents: OpponentsSpec = "tips",
         on_illegal: str = "raise",
         render_mode: str | None = None,
-        show_all_hands: bool = False,
+        render_seat: int | None = LEARNER,
         **house_rules: Any,
     ) -> None:
         rule_options = {"num_players": num_players, **house_rules}
-        self._seat(game, 1, rule_options, opponents, on_illegal, render_mode, show_all_hands)
+        self._seat(game, 1, rule_options, opponents, on_illegal, render_mode, render_seat)
         self.metadata = dict(METADATA)
         self.observation_space = zeros_and_ones(self.game.layout.size)
         self.action_space = spaces.Discrete(NUM_ACTIONS)

@@ -35,7 +35,7 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Array, Any, Array]):
         opponents: OpponentsSpec = "tips",
         on_illegal: str = "raise",
         render_mode: str | None = None,
-        show_all_hands: bool = False,
+        render_seat: int | None = LEARNER,
         autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
         **house_rules: Any,
     ) -> None:
@@ -45,7 +45,7 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Array, Any, Array]):
             modes = " or ".join(repr(mode.value) for mode in AutoresetMode)
             raise refuse("autoreset_mode", autoreset_mode, modes) from None
         rule_options = {"num_players": num_players, **house_rules}
-        self._seat(game, num_envs, rule_options, opponents, on_illegal, render_mode, show_all_hands)
+        self._seat(game, num_envs, rule_options, opponents, on_illegal, render_mode, render_seat)
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
         self.num_envs, size = int(num_envs), self.game.layout.size
         # The batched space keeps four arrays as large as an observation, and a step makes one.
