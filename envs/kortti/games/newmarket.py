@@ -5,13 +5,15 @@ from kortti.bitsets import (
     below,
     count,
     holds,
+    lowest,
     lowest_of_each_suit,
     only,
     suit_of,
     whole_suit,
+    without_lowest,
 )
 from kortti.cards import FULL_PACK, NO_CARD
-from kortti.compiled import Record, compiled, record_type
+from kortti.compiled import Array, Record, compiled, record_type
 from kortti.games.table import COMMON_FIELDS, MAX_PLAYERS, NOBODY, eldest, lay_down, left_of
 
 NUM_BOODLE = 4
@@ -36,6 +38,15 @@ TABLE = record_type(
 @compiled
 def boodle_index(boodle: int, card: int) -> int:
     return count(boodle & (only(card) - 1))
+
+
+@compiled
+def chips_on(cards: int, boodle: int, boodle_chips: Array) -> int:
+    chips, twins = 0, cards & boodle
+    while twins:
+        chips += boodle_chips[boodle_index(boodle, lowest(twins))]
+        twins = without_lowest(twins)
+    return chips
 
 
 @compiled

@@ -67,10 +67,10 @@ def load_policy(
 
 
 def _checkpoint_path(spec: str | os.PathLike[str]) -> Path:
-    path = Path(os.path.expanduser(spec))  # noqa: PTH111 (Path's own raises on an unknown user)
-    if os.path.isdir(path):  # noqa: PTH112 (Path's own raises on a name that is too long)
+    path = Path(os.path.expanduser(spec))
+    if os.path.isdir(path):
         path /= "best.safetensors"
-    if not os.path.isfile(path):  # noqa: PTH113
+    if not os.path.isfile(path):
         raise CheckpointError(
             f"no policy or checkpoint file '{path}'{did_you_mean(str(spec), BUILT_IN)}; "
             "a policy is random, tips, search, search:N, pretrained or the path of a checkpoint"

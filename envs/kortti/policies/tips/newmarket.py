@@ -1,18 +1,9 @@
 """Newmarket: lead, truly, toward the most boodle chips, or else in the longest suit."""
 
-from kortti.bitsets import count, lowest, whole_suit, without_lowest
+from kortti.bitsets import count, lowest, whole_suit
 from kortti.cards import NO_CARD, NUM_SUITS
 from kortti.compiled import Array, Record, compiled
-from kortti.games.newmarket import boodle_index
-
-
-@compiled
-def chips_on(cards: int, boodle: int, boodle_chips: Array) -> int:
-    chips, twins = 0, cards & boodle
-    while twins:
-        chips += boodle_chips[boodle_index(boodle, lowest(twins))]
-        twins = without_lowest(twins)
-    return chips
+from kortti.games.newmarket import chips_on
 
 
 @compiled
