@@ -10,8 +10,12 @@ from kortti import KorttiError, __version__
 from kortti_training.cli.evaluate import evaluate
 from kortti_training.cli.play import play
 from kortti_training.cli.replay import replay
+from kortti_training.cli.train import train
+from kortti_training.ppo.errors import Interrupted, TrainingError
 
+RUN_FAILED = 1
 USER_MISTAKE = 2
+KILLED_BY_SIGNAL = 128
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -19,6 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(train)
 app.command("eval")(evaluate)
 app.command("play")(play)
 app.command("replay")(replay)
@@ -52,10 +57,15 @@ def main() -> None:
         app(prog_name="kortti")
     except KorttiError as error:
         _fail(str(error))
+    except TrainingError as error:
+        _fail(str(error), RUN_FAILED)
+    except Interrupted as stop:
+        print(f"{stop}; add --resume to go on", file=sys.stderr)
+        sys.exit(KILLED_BY_SIGNAL + stop.signal_number)
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
 
 
-def _fail(message: str) -> None:
+def _fail(message: str, status: int = USER_MISTAKE) -> None:
     print(f"error: {message}", file=sys.stderr)
-    sys.exit(USER_MISTAKE)
+    sys.exit(status)

@@ -25,6 +25,10 @@ HouseRules = Annotated[
     list[str] | None,
     typer.Option("--rule", metavar="KEY=VALUE", help="A house rule, such as ace_low=true."),
 ]
+ConfigChanges = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a config key, such as ppo.epochs=2."),
+]
 Logdir = Annotated[Path | None, typer.Option(help="Also write to TensorBoard, in this folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 

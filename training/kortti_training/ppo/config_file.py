@@ -1,0 +1,139 @@
+"""Reading and writing configs.
+
+*Settings* are a config before validation, as one flat dict with keys such as `ppo.epochs`.
+"""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from pydantic import ValidationError
+
+from kortti.catalogue import find_entry
+from kortti.errors import KorttiError, did_you_mean
+from kortti.files import read_text
+from kortti.games.options import is_integer
+from kortti.policies.loading import is_built_in
+from kortti_training.ppo.config import CONFIG_VERSION, Config
+from kortti_training.ppo.config_errors import explain_syntax, explain_values
+
+MAX_BYTES = 64 * 1024
+_MAX_NESTING = 3
+_BUDGETS = ("minutes", "decisions")
+_POLICY_KEYS = ("start_from", "opponents.specs", "evaluation.against")
+
+Settings = dict[str, Any]
+
+
+def shipped_configs() -> dict[str, Path]:
+    folder = Path(str(resources.files("kortti_training.configs")))
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def find_config(source: str | os.PathLike[str]) -> Path:
+    """The path of a config file, or of the shipped config with that name."""
+    path, name, shipped = Path(source), str(source).lower(), shipped_configs()
+    if os.path.isfile(path):
+        return path
+    with suppress(KorttiError):
+        name = find_entry(name).name
+    if name not in shipped:
+        raise KorttiError(
+            f"no config file '{source}'{did_you_mean(name, shipped)}; "
+            f"the shipped configs are {', '.join(shipped)}"
+        )
+    return shipped[name]
+
+
+def read_settings(path: Path) -> Settings:
+    text = read_text(path, MAX_BYTES)
+    try:
+        if any(line.partition("=")[0].count(".") > 100 for line in text.split("\n") if "=" in line):
+            raise RecursionError  # tomllib takes quadratic time over a dotted key.
+        settings = flattened(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise KorttiError(f"{path}: {explain_syntax(error, text)}") from None
+    except RecursionError:
+        raise KorttiError(f"{path}: nested too deeply for a config") from None
+    except ValueError as error:
+        raise KorttiError(f"{path}: {error}") from None
+    return with_absolute_paths(settings, path.parent)
+
+
+def flattened(sections: Mapping[str, Any], prefix: str = "") -> Settings:
+    if prefix.count(".") > _MAX_NESTING:
+        raise KorttiError(f"{prefix[:100]} is nested too deeply for a config")
+    settings: Settings = {}
+    for name, value in sections.items():
+        key = prefix + name.strip().lower().replace("-", "_").replace(" ", "_")
+        found = flattened(value, f"{key}.") if isinstance(value, dict) else {key: value}
+        for repeated in found.keys() & settings.keys():
+            raise KorttiError(f"the key {repeated} is given twice")
+        settings |= found
+    return settings
+
+
+def with_absolute_paths(settings: Settings, base: Path) -> Settings:
+    def absolute(spec: Any) -> Any:
+        if isinstance(spec, os.PathLike):
+            return os.path.abspath(base / spec)
+        if not isinstance(spec, str) or is_built_in(spec):
+            return spec
+        path = base / os.path.expanduser(spec)
+        if not os.path.exists(path):  # Perhaps the config was written on Windows.
+            path = base / os.path.expanduser(spec.replace("\\", "/"))
+        return os.path.abspath(path)
+
+    return settings | {
+        key: [absolute(item) for item in value] if isinstance(value, list) else absolute(value)
+        for key, value in settings.items()
+        if key in _POLICY_KEYS
+    }
+
+
+def overridden(settings: Settings, changes: Settings) -> Settings:
+    """A new budget replaces the old one, also if that was of the other kind."""
+    if any(budget in changes for budget in _BUDGETS):
+        settings = {key: value for key, value in settings.items() if key not in _BUDGETS}
+    return settings | changes
+
+
+def validated(settings: Settings, source: object) -> Config:
+    version = settings.get("version")
+    if is_integer(version) and settings["version"] > CONFIG_VERSION:
+        raise KorttiError(
+            f"{source}: config version {version} is newer than this kortti reads "
+            f"({CONFIG_VERSION}), so upgrade it"
+        )
+    sections: dict[str, Any] = {}
+    for key, value in settings.items():
+        *parents, name = key.split(".")
+        section = sections
+        for parent in parents:
+            section = section.setdefault(parent, {})
+            if not isinstance(section, dict):
+                raise KorttiError(f"{source}: {parent} is a value, so there is no key {key}")
+        section[name] = value
+    try:
+        return Config.model_validate(sections)
+    except ValidationError as error:
+        raise KorttiError(f"{source}: {explain_values(error)}") from None
+
+
+def settings_of(config: Config) -> Settings:
+    return flattened(config.model_dump(mode="json", exclude_none=True))
+
+
+def to_toml(config: Config) -> str:
+    return tomli_w.dumps(config.model_dump(mode="json", exclude_none=True))
+
+
+def load_config(source: str | os.PathLike[str], changes: Mapping[str, Any] | None = None) -> Config:
+    """A validated config from a file or a shipped name, with keys such as `ppo.epochs` changed."""
+    changed = with_absolute_paths(flattened(changes or {}), Path())
+    return validated(overridden(read_settings(find_config(source)), changed), source)

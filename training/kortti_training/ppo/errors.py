@@ -1,0 +1,13 @@
+"""Ways in which a run can stop that are no mistake of the user's."""
+
+
+class TrainingError(RuntimeError):
+    """The run cannot go on. Its folder holds the last good save."""
+
+
+class Interrupted(Exception):
+    """A signal stopped the run, which was saved first."""
+
+    def __init__(self, signal_number: int, message: str) -> None:
+        super().__init__(message)
+        self.signal_number = signal_number

@@ -1,0 +1,103 @@
+"""The processes that train one model together. Alone, every operation here does nothing."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+import torch
+import torch.distributed as dist
+from torch import Tensor
+
+from kortti.compiled import Array
+from kortti_training.ppo.errors import TrainingError
+
+_MEETING_SECONDS = 300
+
+
+@contextmanager
+def _contact() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        reason = str(error).partition("\n")[0]
+        raise TrainingError(f"lost contact with another rank ({reason})") from None
+
+
+@dataclass(frozen=True)
+class Ranks:
+    rank: int = 0
+    count: int = 1
+    local_rank: int = 0
+
+    @staticmethod
+    def from_environment() -> "Ranks":
+        """As torchrun describes them."""
+        if "RANK" not in os.environ or int(os.environ.get("WORLD_SIZE", 1)) == 1:
+            return Ranks()
+        return Ranks(*(int(os.environ.get(n, 0)) for n in ("RANK", "WORLD_SIZE", "LOCAL_RANK")))
+
+    @property
+    def writes(self) -> bool:
+        return self.rank == 0
+
+    @contextmanager
+    def joined(self) -> Iterator[None]:
+        if self.count == 1:
+            yield
+            return
+        with _contact():
+            dist.init_process_group("gloo", timeout=timedelta(seconds=_MEETING_SECONDS))
+        try:
+            yield
+        finally:
+            dist.destroy_process_group()
+
+    def team(self, device: torch.device, timeout_seconds: float) -> "Team":
+        """The group for training, whose timeout can be short because all have compiled by now."""
+        if self.count == 1:
+            return Team(self, None)
+        if device.type == "cuda":
+            torch.cuda.set_device(device)
+        backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
+        with _contact():
+            dist.barrier()
+            timeout = timedelta(seconds=timeout_seconds)
+            return Team(self, dist.new_group(timeout=timeout, backend=backend))
+
+    def broadcast(self, data: bytes) -> bytes:
+        """The writing rank's data."""
+        if self.count == 1:
+            return data
+        with _contact():
+            length = torch.tensor([len(data)])
+            dist.broadcast(length, 0)
+            buffer = bytearray(data if self.writes else int(length))
+            if buffer:
+                dist.broadcast(torch.frombuffer(buffer, dtype=torch.uint8), 0)
+        return bytes(buffer)
+
+
+@dataclass(frozen=True)
+class Team:
+    ranks: Ranks
+    group: "dist.ProcessGroup | None"
+
+    def sum(self, tensor: Tensor) -> Tensor:
+        if self.group is None:
+            return tensor
+        shared = tensor.cpu() if tensor.device.type == "mps" else tensor
+        with _contact():
+            dist.all_reduce(shared, group=self.group)
+        return shared.to(tensor.device)
+
+    def gather(self, array: Array) -> Array:
+        """Arrays of one shape from every rank, stacked."""
+        if self.group is None:
+            return array[None]
+        parts = [torch.from_numpy(np.empty_like(array)) for _ in range(self.ranks.count)]
+        with _contact():
+            dist.all_gather(parts, torch.from_numpy(array), group=self.group)
+        return torch.stack(parts).numpy()
