@@ -12,6 +12,7 @@ from kortti import PASS, KorttiError
 
 pytest.importorskip("sb3_contrib")
 
+import torch
 from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
 from stable_baselines3.common.vec_env import DummyVecEnv
 
@@ -20,7 +21,16 @@ from kortti.adapters.sb3 import SB3VecEnv
 EXAMPLE = Path(__file__).parents[2] / "examples" / "maskable_ppo.py"
 
 
-def test_the_example_trains_and_is_scored(capsys):
+@pytest.fixture
+def one_thread():
+    """PyTorch's threads wait for each other on a busy machine."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
+def test_the_example_trains_and_is_scored(one_thread, capsys):
     score = runpy.run_path(str(EXAMPLE))["train"](IDS["davoserjazz"], steps=4096, games=200)
     report = re.search(r"4096 steps, weights moved (\S+),", capsys.readouterr().out)
     assert float(report[1]) > 0.1
