@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from llvmlite import ir
 from numba.core import cgutils, types
 
 from kortti.cards import CLUBS, NUM_RANKS, TWOS
@@ -115,10 +116,25 @@ def lowest_rank(cards: int) -> int:
     return lowest(cards & TWOS << lowest(_ranks_present(cards)))
 
 
-@compiled
-def nth(cards: int, index: int) -> int:
-    """The member that has `index` members below it: a binary search that never branches."""
-    position = 0
-    for width in (32, 16, 8, 4, 2, 1):
-        position += width * (count(cards & (only(position + width) - 1)) <= index)
-    return position
+@instruction
+def nth(typing_context: Any, cards: Any, index: Any) -> Any:
+    """The member that has `index` members below it."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        (cards, index), word = args, args[0].type
+        features = context.codegen().magic_tuple()[-1]
+        if "+bmi2" in features.split(","):  # Most x86 processors have an instruction for this.
+            deposit = builder.module.declare_intrinsic(
+                "llvm.x86.bmi.pdep.64", fnty=ir.FunctionType(word, [word, word])
+            )
+            member = builder.call(deposit, [builder.shl(word(1), index), cards])
+            return builder.cttz(member, cgutils.false_bit)
+        position = word(0)
+        for width in (32, 16, 8, 4, 2, 1):  # A binary search that never branches.
+            further = builder.add(position, word(width))
+            lower = builder.not_(builder.shl(word(-1), further))
+            passed = builder.ctpop(builder.and_(cards, lower))
+            position = builder.select(builder.icmp_signed("<=", passed, index), further, position)
+        return position
+
+    return types.int64(types.int64, types.int64), generate
