@@ -1,0 +1,132 @@
+"""A cross-table: every policy against a table of every other, all on the same deals."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import permutations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kortti.errors import CheckpointError, KorttiError
+from kortti.game import Game
+from kortti.games.options import Rules, whole_number
+from kortti.policies.base import Policy
+from kortti.policies.loading import PolicySpec, is_built_in, load_policy
+from kortti_training.evaluation.match import Progress, play_match
+from kortti_training.evaluation.score import Estimate, Score
+from kortti_training.seeds import Purpose, derived_seed
+
+DEFAULT_SNAPSHOTS = 6
+MAX_ENTRANTS = 32
+
+
+@dataclass(frozen=True)
+class Ladder:
+    names: list[str]
+    scores: dict[tuple[int, int], Score]
+    """By (policy, opponent). A policy does not play itself: that score is zero by symmetry."""
+
+    def overall(self, policy: int) -> Estimate:
+        """The mean score against the whole field, in which the policy itself counts as zero."""
+        # Cells share their deals, so they are added set by set before the interval is taken.
+        total = sum(score.samples for (row, _), score in self.scores.items() if row == policy)
+        return Estimate.of(np.asarray(total) / len(self.names))
+
+    @property
+    def games(self) -> int:
+        """The games of each cell."""
+        return self.scores[0, 1].games
+
+    def to_dict(self) -> dict[str, Any]:
+        indices = range(len(self.names))
+        return {
+            "policies": self.names,
+            "games": self.games,
+            "scores": [
+                [
+                    None if row == column else self.scores[row, column].to_dict()
+                    for column in indices
+                ]
+                for row in indices
+            ],
+            "overall": [self.overall(row).to_dict() for row in indices],
+        }
+
+
+def load_entrants(
+    game: Game, rules: Rules, specs: Sequence[PolicySpec], snapshots: int = DEFAULT_SNAPSHOTS
+) -> list[Policy]:
+    """The policies of some specs. A run folder stands for up to `snapshots` of its checkpoints."""
+    snapshots = whole_number("snapshots", snapshots, 1, MAX_ENTRANTS)
+    entrants = []
+    for spec in specs:
+        if folder := _folder_named_by(spec):
+            entrants += _load_run(game, rules, folder, snapshots)
+        else:
+            entrants.append(load_policy(spec, game, rules=rules))
+    if not 2 <= len(entrants) <= MAX_ENTRANTS:
+        raise KorttiError(
+            f"a ladder takes 2 to {MAX_ENTRANTS} policies, and these specs give {len(entrants)}"
+        )
+    return entrants
+
+
+def _folder_named_by(spec: PolicySpec) -> Path | None:
+    if not isinstance(spec, str | os.PathLike) or (isinstance(spec, str) and is_built_in(spec)):
+        return None
+    path = os.path.expanduser(spec)  # Path's own raises on an unknown user.
+    return Path(path) if os.path.isdir(path) else None
+
+
+def _load_run(game: Game, rules: Rules, folder: Path, most: int) -> list[Policy]:
+    """Evenly spaced checkpoints of a run, oldest first, always with the newest."""
+    run = folder.resolve()
+    run = run.parent if run.name == "snapshots" and not (run / "snapshots").is_dir() else run
+    found = {
+        int(path.stem): path
+        for path in (run / "snapshots").glob("*.safetensors")
+        if path.stem.isdecimal()
+    }
+    if (latest := run / "latest.safetensors").is_file():
+        decisions = getattr(load_policy(latest, game, rules=rules), "decisions_trained", 0)
+        found.setdefault(decisions, latest)
+    if not found:
+        raise CheckpointError(
+            f"'{folder}' is not a run folder: it has no snapshots and no latest.safetensors"
+        )
+    ages = sorted(found)
+    policies = []
+    for index in np.linspace(len(ages) - 1, 0, min(most, len(ages))).round().astype(int)[::-1]:
+        policy = load_policy(found[ages[index]], game, rules=rules)
+        policy.name = f"{run.name}@{ages[index]:,}"
+        policies.append(policy)
+    return policies
+
+
+def play_ladder(
+    game: Game,
+    rules: Rules,
+    entrants: Sequence[Policy],
+    *,
+    games: int,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Ladder:
+    """Policies are reseeded for each cell, which makes it the score that `evaluate` gives."""
+    pairs = list(permutations(range(len(entrants)), 2))
+    scores: dict[tuple[int, int], Score] = {}
+
+    def report(done: int, total: int) -> None:
+        if progress:
+            progress(len(scores) * total + done, len(pairs) * total)
+
+    for row, column in pairs:
+        hero, opponent = entrants[row], entrants[column]
+        hero.reseed(derived_seed(seed, Purpose.POLICY, 0))
+        opponent.reseed(derived_seed(seed, Purpose.POLICY, 1))
+        scores[row, column] = play_match(
+            game, rules, hero, opponent, games=games, seed=seed, progress=report
+        )
+    return Ladder([policy.name for policy in entrants], scores)
