@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import stat
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,7 +34,10 @@ class TensorFormat:
 
     def read(self, path: Path) -> bytes:
         try:
-            if path.stat().st_size > self.most_bytes:
+            status = path.stat()
+            if not stat.S_ISREG(status.st_mode):  # Reading a pipe or a device may never end.
+                raise CheckpointError(f"{path} is not a file")
+            if status.st_size > self.most_bytes:
                 raise CheckpointError(
                     f"{path} is larger than the limit of {self.most_bytes >> 20} MiB "
                     f"for a {self.name}"

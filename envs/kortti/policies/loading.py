@@ -67,12 +67,14 @@ def load_policy(
 
 
 def _checkpoint_path(spec: str | os.PathLike[str]) -> Path:
+    if "\0" in os.fspath(spec):
+        raise CheckpointError(f"{reprlib.repr(spec)} is neither a policy nor a path")
     path = Path(os.path.expanduser(spec))
     if os.path.isdir(path):
         path /= "best.safetensors"
     if not os.path.isfile(path):
         raise CheckpointError(
-            f"no policy or checkpoint file '{path}'{did_you_mean(str(spec), BUILT_IN)}; "
+            f"no policy or checkpoint file '{path}'{did_you_mean(path.name, BUILT_IN)}; "
             "a policy is random, tips, search, search:N, pretrained or the path of a checkpoint"
         )
     return path

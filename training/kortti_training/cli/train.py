@@ -17,7 +17,9 @@ from kortti_training.settings import parse_settings
 if TYPE_CHECKING:
     from kortti_training.ppo.trainer import Result
 
-CONFIG_HELP = "A TOML file, or a shipped config: quickstart, davoserjazz, fan_tan or newmarket."
+CONFIG_HELP = (
+    "A TOML file, a run folder, or a shipped config: quickstart, davoserjazz, fan_tan or newmarket."
+)
 
 
 def train(

@@ -1,5 +1,6 @@
 """The progress of a run: a bar in a terminal, and a line now and then in a log."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -36,7 +37,8 @@ def training_display() -> Iterator[Callable[["Status"], None]]:
             console.print(f"{status.progress:4.0%} {_describe(status)}")
             printed_at = time.monotonic()
 
-    hidden = not console.is_terminal
+    # Ranks share a terminal, and only the first has progress to show.
+    hidden = not console.is_terminal or os.environ.get("RANK", "0") != "0"
     with Progress(*columns, console=console, disable=hidden, refresh_per_second=2) as bar:
         task = bar.add_task("getting ready (the first run compiles)", total=None)
         yield show

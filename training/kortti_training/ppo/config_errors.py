@@ -1,5 +1,6 @@
 """Saying what is wrong with a config in the user's terms."""
 
+import dataclasses
 import re
 import reprlib
 import tomllib
@@ -9,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
+from kortti.catalogue import GAME_NAMES, find_game
 from kortti.errors import nearest
 from kortti_training.ppo.config import Config
 
@@ -59,14 +61,20 @@ def _explain(problem: Any) -> str:
     if problem["type"] == "model_type":
         return f"{name} must be a section, as in [{name}]"
     typed = ",".join(map(str, given)) if isinstance(given, list) else str(given)
-    hint = f": {_DECIMAL_COMMA}" if re.fullmatch(r"-?\d+,\d+", typed) else ""
+    hint = f": {_DECIMAL_COMMA}" if re.fullmatch(r"-?\d+(,\d+)+", typed) else ""
     wanted = re.sub(r"^\w+ should", "must", problem["msg"])
     return f"{name} {wanted}, not {reprlib.repr(given)}{hint}"
 
 
 def _suggestion(name: str) -> str:
     keys = [key for key, _ in all_keys()]
-    by_last_part = {key.rpartition(".")[2]: key for key in keys}
+    rules = [
+        f"rules.{option.name}"
+        for game in GAME_NAMES
+        for option in dataclasses.fields(find_game(game).options)
+        if option.name != "num_players"
+    ]
+    by_last_part = {key.rpartition(".")[2]: key for key in (*rules, *keys)}
     match = nearest(name.rpartition(".")[2], [*by_last_part, *Config.model_fields])
     match = by_last_part.get(match, match) if match else nearest(name, keys)
     return f" (did you mean {match!r}?)" if match else ""

@@ -4,6 +4,7 @@
 """
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,6 +12,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tomli_w
 from pydantic import ValidationError
 
@@ -23,7 +25,10 @@ from kortti_training.ppo.config import CONFIG_VERSION, Config
 from kortti_training.ppo.config_errors import explain_syntax, explain_values
 
 MAX_BYTES = 64 * 1024
+RESOLVED_CONFIG = "config.toml"
 _MAX_NESTING = 3
+_MAX_BITS = 1024  # Python refuses even to print a much longer number.
+_LONG_KEY = re.compile(r"^(?:[^=#.\n]*\.){100}", re.MULTILINE)
 _BUDGETS = ("minutes", "decisions")
 _POLICY_KEYS = ("start_from", "opponents.specs", "evaluation.against")
 
@@ -36,24 +41,26 @@ def shipped_configs() -> dict[str, Path]:
 
 
 def find_config(source: str | os.PathLike[str]) -> Path:
-    """The path of a config file, or of the shipped config with that name."""
+    """The path of a config file, of the shipped one of that name, or of a run folder's config."""
     path, name, shipped = Path(source), str(source).lower(), shipped_configs()
     if os.path.isfile(path):
         return path
     with suppress(KorttiError):
         name = find_entry(name).name
-    if name not in shipped:
-        raise KorttiError(
-            f"no config file '{source}'{did_you_mean(name, shipped)}; "
-            f"the shipped configs are {', '.join(shipped)}"
-        )
-    return shipped[name]
+    if name in shipped:
+        return shipped[name]
+    if os.path.isfile(path / RESOLVED_CONFIG):
+        return path / RESOLVED_CONFIG
+    raise KorttiError(
+        f"no config file '{source}'{did_you_mean(name, shipped)}; "
+        f"the shipped configs are {', '.join(shipped)}"
+    )
 
 
 def read_settings(path: Path) -> Settings:
     text = read_text(path, MAX_BYTES)
     try:
-        if any(line.partition("=")[0].count(".") > 100 for line in text.split("\n") if "=" in line):
+        if _LONG_KEY.search(text):
             raise RecursionError  # tomllib takes quadratic time over a dotted key.
         settings = flattened(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
@@ -71,19 +78,32 @@ def flattened(sections: Mapping[str, Any], prefix: str = "") -> Settings:
     settings: Settings = {}
     for name, value in sections.items():
         key = prefix + name.strip().lower().replace("-", "_").replace(" ", "_")
-        found = flattened(value, f"{key}.") if isinstance(value, dict) else {key: value}
+        found = flattened(value, f"{key}.") if isinstance(value, dict) else {key: _plain(value)}
         for repeated in found.keys() & settings.keys():
             raise KorttiError(f"the key {repeated} is given twice")
         settings |= found
     return settings
 
 
+def _plain(value: Any) -> Any:
+    """What a sweep in Python may pass, as TOML would have given it."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    if isinstance(value, int) and value.bit_length() > _MAX_BITS:
+        raise KorttiError("a number is far too long for a config")
+    return value
+
+
 def with_absolute_paths(settings: Settings, base: Path) -> Settings:
     def absolute(spec: Any) -> Any:
         if isinstance(spec, os.PathLike):
             return os.path.abspath(base / spec)
-        if not isinstance(spec, str) or is_built_in(spec):
+        if not isinstance(spec, str) or "\0" in spec:
             return spec
+        if is_built_in(spec):
+            return spec.strip().lower()
         path = base / os.path.expanduser(spec)
         if not os.path.exists(path):  # Perhaps the config was written on Windows.
             path = base / os.path.expanduser(spec.replace("\\", "/"))
@@ -112,6 +132,8 @@ def validated(settings: Settings, source: object) -> Config:
         )
     sections: dict[str, Any] = {}
     for key, value in settings.items():
+        if value is None:
+            continue
         *parents, name = key.split(".")
         section = sections
         for parent in parents:

@@ -18,7 +18,10 @@ _FEWER_GAMES = 8
 
 
 def _name(spec: str) -> str:
-    return spec.lower() if is_built_in(spec) else Path(spec).stem
+    if is_built_in(spec):
+        return spec
+    path = Path(spec)
+    return path.name if path.stem in _BOTS else path.stem  # Two curves must not share a tag.
 
 
 class Examiner:

@@ -5,6 +5,7 @@ Whatever can be wrong with the user's input is found here, before any folder is 
 
 import dataclasses
 import json
+import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from typing import Any
 
 from kortti.errors import KorttiError
 from kortti.memory import require_memory
+from kortti.policies.architecture import Shape
 from kortti.policies.loading import load_policy
 from kortti.policies.network import NetworkPolicy
 from kortti_training.ppo.config import Config
@@ -35,6 +37,8 @@ from kortti_training.seeds import Purpose, generator
 _FIXED_FOR_A_RUN = ("game", "players", "rules", "seed", "network")
 # Generous estimates: a decision's stored view, and its activations for each unit of width.
 _DECISIONS_A_DEAL, _BYTES_A_DECISION, _BYTES_A_UNIT = 50, 1000, 200
+# A save holds each weight three times. Beside the pool are latest, best and Adam's two moments.
+_BYTES_A_WEIGHT, _OTHER_COPIES = 12, 4
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,8 @@ class Request:
         source: str | os.PathLike[str], changes: Mapping[str, Any], opponents: Sequence[Any]
     ) -> "Request":
         path, key = find_config(source), "opponents.specs"
+        if isinstance(opponents, str | os.PathLike):
+            opponents = [opponents]
         return Request(
             path,
             read_settings(path),
@@ -77,8 +83,7 @@ def new_run(request: Request) -> RunState:
         start = load_policy(config.start_from, game)
         if not isinstance(start, NetworkPolicy):
             raise KorttiError(f"start_from must be a checkpoint, not {config.start_from!r}")
-        shape = flattened({"network": dataclasses.asdict(start.checkpoint.shape)})
-        config = validated(settings_of(config) | shape, config.start_from)
+        config = _with_shape(config, start.checkpoint.shape)
         _check(config)
         weights = start.checkpoint.weights
     return RunState(config, _storable(request.file_settings), Snapshot(weights), Snapshot(weights))
@@ -95,6 +100,8 @@ def resumed_run(request: Request, state: RunState, folder: RunFolder) -> RunStat
         kept = {key: value for key, value in stored.items() if key in now or key not in then}
         config = request.config(overridden(kept, edited))
         state.file_settings = now
+    if state.config.start_from:  # As at the start, so that the same command resumes the run.
+        config = _with_shape(config, state.config.network.shape)
     for name in _FIXED_FOR_A_RUN:
         old, new = (c.model_dump()[name] for c in (state.config, config))
         if old != new:
@@ -110,6 +117,11 @@ def resumed_run(request: Request, state: RunState, folder: RunFolder) -> RunStat
     return state
 
 
+def _with_shape(config: Config, shape: Shape) -> Config:
+    network = flattened({"network": dataclasses.asdict(shape)})
+    return validated(settings_of(config) | network, config.start_from)
+
+
 def _storable(settings: Settings) -> Settings:
     return json.loads(json.dumps(settings, default=str))
 
@@ -123,4 +135,10 @@ def _check(config: Config) -> None:
     require_memory(
         ppo.tables * _DECISIONS_A_DEAL * (_BYTES_A_DECISION + activations),
         f"ppo.tables = {ppo.tables} in {ppo.minibatches} minibatches of this network",
+    )
+    weights = sum(map(math.prod, network.shape.of_game(config.played_game()).values()))
+    pool_size = config.opponents.pool_size
+    require_memory(
+        weights * _BYTES_A_WEIGHT * (pool_size + _OTHER_COPIES),
+        f"opponents.pool_size = {pool_size} snapshots of this network",
     )

@@ -12,9 +12,18 @@ import torch.distributed as dist
 from torch import Tensor
 
 from kortti.compiled import Array
+from kortti.errors import KorttiError
 from kortti_training.ppo.errors import TrainingError
 
 _MEETING_SECONDS = 300
+_PLACE = ("RANK", "WORLD_SIZE", "LOCAL_RANK")
+
+
+def _number(variable: str) -> int:
+    text = os.environ.get(variable, "0")
+    if not text.isdecimal():
+        raise KorttiError(f"the variable {variable} must be a whole number, not {text!r}")
+    return int(text)
 
 
 @contextmanager
@@ -35,9 +44,15 @@ class Ranks:
     @staticmethod
     def from_environment() -> "Ranks":
         """As torchrun describes them."""
-        if "RANK" not in os.environ or int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        if "RANK" not in os.environ or os.environ.get("WORLD_SIZE", "1") == "1":
             return Ranks()
-        return Ranks(*(int(os.environ.get(n, 0)) for n in ("RANK", "WORLD_SIZE", "LOCAL_RANK")))
+        for name in ("MASTER_ADDR", "MASTER_PORT"):
+            if not os.environ.get(name):
+                raise KorttiError(f"RANK and WORLD_SIZE are set but {name} is not: use torchrun")
+        rank, count, local_rank, _ = map(_number, (*_PLACE, "MASTER_PORT"))
+        if rank >= count:
+            raise KorttiError(f"RANK must be less than WORLD_SIZE ({count}), not {rank}")
+        return Ranks(rank, count, local_rank)
 
     @property
     def writes(self) -> bool:

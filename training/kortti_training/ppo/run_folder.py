@@ -14,14 +14,20 @@ from filelock import FileLock, Timeout
 
 from kortti.errors import KorttiError
 from kortti.files import PARTIAL_SUFFIX, write_atomically
-from kortti_training.ppo.config_file import to_toml
+from kortti_training.ppo.config_file import RESOLVED_CONFIG, to_toml
 from kortti_training.ppo.state import FORMAT, RunState
 
 EVENT_FILES = "events.out.tfevents.*.kortti"
 
 
-def default_folder(name: str, resume: bool) -> Path:
-    """The first free one of runs/NAME, runs/NAME-2 and so on; to resume, the last one in use."""
+def default_folder(config: Path, resume: bool) -> Path:
+    """The first free one of runs/NAME, runs/NAME-2 and so on.
+
+    To resume, the last one in use, unless the config is a run's own.
+    """
+    name, beside = config.stem, RunFolder(config.parent)
+    if resume and config == beside.config and beside.state.exists():
+        return beside.path
     last = Path("runs", name)
     for number in itertools.count(1):
         path = Path("runs", name if number == 1 else f"{name}-{number}")
@@ -37,7 +43,7 @@ class RunFolder:
         self.state = path / "state.safetensors"
         self.latest = path / "latest.safetensors"
         self.best = path / "best.safetensors"
-        self.config = path / "config.toml"
+        self.config = path / RESOLVED_CONFIG
         self.snapshots = path / "snapshots"
         self._lock = path / ".lock"
 
@@ -58,8 +64,8 @@ class RunFolder:
                     f"{self.path} has {file.name}, which a run would overwrite, and no "
                     f"{self.state.name} to --resume from: choose another --out"
                 )
-        # A run that was killed before its first save leaves an empty folder, and starts again.
-        if resume and not self.path.is_dir():
+        # A run that was killed before its first save leaves only hidden files, and starts again.
+        if resume and (not self.path.is_dir() or any(self.path.glob("[!.]*"))):
             raise KorttiError(f"{self.path} holds no run to --resume")
 
     @contextmanager

@@ -4,9 +4,10 @@ No random generator is stored: each iteration derives its own from the seed and 
 """
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import BaseModel, Field, NonNegativeFloat, ValidationError
 
 from kortti.compiled import Array
 from kortti.policies.checkpoint import Checkpoint
@@ -75,22 +76,59 @@ class RunState:
         for key, tensor in FORMAT.tensors(data, source).items():
             group, _, name = key.partition("/")
             groups.setdefault(group, {})[name] = np.array(tensor)
-        facts = FORMAT.facts(data, source)
+        try:
+            facts = _Facts.model_validate(FORMAT.facts(data, source))
+        except ValidationError as error:
+            fact = error.errors()[0]["loc"][0]
+            raise FORMAT.damaged(source, f"its {fact} is missing or wrong") from None
         latest, best, *pool = (
-            Snapshot(groups[f"snapshot{index}"], decisions, seconds)
-            for index, (decisions, seconds) in enumerate(facts["snapshots"])
+            Snapshot(groups.get(f"snapshot{index}", {}), decisions, seconds)
+            for index, (decisions, seconds) in enumerate(facts.snapshots)
         )
-        rest: dict[str, Any] = {name: facts[name] for name in _PLAIN_FACTS}
+        rest: dict[str, Any] = {name: getattr(facts, name) for name in _PLAIN_FACTS}
         rest |= {name: groups.get(name, {}) for name in _TENSOR_GROUPS}
-        return cls(validated(facts["config"], source), latest=latest, best=best, pool=pool, **rest)
+        state = cls(validated(facts.config, source), latest=latest, best=best, pool=pool, **rest)
+        if not state._networks_fit():
+            raise FORMAT.damaged(source, "its tensors do not fit the network that it describes")
+        if not state._tables_fit():  # Another version's engine: deal anew, as for other ranks.
+            state.tables, state.table_split = {}, []
+        return state
+
+    def _networks_fit(self) -> bool:
+        shapes = self.config.network.shape.of_game(self.config.played_game())
+        groups = [snapshot.weights for snapshot in (self.latest, self.best, *self.pool)]
+        groups += [self.adam_mean, self.adam_square] if self.adam_steps else []
+        expected = {name: (shape, np.dtype(np.float32)) for name, shape in shapes.items()}
+        return all(_layout(group) == expected for group in groups)
+
+    def _tables_fit(self) -> bool:
+        if len(self.table_split) != 3:
+            return False
+        ranks, _, tables = self.table_split
+        record = self.config.played_game().rules.TABLE
+        return _layout(self.tables) == {
+            name: ((ranks * tables, *record[name].shape), record[name].base)
+            for name in record.names
+        }
+
+
+def _layout(tensors: Weights) -> dict[str, tuple[tuple[int, ...], np.dtype[Any]]]:
+    return {name: (tensor.shape, tensor.dtype) for name, tensor in tensors.items()}
+
+
+_Count = Annotated[int, Field(ge=0, lt=1 << 62)]
+
+
+class _Facts(BaseModel, allow_inf_nan=False):
+    config: Settings
+    snapshots: list[tuple[_Count, NonNegativeFloat]] = Field(min_length=2)
+    file_settings: Settings
+    best_score: float | None
+    iteration: _Count
+    adam_steps: _Count
+    table_split: list[_Count]
+    event_sizes: dict[str, _Count]
 
 
 _TENSOR_GROUPS = ("adam_mean", "adam_square", "tables")
-_PLAIN_FACTS = (
-    "file_settings",
-    "best_score",
-    "iteration",
-    "adam_steps",
-    "table_split",
-    "event_sizes",
-)
+_PLAIN_FACTS = tuple(name for name in _Facts.model_fields if name not in ("config", "snapshots"))

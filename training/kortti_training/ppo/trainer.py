@@ -51,11 +51,13 @@ def train(
 ) -> Result:
     """Do what `kortti train` does. `settings` changes keys of the config, such as `ppo.epochs`."""
     request = plan.Request.read(config, settings or {}, opponents)
-    folder = RunFolder(default_folder(request.path.stem, resume) if out is None else Path(out))
+    folder = RunFolder(default_folder(request.path, resume) if out is None else Path(out))
     ranks = Ranks.from_environment()
     with ExitStack() as stack:
         stack.enter_context(_one_torch_thread())
         stack.enter_context(ranks.joined())
+        # The writing rank may make its folder before another has looked for a free name.
+        folder = RunFolder(Path(os.fsdecode(ranks.broadcast(os.fsencode(folder.path)))))
         state = _agreed_state(lambda: _open_run(request, folder, resume, ranks, stack), ranks)
         hardware = Hardware.chosen(state.config.device, state.config.precision, ranks.local_rank)
         try:

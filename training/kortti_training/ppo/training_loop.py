@@ -55,7 +55,8 @@ def run(
 
         stop = _train(learner, team, reporter, save, signals)
         save()
-    if stop:
+    # A signal in the last iteration must still stop what follows, such as the final score.
+    if stop := stop or next(iter(signals), 0):
         name = signal.Signals(stop).name
         raise Interrupted(stop, f"stopped by {name}, and saved in {folder.path}")
 
