@@ -1,0 +1,51 @@
+"""Kills runs with SIGKILL, at each step of each save and between saves. A test runs this.
+
+Usage: CONFIG FOLDER. The runs are forks of this process, which has imported and compiled
+everything, and has no threads. FOLDER gets one run folder for each kill, as the kill left it.
+"""
+
+import itertools
+import os
+import signal
+import sys
+from pathlib import Path
+
+from kortti_training import train
+
+SETTINGS = {"save_seconds": 0}
+
+
+def killed_at(point, config, folder, resume=False):
+    """Whether the run reached the point, counted in writes, renames and iterations."""
+    if child := os.fork():
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        assert status in (0, -signal.SIGKILL), status
+        return status != 0
+    points, fsync, replace = itertools.count(), os.fsync, Path.replace
+
+    def step(*_, half_written=None):
+        if next(points) == point:
+            if half_written is not None:
+                os.ftruncate(half_written, os.fstat(half_written).st_size // 2)
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    os.fsync = lambda file: (step(half_written=file), fsync(file))
+    Path.replace = lambda *paths: (replace(*paths), step())
+    train(config, folder, settings=SETTINGS, resume=resume, on_status=step)
+    os._exit(0)
+
+
+def main(config, folder):
+    train(config, folder / "unbroken", settings=SETTINGS)
+    # The first save and the next two step by step, then strides that fall on every kind of step.
+    for point in itertools.chain(range(0, 8, 3), range(8, 30), itertools.count(30, 7)):
+        if not killed_at(point, config, folder / f"killed-{point}"):
+            break
+    for kills in itertools.count():
+        if not killed_at(12 + kills % 5, config, folder / "killed-often", resume=kills > 0):
+            print(kills)
+            return
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

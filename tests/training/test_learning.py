@@ -1,0 +1,209 @@
+import random
+
+import numpy as np
+import pytest
+import torch
+
+import kortti
+from kortti import davoserjazz_v0
+from kortti.policies.bots import TipsPolicy
+from kortti.policies.checkpoint import Checkpoint
+from kortti.policies.network import NetworkPolicy
+from kortti.tables import Tables
+from kortti_training import evaluate, load_config, train
+from kortti_training.ppo import rollout, worker
+from kortti_training.ppo.advantages import estimate_advantages
+from kortti_training.ppo.loss import Minibatch, log_policy, ppo_loss
+from kortti_training.ppo.rollout_kernels import LEARNER, sample_moves
+from training.helpers import CHECKPOINT, curves, weights
+
+LEARNING = {
+    "decisions": 100_000,
+    "network": {"width": 16, "depth": 0},
+    "ppo": {"tables": 128, "minibatches": 4, "learning_rate": 0.01, "entropy": 0.03},
+    "opponents.pool_share": 0,
+}
+
+
+def check_learning(config, run):
+    """`tips` scores about +25 against `random`, so the bar is most of the way there."""
+    train(config, run, settings=LEARNING)
+    score = evaluate("davoserjazz", run / "latest.safetensors", "random", games=2000)
+    assert score.ci95[0] > 18, f"learnt too little: {score}"
+
+
+def test_a_small_budget_shows_real_learning(config, run):
+    check_learning(config, run)
+
+
+def test_the_check_fails_if_the_advantage_has_the_wrong_sign(config, run, monkeypatch):
+    def flipped(log_p, values, batch, *rest):
+        return ppo_loss(log_p, values, batch._replace(advantages=-batch.advantages), *rest)
+
+    monkeypatch.setattr(worker, "ppo_loss", flipped)
+    with pytest.raises(AssertionError, match="learnt too little: -"):
+        check_learning(config, run)
+
+
+@pytest.mark.parametrize(
+    ("gae_lambda", "expected"),
+    [(0, [1.5, -3, 4, -3, 6]), (0.5, [1.5, -1, 4, 0, 6]), (1, [4.5, 1, 4, 3, 6])],
+)
+def test_advantages_follow_each_seats_own_decisions(gae_lambda, expected):
+    # Seat 0 decides at leads of 0, 1 and -2 and ends at 5: its rewards are 1, -3 and 7.
+    # Seat 1 decides twice running, at leads of 0 and -1, and ends at 3: -1 and 4.
+    seats = np.array([0, 1, 1, 0, 0])
+    leads = np.array([0.0, 0, -1, 1, -2])
+    values = np.array([0.5, 2, 0, 1, 1], np.float32)
+    found = estimate_advantages(seats, leads, values, np.array([5.0, 3]), gae_lambda)
+    assert found.tolist() == expected
+
+
+@pytest.mark.parametrize("extreme", [0.0, 1e4, 1e20])
+def test_one_legal_move_and_extreme_logits_give_no_nan(config, extreme):
+    logits = torch.tensor([extreme, extreme, -extreme, 0.0], requires_grad=True)
+    log_p = log_policy(logits, np.array([0, 1, 1, 1]))
+    batch = Minibatch(torch.tensor([0, 0]), log_p[0].detach(), torch.ones(2), torch.ones(2))
+    loss, diagnostics = ppo_loss(log_p, torch.zeros(2), batch, load_config(config).ppo, 0.1)
+    loss.backward()
+    assert log_p[:, 0].exp().tolist() == [1, 0, 0]
+    assert diagnostics.isfinite().all() and logits.grad.isfinite().all()
+    assert logits.grad[0] == 0
+
+
+def test_sampling_survives_one_legal_move_and_extreme_logits():
+    candidates, logits = np.array([0b100, 0b1011]), np.array([-1e30, -1e30, 1e30, 0], np.float32)
+    moves, choices, log_p = np.zeros(2, np.int64), np.zeros(2, np.int64), np.ones(2, np.float32)
+    sample_moves(candidates, np.arange(2), logits, np.array([0.5, 0.99]), moves, choices, log_p)
+    assert (moves.tolist(), choices.tolist(), log_p.tolist()) == ([2, 1], [0, 1], [0, 0])
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_the_seed_fixes_the_weights(config, tmp_path, threads):
+    first, again, other = (
+        weights(train(config, tmp_path / name, settings={"seed": seed, "threads": threads}).latest)
+        for name, seed in (("first", 1), ("again", 1), ("other", 2))
+    )
+    assert first == again
+    assert all(first[name] != other[name] for name in first if name.endswith("weight"))
+
+
+@pytest.mark.parametrize(
+    ("game", "players", "rules"),
+    [
+        ("davoserjazz", [3, 4, 5, 6, 7], {}),
+        ("davoserjazz", [5], {"deals": (3, 6), "ace_low": True, "games": 2}),
+        ("fan_tan", [3, 7], {"payout": (2, 1)}),
+        ("newmarket", [4, 6], {"fouls": True, "lead_passes": "around"}),
+    ],
+)
+def test_player_counts_and_house_rules(config, run, monkeypatch, game, players, rules):
+    seen, collect = set(), rollout.Collector.collect
+
+    def watched(collector, *args):
+        seen.update(collector.tables["players"].tolist())
+        return collect(collector, *args)
+
+    monkeypatch.setattr(rollout.Collector, "collect", watched)
+    changes = {"game": game, "players": players, "rules": rules, "decisions": 1000}
+    result = train(config, run, settings=changes)
+    tables = Checkpoint.load(result.best).tables
+    assert sorted(seen) == list(result.scores) == [table.num_players for table in tables] == players
+    assert all(getattr(table, name) == rules[name] for table in tables for name in rules)
+
+
+def test_opponents_get_their_share_of_the_tables(config, run, monkeypatch):
+    seatings, seat, asked, asked_in_training = [], rollout.Collector._seat, set(), set()
+
+    def watched_seat(collector, shares, random):
+        seating = seat(collector, shares, random)
+        if len(shares) == 3:  # The pool has a snapshot by now.
+            seatings.append(seating[:, :4])
+        return seating
+
+    def watch(kind, decide):
+        def watched(policy, views, legal):
+            if seatings:
+                asked.add(kind)
+            return decide(policy, views, legal)
+
+        monkeypatch.setattr(kind, "decide", watched)
+
+    monkeypatch.setattr(rollout.Collector, "_seat", watched_seat)
+    for kind in (TipsPolicy, NetworkPolicy):
+        watch(kind, kind.decide)
+    changes = {"ppo.tables": 1024, "decisions": 30_000, "opponents.share": 0.6}
+    changes |= {"opponents.specs": "tips", "opponents.pool_share": 0.25}
+
+    def before_any_score(status):
+        if status.progress < 1:
+            asked_in_training.update(asked)
+
+    settings = changes | {"evaluation.times": 1}
+    train(config, run, settings=settings, opponents=CHECKPOINT, on_status=before_any_score)
+    seating = np.concatenate(seatings)
+    opponent = seating.max(axis=1)
+    assert np.bincount(opponent) / len(seating) == pytest.approx([0.3, 0.3, 0.3, 0.1], abs=0.04)
+    assert ((seating[opponent != LEARNER] == LEARNER).sum(axis=1) == 1).all()
+    assert asked_in_training == {TipsPolicy, NetworkPolicy}
+
+
+def test_no_global_state_is_read_or_changed(config, run, unbroken):
+    def global_state():
+        numpy_state = np.random.get_state()
+        torch_state = (torch.get_rng_state().tolist(), torch.get_num_threads())
+        return random.getstate(), numpy_state[1].tolist(), numpy_state[2:], torch_state
+
+    random.random(), np.random.random(), torch.rand(1)
+    before = global_state()
+    result = train(config, run)
+    kortti.load_policy(result.best, davoserjazz_v0.env())
+    assert global_state() == before
+    assert weights(result.latest) == weights(unbroken.latest)
+
+
+def test_tensorboard_gets_diagnostics_speed_config_and_scores(unbroken):
+    found = curves(unbroken.folder)
+    diagnostics = ("policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
+    assert found.keys() >= {
+        *(f"ppo/{name}/tricks" for name in (*diagnostics, "explained_variance")),
+        "speed/decisions_per_second",
+        "config",
+        "score/vs_tips",
+        "score/vs_random",
+        "score_by_deal/vs_tips/queens",
+    }
+    first, _, last = (step for step, _ in found["score/vs_tips"])
+    assert (first, last) == (0, unbroken.decisions)
+    assert np.isfinite([value for points in found.values() for _, value in points]).all()
+
+
+@pytest.mark.parametrize("against", [" TIPS", "tips.safetensors"])
+def test_no_two_opponents_share_a_curve(config, run, tmp_path, monkeypatch, against):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tips.safetensors").write_bytes(CHECKPOINT.read_bytes())
+    train(config, run, settings={"evaluation.against": against, "decisions": 1})
+    assert len(curves(run)["score/vs_tips"]) == 2
+
+
+def test_best_is_the_highest_point_of_the_curve(config, run):
+    train(config, run, settings={"evaluation.times": 5})
+    step, score = max(reversed(curves(run)["score/vs_tips"]), key=lambda point: point[1])
+    training = Checkpoint.load(run / "best.safetensors").training
+    assert (training["decisions"], training["selection_score"]) == (step, pytest.approx(score))
+
+
+def test_best_is_chosen_on_other_deals_than_the_final_score(config, run, monkeypatch):
+    dealt, reset_each = [], Tables.reset_each
+
+    def watched(tables, seeds, **options):
+        dealt.append(set(seeds.tolist()))
+        reset_each(tables, seeds, **options)
+
+    monkeypatch.setattr(Tables, "reset_each", watched)
+    result = train(config, run, settings={"evaluation": {"games": 40, "final_games": 40}})
+    *earlier, final = dealt
+    assert len(final) == 10
+    assert not final & set().union(*earlier)
+    again = evaluate("davoserjazz", result.best, games=40, seed=result.config.seed)
+    assert again.mean == result.scores[4].mean

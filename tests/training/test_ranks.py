@@ -1,0 +1,118 @@
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from kortti.policies.checkpoint import Checkpoint
+from kortti_training import train
+from training.helpers import all_weights, curves
+
+ONE_RANK = Path(__file__).with_name("one_rank.py")
+LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+BUDGET = ("--set", "decisions=5000", "--set", "save_seconds=0")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return str(probe.getsockname()[1])
+
+
+def torchrun(folder, *arguments):
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    place = ["--master-addr=127.0.0.1", f"--master-port={free_port()}"]
+    command = [*launcher, *place, ONE_RANK, "train", *arguments]
+    return subprocess.run(
+        command, cwd=folder, env=os.environ | LOOPBACK, capture_output=True, text=True, timeout=600
+    )
+
+
+def two_ranks(folder, *arguments, **variables):
+    """Each rank's status and errors. There is no launcher, which would end the survivor itself."""
+    place = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port(), "WORLD_SIZE": "2"}
+    ranks = [
+        subprocess.Popen(
+            [sys.executable, ONE_RANK, "train", *arguments],
+            cwd=folder,
+            env=os.environ | LOOPBACK | place | variables | {"RANK": rank},
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        for rank in "01"
+    ]
+    try:
+        errors = [rank.communicate(timeout=600)[1] for rank in ranks]
+    finally:
+        for rank in ranks:
+            rank.kill()
+    return [rank.returncode for rank in ranks], errors
+
+
+@pytest.fixture(scope="module")
+def pair(config, unbroken, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pair")
+    done = torchrun(folder, config, *BUDGET)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("Score against tips") == 1
+    return folder
+
+
+def test_two_ranks_have_equal_weights_and_different_deals(pair):
+    first, second = (json.loads((pair / f"rank-{rank}.json").read_text()) for rank in "01")
+    assert first["weights"] == second["weights"]
+    assert len(set(first["weights"])) == len(first["weights"]) > 3
+    assert len(first["deals"]) > 48
+    # Compiling plays the first tables of each rank once with one fixed stream.
+    assert not set(first["deals"][16:]) & set(second["deals"][16:])
+    assert [folder.name for folder in (pair / "runs").iterdir()] == ["small"]
+    assert len(list(pair.glob("runs/small/events.*"))) == 1
+
+
+def test_a_run_of_two_ranks_goes_on_with_one(config, pair, run):
+    shutil.copytree(pair / "runs" / "small", run)
+    before = curves(run)["ppo/entropy/tricks"]
+    assert train(config, run, settings={"decisions": 7000}, resume=True).decisions >= 7000
+    assert curves(run)["ppo/entropy/tricks"][: len(before)] == before
+
+
+def test_when_a_rank_dies_the_other_fails_and_both_resume_exactly(config, pair, run, tmp_path):
+    statuses, errors = two_ranks(tmp_path, config, "--out", run, *BUDGET, SEND="SIGKILL")
+    assert statuses == [1, -9]
+    assert "lost contact with another rank" in errors[0] and "Traceback" not in errors[0]
+    assert Checkpoint.load(run / "latest.safetensors").training["decisions"] > 0
+    assert two_ranks(tmp_path, config, "--out", run, "--resume")[0] == [0, 0]
+    assert all_weights(run) == all_weights(pair / "runs" / "small")
+
+
+def test_one_rank_goes_on_as_two_and_a_signal_to_either_stops_both(config, run, tmp_path):
+    begun = train(config, run, settings={"decisions": 1})
+    statuses, errors = two_ranks(tmp_path, run, "--resume", *BUDGET, SEND="SIGTERM")
+    assert statuses == [143, 143], errors
+    saved = Checkpoint.load(run / "latest.safetensors").training["decisions"]
+    assert 3 * begun.decisions < saved < 5000
+
+
+@pytest.mark.parametrize(
+    ("variables", "message"),
+    [
+        ({"MASTER_ADDR": ""}, "MASTER_ADDR is not"),
+        ({"RANK": "first"}, "RANK must be a whole number"),
+        ({"RANK": "2"}, "less than WORLD_SIZE"),
+    ],
+)
+def test_a_wrong_launch_is_named(kortti, config, monkeypatch, variables, message):
+    launch = {
+        "RANK": "0",
+        "WORLD_SIZE": "2",
+        "MASTER_ADDR": "127.0.0.1",
+        "MASTER_PORT": free_port(),
+    }
+    for name, value in (launch | variables).items():
+        monkeypatch.setenv(name, value)
+    refused = kortti("train", config)
+    assert refused.status == 2 and message in refused.err
