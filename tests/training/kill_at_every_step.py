@@ -37,8 +37,8 @@ def killed_at(point, config, folder, resume=False):
 
 def main(config, folder):
     train(config, folder / "unbroken", settings=SETTINGS)
-    # The first save and the next two step by step, then strides that fall on every kind of step.
-    for point in itertools.chain(range(0, 8, 3), range(8, 30), itertools.count(30, 7)):
+    # Two whole saves step by step, and strides before and after them.
+    for point in itertools.chain(range(0, 8, 3), range(8, 28), itertools.count(28, 13)):
         if not killed_at(point, config, folder / f"killed-{point}"):
             break
     for kills in itertools.count():

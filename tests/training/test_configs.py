@@ -120,6 +120,8 @@ def refusal(kortti, tmp_path):
         ("ppo.clip = nan", "ppo.clip must be a finite number"),
         ("ppo.clip = 0,2", "a decimal comma"),
         ('ppo.clip = "0,2"', "a decimal comma"),
+        ('seed = "1"', "without quotes"),
+        ("seed =\xa01", "invisible character"),
         ("seed = 1 000", "thousands"),
         ("device = cpu", "put text in quotes"),
         ('device = "gpu"', "'cuda'"),

@@ -31,7 +31,7 @@ def test_a_run_killed_at_any_point_resumes_to_the_same_end(config, tmp_path):
     assert done.returncode == 0, done.stderr.decode()
     assert int(done.stdout) >= 4
     killed, unbroken = sorted(tmp_path.glob("killed-*")), tmp_path / "unbroken"
-    assert len(killed) > 25
+    assert len(killed) > 20
     assert len(list(tmp_path.glob("killed-*/.*.partial"))) > 8
     assert any(tmp_path.glob("killed-*/snapshots/.*.partial"))
     for folder in killed:

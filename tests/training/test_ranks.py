@@ -84,6 +84,7 @@ def test_when_a_rank_dies_the_other_fails_and_both_resume_exactly(config, pair, 
     statuses, errors = two_ranks(tmp_path, config, "--out", run, *BUDGET, SEND="SIGKILL")
     assert statuses == [1, -9]
     assert "lost contact with another rank" in errors[0] and "Traceback" not in errors[0]
+    assert ".cc:" not in errors[0].splitlines()[-1]
     assert Checkpoint.load(run / "latest.safetensors").training["decisions"] > 0
     assert two_ranks(tmp_path, config, "--out", run, "--resume")[0] == [0, 0]
     assert all_weights(run) == all_weights(pair / "runs" / "small")

@@ -16,6 +16,7 @@ from kortti_training.ppo.config import Config
 
 _DECIMAL_COMMA = "a decimal comma? Write a point, as in 0.5, and thousands as in 1_000"
 _TOML_HINTS = {
+    r"[^\S \t]|\u200b": "replace the invisible character with a plain space",
     r"=\s*[-+]?\d+,\d+\s*(#.*)?$": _DECIMAL_COMMA + "; a list needs brackets",
     r"=\s*\d+([, ]\d{3})+\s*(#.*)?$": "write thousands as in 1_000_000",
     r'".*\\': "put a path with backslashes in 'single quotes'",
@@ -23,6 +24,7 @@ _TOML_HINTS = {
     r"[“”‘’]": "use straight quotes",
     r"=\s*(?!true|false)[A-Za-z]": "put text in quotes",
 }
+_QUOTED_NUMBER = r"'-?\d[\d_.e-]*'"
 _MOST_PROBLEMS = 5
 
 
@@ -40,7 +42,7 @@ def all_keys(
 def explain_syntax(error: tomllib.TOMLDecodeError, text: str) -> str:
     lines = text.split("\n")
     found = re.search(r"at line (\d+)", str(error))
-    line = lines[int(found[1]) - 1 if found else -1].strip()[:200]
+    line = lines[int(found[1]) - 1 if found else -1].strip(" \t")[:200]
     hint = next((f": {h}" for pattern, h in _TOML_HINTS.items() if re.search(pattern, line)), "")
     return f"not valid TOML: {error}" + (f", in {line!r}{hint}" if line else "")
 
@@ -62,6 +64,8 @@ def _explain(problem: Any) -> str:
         return f"{name} must be a section, as in [{name}]"
     typed = ",".join(map(str, given)) if isinstance(given, list) else str(given)
     hint = f": {_DECIMAL_COMMA}" if re.fullmatch(r"-?\d+(,\d+)+", typed) else ""
+    if problem["type"] in ("int_type", "float_type") and re.fullmatch(_QUOTED_NUMBER, repr(given)):
+        hint = ": write it without quotes or leading zeros"
     wanted = re.sub(r"^\w+ should", "must", problem["msg"])
     return f"{name} {wanted}, not {reprlib.repr(given)}{hint}"
 

@@ -1,6 +1,7 @@
 """The processes that train one model together. Alone, every operation here does nothing."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -31,7 +32,8 @@ def _contact() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        reason = str(error).partition("\n")[0]
+        # Gloo puts its own source line before the reason, and general advice after it.
+        reason = re.sub(r"^\[\S+\] |\. .*|\n.*", "", str(error), flags=re.DOTALL)
         raise TrainingError(f"lost contact with another rank ({reason})") from None
 
 
