@@ -13,7 +13,7 @@ from benchmarks.speed.timing import Effort, Work, rates, ratios, rounded, with_s
 from benchmarks.speed.workloads import TABLES, Batch
 from kortti.catalogue import find_game
 
-LARGE_BATCH = 16_384
+LARGE_BATCH = 102_400
 _BEYOND_CACHES = 1 << 29
 
 _NOTES = """\

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kortti import flow
 from kortti.compiled import Array, blank, kernel
 from kortti.game import Game
-from kortti.observations.bits import read_mask, read_view, write_mask, write_view
+from kortti.observations.bits import finish_writes, read_mask, read_view, write_mask, write_view
 
 # What `step_one` returns in place of the seat to move.
 OVER, ILLEGAL = -1, -2
@@ -60,15 +60,16 @@ def engine_for(game: Game) -> Engine:
     def observe_one(tables: Array, seat: int, observation: Array, mask: Array) -> None:
         table, view = tables[0], blank(sight.VIEW)
         sight.observe(table, seat, view)
-        write_view(view, observation)
+        write_view(view, observation, False)
         write_mask(table.legal if seat == table.turn else 0, mask)
 
     @entry_point
     def step_all(
-        tables: Array,
         script: Array,
-        moves: Array,
         skip: int,
+        past_cache: bool,
+        tables: Array,
+        moves: Array,
         observations: Array,
         masks: Array,
         players: Array,
@@ -77,9 +78,8 @@ def engine_for(game: Game) -> Engine:
         legal: Array,
     ) -> None:
         # One pass, while each table is in the processor's cache.
-        view = blank(sight.VIEW)
         for row in range(len(tables)):
-            table = tables[row]
+            table, view = tables[row], blank(sight.VIEW)
             flow.advance(rules, table, script, moves[row], skip)
             flow.report(table, rewards[row])
             done[row] = not table.legal
@@ -87,15 +87,16 @@ def engine_for(game: Game) -> Engine:
                 flow.next_episode(rules, table, script)
             players[row], legal[row] = table.turn, table.legal
             sight.observe(table, table.turn, view)
-            write_view(view, observations[row])
+            write_view(view, observations[row], past_cache)
             write_mask(table.legal, masks[row])
+        finish_writes()
 
     @entry_point
     def observe_all(tables: Array, seats: Array, observations: Array, masks: Array) -> None:
         for row in range(len(tables)):
             table, view = tables[row], blank(sight.VIEW)
             sight.observe(table, seats[row], view)
-            write_view(view, observations[row])
+            write_view(view, observations[row], False)
             write_mask(table.legal if seats[row] == table.turn else 0, masks[row])
 
     @entry_point
@@ -117,7 +118,7 @@ def engine_for(game: Game) -> Engine:
     @entry_point
     def unpack(views: Array, legal: Array, observations: Array, masks: Array) -> None:
         for row in range(len(views)):
-            write_view(views[row], observations[row])
+            write_view(views[row], observations[row], False)
             write_mask(legal[row], masks[row])
 
     return Engine(begin, step_one, observe_one, step_all, observe_all, move, look, pack, unpack)

@@ -9,7 +9,7 @@ from types import ModuleType
 from kortti.bitsets import holds, lowest, several
 from kortti.cards import NUM_ACTIONS
 from kortti.compiled import Array, Record, compiled
-from kortti.games.table import NOBODY, left_of
+from kortti.games.table import MAX_PLAYERS, NOBODY, left_of
 from kortti.shuffle import deal_hands, draw, substream
 
 # Which forced moves are played automatically.
@@ -84,6 +84,7 @@ def advance(rules: ModuleType, table: Record, script: Array, move: int, skip: in
 @compiled
 def report(table: Record, rewards: Array) -> None:
     """Give out the chips that have moved since the last report."""
-    for seat in range(table.players):
-        rewards[seat] = table.chips[seat] - table.reported[seat]
+    for seat in range(MAX_PLAYERS):  # Unrolled, where a varying length would be vectorised.
+        if seat < table.players:
+            rewards[seat] = table.chips[seat] - table.reported[seat]
         table.reported[seat] = table.chips[seat]

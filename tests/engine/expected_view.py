@@ -6,7 +6,7 @@ from oracle.davoserjazz import SEVENS
 
 
 def expected_view(game, observer):
-    view = common_fields(game, observer)
+    view = common_fields(game, observer) | {"padding": []}
     if isinstance(game, oracle.Newmarket):
         return view | newmarket_fields(game, observer)
     view |= sevens_fields(game, observer)

@@ -68,6 +68,18 @@ def test_threads_change_nothing(game, num_envs, threads):
     check_against_single_envs(game, 1, num_envs, threads, skip_forced=True)
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_batch_too_large_for_the_caches_shows_what_a_small_one_does(threads):
+    large = MODULES["fan_tan"].batch_env(num_envs=20_000, threads=threads)
+    small = MODULES["fan_tan"].batch_env(num_envs=100)
+    many, few = large.reset(seed=0), small.reset(seed=199)  # Its seeds are the last hundred.
+    for step in range(12):
+        large = copy.deepcopy(large) if step == 6 else large
+        many = large.step(many.action_mask.argmax(axis=1))
+        few = small.step(few.action_mask.argmax(axis=1))
+        assert contents(array[-100:] for array in many) == contents(few)
+
+
 def test_a_script_sets_the_first_episode_of_every_table():
     check_against_single_envs("fan_tan", 1, options=SEAT_0_OPENS_WITH_7C)
 

@@ -1,9 +1,10 @@
 """Many tables of one game, all stepped by one compiled call."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,9 +19,11 @@ from kortti.compiled import Array
 from kortti.errors import KorttiError
 from kortti.game import Game
 from kortti.games.options import flag, whole_number
+from kortti.observations.bits import CACHE_LINE
 from kortti.tables import Tables
 
 MAX_THREADS = 256
+_CACHE_BYTES = 16 << 20
 
 
 class Turn(NamedTuple):
@@ -66,7 +69,7 @@ class BatchEnv:
         self.single_action_space = spaces.Discrete(NUM_ACTIONS)
         self._legal = np.zeros(self.num_envs, np.int64)
         self._turn = Turn(
-            np.zeros((self.num_envs, game.layout.size), np.int8),
+            _aligned_rows(self.num_envs, game.layout.size),
             np.zeros((self.num_envs, NUM_ACTIONS), np.int8),
             np.zeros(self.num_envs, np.int64),
             np.zeros((self.num_envs, self.num_players), np.float32),
@@ -89,31 +92,40 @@ class BatchEnv:
         if not self.tables.started:
             raise NotResetError("step")
         moves = self.tables.checked_moves(actions, self._legal)
-        shares = min(self.threads, self.num_envs)
-        helpers = [
-            _workers(os.getpid(), shares - 1).submit(self._step_share, moves, share, shares)
-            for share in range(1, shares)
-        ]
-        try:
-            self._step_share(moves, 0, shares)
-        finally:
-            for helper in helpers:
-                helper.result()
+        arrays = (self.tables.array, moves, *self._turn, self._legal)
+        skip = flow.SKIP_ALL if self.skip_forced else flow.SKIP_NONE
+        settings = (self.tables.script.hands, skip, _is_beyond_caches(self._turn.observation))
+        if self.threads == 1:
+            self.tables.engine.step_all(*settings, *arrays)
+        else:
+            _in_shares(partial(self.tables.engine.step_all, *settings), arrays, self.threads)
         return self._turn
-
-    def _step_share(self, moves: Array, share: int, shares: int) -> None:
-        rows = slice(self.num_envs * share // shares, self.num_envs * (share + 1) // shares)
-        self.tables.engine.step_all(
-            self.tables.array[rows],
-            self.tables.script.hands,
-            moves[rows],
-            flow.SKIP_ALL if self.skip_forced else flow.SKIP_NONE,
-            *[output[rows] for output in self._turn],
-            self._legal[rows],
-        )
 
     def close(self) -> None:
         """There is nothing to release: worker threads are shared, and sleep between steps."""
+
+
+def _aligned_rows(rows: int, size: int) -> Array:
+    block = np.zeros(rows * size + CACHE_LINE, np.int8)
+    start = -block.ctypes.data % CACHE_LINE
+    return block[start : start + rows * size].reshape(rows, size)
+
+
+def _is_beyond_caches(rows: Array) -> bool:
+    """Whether rows should, and can, be written straight to memory. A copy may not be aligned."""
+    return rows.nbytes > _CACHE_BYTES and (rows.ctypes.data | rows.shape[1]) % CACHE_LINE == 0
+
+
+def _in_shares(job: Callable[..., None], arrays: tuple[Array, ...], threads: int) -> None:
+    """Give each thread, this one too, an equal share of the rows of all the arrays."""
+    bounds = [len(arrays[0]) * share // threads for share in range(threads + 1)]
+    own, *others = ([array[start:stop] for array in arrays] for start, stop in pairwise(bounds))
+    helpers = [_workers(os.getpid(), threads - 1).submit(job, *share) for share in others]
+    try:
+        job(*own)
+    finally:
+        for helper in helpers:
+            helper.result()
 
 
 @cache

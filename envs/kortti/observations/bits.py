@@ -17,6 +17,8 @@ from kortti.compiled import instruction
 
 _BIT, _BYTE, _WORD = ir.IntType(1), ir.IntType(8), ir.IntType(64)
 
+CACHE_LINE = 64
+
 # For each type of view: the width of each of its integers, and whether it is one-hot.
 _WORDS: dict[Any, Sequence[tuple[int, bool]]] = {}
 
@@ -41,7 +43,9 @@ def _shifted(builder: Any, value: Any, places: int) -> Any:
     return builder.shl(value, _WORD(places)) if places >= 0 else builder.lshr(value, _WORD(-places))
 
 
-def _spread(builder: Any, values: list[Any], widths: list[int], data: Any) -> None:
+def _spread(
+    builder: Any, values: list[Any], widths: list[int], data: Any, past_cache: bool = False
+) -> None:
     starts = np.cumsum([0, *widths]).tolist()
     for chunk_start, lanes in _chunks(starts[-1]):
         chunk = _WORD(0)
@@ -51,7 +55,10 @@ def _spread(builder: Any, values: list[Any], widths: list[int], data: Any) -> No
                 chunk = builder.or_(chunk, _shifted(builder, trimmed, start - chunk_start))
         flags = builder.bitcast(builder.trunc(chunk, ir.IntType(lanes)), ir.VectorType(_BIT, lanes))
         entries = builder.zext(flags, ir.VectorType(_BYTE, lanes))
-        builder.store(entries, _vector_at(builder, data, chunk_start, lanes), align=1)
+        target = _vector_at(builder, data, chunk_start, lanes)
+        store = builder.store(entries, target, align=CACHE_LINE if past_cache else 1)
+        if past_cache:
+            store.set_metadata("nontemporal", builder.module.add_metadata([ir.IntType(32)(1)]))
 
 
 def _gather(builder: Any, widths: list[int], data: Any) -> list[Any]:
@@ -80,7 +87,10 @@ def _data_of(context: Any, builder: Any, array_type: Any, array: Any) -> Any:
 
 
 @instruction
-def write_view(typing_context: Any, view: Any, flat: Any) -> Any:
+def write_view(typing_context: Any, view: Any, flat: Any, past_cache: Any) -> Any:
+    """With `past_cache`, memory is written without being read first. The array must then be
+    whole cache lines, and `finish_writes` must follow."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         values = []
         for index, (_, is_one_hot) in enumerate(_WORDS[view]):
@@ -89,9 +99,21 @@ def write_view(typing_context: Any, view: Any, flat: Any) -> Any:
                 value = builder.shl(_WORD(1), builder.and_(value, _WORD(63)))
             values.append(value)
         widths = [width for width, _ in _WORDS[view]]
-        _spread(builder, values, widths, _data_of(context, builder, flat, args[1]))
+        data = _data_of(context, builder, flat, args[1])
+        with builder.if_else(args[2]) as branches:
+            for branch, is_past_cache in zip(branches, (True, False), strict=True):
+                with branch:
+                    _spread(builder, values, widths, data, is_past_cache)
 
-    return types.none(view, flat), generate
+    return types.none(view, flat, types.boolean), generate
+
+
+@instruction
+def finish_writes(typing_context: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.fence("seq_cst")
+
+    return types.none(), generate
 
 
 @instruction

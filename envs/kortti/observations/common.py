@@ -25,18 +25,19 @@ def seat_from(table: Record, observer: int, seat: int) -> int:
 
 @compiled
 def seat_at(table: Record, observer: int, places: int) -> int:
-    """The seat that is so many places to the observer's left."""
+    """The seat that is so many places to the observer's left; past the last, an empty one."""
+    if places >= table.players:
+        return places
     seat = observer + places
     return seat if seat < table.players else seat - table.players
 
 
 @compiled
 def observe(table: Record, observer: int, view: Record) -> None:
-    """Fill in a view, whose entries for absent seats are already zero."""
     unplayed = table.pack & ~table.all_played
     view.hand = table.hands[observer]
     view.unseen = unplayed & ~view.hand
-    for places in range(table.players):
+    for places in range(MAX_PLAYERS):  # A fixed length lets the view live in registers.
         seat = seat_at(table, observer, places)
         view.played[places] = table.played[seat]
         view.lacks[places] = table.lacks[seat] & unplayed

@@ -6,19 +6,17 @@ from kortti.games import tricks
 from kortti.games.davoserjazz import NUM_DEALS, SEVENS_DEAL
 from kortti.games.table import MAX_PLAYERS, NOBODY
 from kortti.observations import common, fan_tan
-from kortti.observations.layout import Field, Layout, cards, number, one_hot
+from kortti.observations.layout import Field, cards, in_whole_cache_lines, number, one_hot
 
-LAYOUT = Layout(
-    [
-        *fan_tan.FIELDS,
-        Field("stages", "set", NUM_DEALS, "The option `deals`; entry 0 is deal 1."),
-        one_hot("stage", NUM_DEALS, "The kind of deal; entry 0 is deal 1."),
-        cards("trick", "The cards of the trick in progress."),
-        one_hot("suit_led", NUM_SUITS, "The suit led to that trick, if any."),
-        one_hot("leader", MAX_PLAYERS, "The seat that leads that trick; none in sevens."),
-        cards("penalty_cards", "The cards of the pack that cost chips in this deal."),
-        number("chips_a_card", max(tricks.CHIPS_A_CARD), "What each of those cards costs."),
-    ]
+LAYOUT = in_whole_cache_lines(
+    *fan_tan.FIELDS,
+    Field("stages", "set", NUM_DEALS, "The option `deals`; entry 0 is deal 1."),
+    one_hot("stage", NUM_DEALS, "The kind of deal; entry 0 is deal 1."),
+    cards("trick", "The cards of the trick in progress."),
+    one_hot("suit_led", NUM_SUITS, "The suit led to that trick, if any."),
+    one_hot("leader", MAX_PLAYERS, "The seat that leads that trick; none in sevens."),
+    cards("penalty_cards", "The cards of the pack that cost chips in this deal."),
+    number("chips_a_card", max(tricks.CHIPS_A_CARD), "What each of those cards costs."),
 )
 VIEW = LAYOUT.view_type
 

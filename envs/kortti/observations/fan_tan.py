@@ -6,7 +6,7 @@ from kortti.games.davoserjazz_options import MAX_GAMES, MAX_WEIGHT
 from kortti.games.sevens import MAX_PLACES
 from kortti.games.table import MAX_PLAYERS
 from kortti.observations import common
-from kortti.observations.layout import Layout, flag, number
+from kortti.observations.layout import flag, in_whole_cache_lines, number
 
 # Without deal 6, the pot of Davoserjazz grows by up to 85 chips a game.
 MOST_IN_POT = 100 * MAX_GAMES
@@ -19,7 +19,7 @@ FIELDS = [
     number("payout", MAX_WEIGHT, "By finishing place: its weight, or 0.", MAX_PLACES),
     flag("ace_low", "The option `ace_low`."),
 ]
-LAYOUT = Layout(FIELDS)
+LAYOUT = in_whole_cache_lines(*FIELDS)
 VIEW = LAYOUT.view_type
 
 
@@ -27,7 +27,7 @@ VIEW = LAYOUT.view_type
 def observe(table: Record, observer: int, view: Record) -> None:
     common.observe(table, observer, view)
     view.pot = table.pot
-    for places in range(table.players):
+    for places in range(MAX_PLAYERS):
         view.places[places] = table.place[common.seat_at(table, observer, places)]
     view.games = table.deals_total // count(table.stages)
     for place in range(MAX_PLACES):

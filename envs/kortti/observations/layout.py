@@ -57,6 +57,13 @@ def flag(name: str, meaning: str) -> Field:
     return Field(name, "flag", 1, meaning)
 
 
+def in_whole_cache_lines(*fields: Field) -> "Layout":
+    """A layout that is padded so that a batch's rows can be written at the speed of memory."""
+    missing = -sum(field.width * field.repeats for field in fields) % bits.CACHE_LINE
+    padding = [Field("padding", "set", missing, "Always zero.")] if missing else []
+    return Layout([*fields, *padding])
+
+
 class Layout:
     def __init__(self, fields: Sequence[Field]) -> None:
         self.fields = tuple(fields)
