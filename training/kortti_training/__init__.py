@@ -25,7 +25,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'kortti_training' has no attribute {name!r}")
     if name == "train":
-        from kortti_training.extras import require_train_extra
+        from kortti_training.extras import require_training
 
-        require_train_extra("Training", "torch", "tensorboard", "filelock")
+        require_training()
     return getattr(import_module(f"kortti_training.{_HOMES[name]}"), name)

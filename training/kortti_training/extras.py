@@ -14,6 +14,10 @@ def require_train_extra(purpose: str, *packages: str) -> None:
         )
 
 
+def require_training() -> None:
+    require_train_extra("Training", "torch", "tensorboard", "filelock")
+
+
 def _installed(package: str) -> bool:
     try:
         return find_spec(package) is not None

@@ -8,6 +8,7 @@ import typer
 
 from kortti import KorttiError, __version__
 from kortti_training.cli.evaluate import evaluate
+from kortti_training.cli.exploit import exploit
 from kortti_training.cli.ladder import ladder
 from kortti_training.cli.play import play
 from kortti_training.cli.replay import replay
@@ -27,6 +28,7 @@ app = typer.Typer(
 app.command()(train)
 app.command("eval")(evaluate)
 app.command("ladder")(ladder)
+app.command()(exploit)
 app.command("play")(play)
 app.command("replay")(replay)
 

@@ -29,6 +29,12 @@ ConfigChanges = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a config key, such as ppo.epochs=2."),
 ]
+RunFolder = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="DIR", help="The run folder; by default under runs/."),
+]
+Threads = Annotated[int | None, typer.Option(help="CPU threads of each rank.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR.")]
 Logdir = Annotated[Path | None, typer.Option(help="Also write to TensorBoard, in this folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
