@@ -207,3 +207,10 @@ def test_best_is_chosen_on_other_deals_than_the_final_score(config, run, monkeyp
     assert not final & set().union(*earlier)
     again = evaluate("davoserjazz", result.best, games=40, seed=result.config.seed)
     assert again.mean == result.scores[4].mean
+
+
+def test_a_deal_in_which_the_learner_has_no_choice_is_no_error(config, run):
+    rare_choices = {"game": "newmarket", "players": 7, "decisions": 100, "threads": 8}
+    one_table_a_thread = {"ppo.tables": 8, "opponents.share": 1.0}
+    result = train(config, run, settings=rare_choices | one_table_a_thread, opponents=["tips"])
+    assert result.decisions >= 100

@@ -48,7 +48,7 @@ class Section(BaseModel):
 
 
 class Network(Section):
-    width: Count = key(64, "Units in a hidden layer.", ge=8, le=MAX_WIDTH)
+    width: Count = key(128, "Units in a hidden layer.", ge=8, le=MAX_WIDTH)
     depth: Count = key(1, "Hidden layers after the first.", ge=0, le=MAX_DEPTH)
 
     @property
@@ -58,13 +58,13 @@ class Network(Section):
 
 class Ppo(Section):
     tables: Count = key(
-        1024, "Tables of each rank. Each plays one deal an iteration.", ge=8, le=65_536
+        2048, "Tables of each rank; each plays one deal an iteration.", ge=8, le=65_536
     )
     epochs: Count = key(1, "Passes over an iteration's decisions.", ge=1, le=32)
-    minibatches: Count = key(8, "Gradient steps in a pass.", ge=1, le=1024)
-    learning_rate: float = key(3e-3, "Adam's step size at the start.", gt=0, le=1)
+    minibatches: Count = key(24, "Gradient steps in a pass.", ge=1, le=1024)
+    learning_rate: float = key(5e-3, "Adam's step size at the start.", gt=0, le=1)
     final_learning_rate: float = key(0.0, "Its value at the end of the budget.", ge=0, le=1)
-    entropy: float = key(0.03, "Weight of the entropy bonus at the start.", ge=0, le=10)
+    entropy: float = key(0.05, "Weight of the entropy bonus at the start.", ge=0, le=10)
     final_entropy: float = key(0.003, "Its value at the end of the budget.", ge=0, le=10)
     gae_lambda: float = key(0.5, "λ of the advantage estimate. γ is 1.", ge=0, le=1)
     clip: float = key(0.2, "PPO's limit on the change of a probability.", gt=0, le=1)
@@ -86,10 +86,10 @@ class Opponents(Section):
 
 
 class Evaluation(Section):
-    times: Count = key(8, "Evaluations, spread evenly over the budget.", ge=1, le=10_000)
+    times: Count = key(6, "Evaluations, spread evenly over the budget.", ge=1, le=10_000)
     against: str = key("tips", "The policy against which the best checkpoint is chosen.")
     games: Count = key(
-        6000,
+        4000,
         "Games against it each time; an eighth as many against the other bots.",
         ge=1,
         le=10**6,

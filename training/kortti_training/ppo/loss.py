@@ -51,7 +51,7 @@ def ppo_loss(
     clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
     policy_loss = -torch.minimum(ratio * batch.advantages, clipped * batch.advantages).mean()
     value_loss = torch.nn.functional.mse_loss(values, batch.returns)
-    entropy = -(log_p.exp() * log_p).sum() / len(values)
+    entropy = -(log_p.softmax(dim=0) * log_p).sum() / len(values)
     loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
     with torch.no_grad():
         approx_kl = (ratio - 1 - log_ratio).mean()

@@ -49,9 +49,12 @@ class Hardware:
         return Hardware(place, getattr(torch, precision))
 
 
-def padded(rows: int) -> int:
-    """One of a few batch sizes. PyTorch's CPU backend compiles code for each size that it meets."""
-    step = max(32, 1 << max(rows.bit_length() - 3, 0))
+def padded(rows: int, digits: int = 3) -> int:
+    """The size rounded up to a few binary digits.
+
+    PyTorch's CPU backend compiles code for each size that it meets, and keeps only so many.
+    """
+    step = max(32, 1 << max(rows.bit_length() - digits, 0))
     return -(-rows // step) * step
 
 

@@ -43,6 +43,11 @@ class Experience(NamedTuple):
     advantages: Array
 
 
+def _words(records: Array) -> Array:
+    """Records as rows of integers, which NumPy copies whole rather than field by field."""
+    return records.view(np.int64).reshape(len(records), records.itemsize // 8)
+
+
 def fresh_tables(config: Config, size: int, random: np.random.Generator) -> Array:
     """Tables of every player count, spread over the kinds of deal."""
     game, all_rules, arrays = config.played_game(), config.table_rules(), []
@@ -80,7 +85,7 @@ class Collector:
         """Play a deal everywhere. Each opponent gets its share of tables, but for one seat."""
         tables, size = self.tables, len(self.tables)
         self._kernels.deal_again(tables, random.integers(1 << 63, size=size), UNSCRIPTED.hands)
-        at_start = tables.copy()
+        at_start = _words(tables).copy().view(tables.dtype).ravel()
         seating = self._seat([share for _, share in opponents], random)
         steps = self._play(learner, [policy for policy, _ in opponents], seating, random)
         rows, seats, leads, words, candidates, experts, choices, log_probabilities, values = map(
@@ -98,7 +103,7 @@ class Collector:
             self._gae_lambda,
         )
         repeat = random.random(size) >= self._moves_on[at_start["stage"]]
-        tables[repeat] = at_start[repeat]
+        _words(tables)[repeat] = _words(at_start)[repeat]
         views = words.view(self.game.layout.view_type).ravel()
         return Experience(
             views, candidates, experts, choices, log_probabilities, values, advantages
@@ -124,7 +129,7 @@ class Collector:
         moves, queues = np.full(size, NO_CARD), np.zeros(size, np.int64)
         options, leads = np.zeros(size, np.int64), np.zeros(size)
         views = np.zeros(size, self.game.layout.view_type)
-        words = views.view(np.int64).reshape(size, -1)  # NumPy copies records field by field.
+        words = _words(views)
         steps: list[tuple[Array, ...]] = []
 
         def answer(expert: int, rows: Array) -> None:
@@ -134,10 +139,15 @@ class Collector:
             choices, log_probabilities = np.empty_like(rows), np.empty_like(values)
             fractions = random.random(len(rows))
             sample_moves(options, rows, logits, fractions, moves, choices, log_probabilities)
+            record(rows, log_probabilities, values, choices)
+
+        def record(rows: Array, log_probabilities: Array, values: Array, choices: Array) -> None:
             position = (rows, self.tables["turn"][rows], leads[rows], words.take(rows, axis=0))
             decision = (options[rows], queues[rows], choices, log_probabilities, values)
             steps.append(position + decision)
 
+        # An empty first step gives the arrays their types, should the learner never get a choice.
+        record(np.arange(0), *np.zeros((2, 0), np.float32), np.arange(0))
         rows = np.arange(size)
         while True:
             self._kernels.play_to_decisions(

@@ -1,5 +1,7 @@
 """One thread's share of an iteration: its own tables, experience and gradients."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -15,6 +17,8 @@ from kortti_training.ppo.rollout import Collector
 from kortti_training.ppo.stopwatch import network_time
 
 MEASURES = (*DIAGNOSTICS, "explained_variance")
+
+_closely_padded = partial(padded, digits=5)  # Minibatches vary little in size.
 
 
 class Worker:
@@ -79,7 +83,7 @@ class Worker:
             rows = self._minibatches[expert][step]
             if not len(rows):
                 continue
-            inputs = encoder(experience.views, experience.candidates, rows, padded)
+            inputs = encoder(experience.views, experience.candidates, rows, _closely_padded)
             batch = Minibatch(*(torch.from_numpy(c[rows]).to(vector.device) for c in columns))
             with network_time:
                 logits, values = model.run(weights, encoder, inputs)
