@@ -1,0 +1,1 @@
+"""How soon training gives a strong agent."""
