@@ -147,7 +147,8 @@ class Collector:
             steps.append(position + decision)
 
         # An empty first step gives the arrays their types, should the learner never get a choice.
-        record(np.arange(0), *np.zeros((2, 0), np.float32), np.arange(0))
+        no_rows, no_numbers = np.arange(0), np.zeros(0, np.float32)
+        record(no_rows, no_numbers, no_numbers, no_rows)
         rows = np.arange(size)
         while True:
             self._kernels.play_to_decisions(
