@@ -28,7 +28,7 @@ EXTRAS_dev := train,dev,sb3
 EXTRAS_bench := train,bench
 
 .venv/has-%: $(INPUTS) | $(BIN)/python
-	$(BIN)/python $(INSTALL) ".[$(EXTRAS_$*)]"
+	PYTHONWARNINGS=ignore $(BIN)/python $(INSTALL) ".[$(EXTRAS_$*)]"
 	touch $@
 
 $(BIN)/python:

@@ -9,7 +9,7 @@ import numpy as np
 
 from kortti.bitsets import count, lowest, suit_of, without_lowest
 from kortti.cards import NUM_SUITS
-from kortti.compiled import Array, kernel
+from kortti.compiled import Array, blank, kernel
 from kortti.features.common import feature_type
 from kortti.game import Game
 
@@ -59,11 +59,14 @@ class Encoder:
             position = 0
             for index, row in enumerate(rows):
                 view, cards = views[row], candidates[row]
+                context[index] = blank(expert.CONTEXT)
                 expert.describe(view, cards, context[index])
                 for suit in range(NUM_SUITS):
+                    suits[NUM_SUITS * index + suit] = blank(expert.SUIT)
                     expert.describe_suit(view, cards, suit, suits[NUM_SUITS * index + suit])
                 while cards:
                     card, cards = lowest(cards), without_lowest(cards)
+                    moves[position].own = blank(expert.MOVE)
                     expert.describe_move(view, card, moves[position].own)
                     moves[position].suit = suits[NUM_SUITS * index + suit_of(card)]
                     owner[position] = index
@@ -80,10 +83,11 @@ class Encoder:
         """
         total = _count_moves(candidates, rows)
         lengths = (padded(len(rows)), NUM_SUITS * padded(len(rows)), padded(total))
-        records = [np.zeros(n, dtype) for n, dtype in zip(lengths, self._types, strict=True)]
+        records = [np.empty(n, dtype) for n, dtype in zip(lengths, self._types, strict=True)]
         owner = np.zeros(lengths[-1], np.int64)
         self._encode(views, candidates, rows, *records, owner)
         context, suits, moves = (r.view(np.float32).reshape(-1, r.itemsize // 4) for r in records)
+        context[len(rows) :] = suits[NUM_SUITS * len(rows) :] = moves[total:] = 0
         return Inputs(context, suits, moves, owner, len(rows), total)
 
 

@@ -60,7 +60,7 @@ class Worker:
                 )
             self._minibatches.append(
                 [
-                    part
+                    np.sort(part)  # Read in the order of memory.
                     for _ in range(settings.epochs)
                     for part in np.array_split(random.permutation(rows), settings.minibatches)
                 ]
