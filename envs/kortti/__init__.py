@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from kortti.cards import PASS, card_name, parse_card
-from kortti.errors import CheckpointError, IllegalMoveError, KorttiError
+from kortti.errors import CheckpointError, IllegalMoveError, KorttiError, NotResetError
 from kortti.registration import register_games
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ __all__ = [
     "CheckpointError",
     "IllegalMoveError",
     "KorttiError",
+    "NotResetError",
     "Policy",
     "card_name",
     "davoserjazz_v0",
@@ -38,6 +39,10 @@ def __getattr__(name: str) -> Any:
     if name in __all__:
         return import_module(f"kortti.{name}")
     raise AttributeError(f"module 'kortti' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
 
 
 register_games()

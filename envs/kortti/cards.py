@@ -45,6 +45,8 @@ def card_name(move: int) -> str:
     """`"QS"` for 49, and `"pass"` for 52."""
     if move == PASS:
         return "pass"
+    if not 0 <= move < NUM_CARDS:
+        raise KorttiError(f"{move} is not an action from 0 to {PASS}")
     suit, rank = divmod(move, NUM_RANKS)
     return RANK_LETTERS[rank] + SUIT_LETTERS[suit]
 

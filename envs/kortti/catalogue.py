@@ -2,6 +2,7 @@
 
 import re
 import reprlib
+from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,6 +10,7 @@ from kortti.errors import KorttiError, did_you_mean
 
 if TYPE_CHECKING:
     from kortti.game import Game
+    from kortti.games.options import Rules
 
 
 class Entry(NamedTuple):
@@ -56,8 +58,23 @@ def game_of(source: Any) -> "Game":
 
     if isinstance(source, str):
         return find_game(source)
-    inner = getattr(source, "unwrapped", source)
-    for game in (inner, getattr(inner, "game", None), getattr(inner, "GAME", None)):
+    for game in (source, getattr(source, "GAME", None), _attribute(source, "game")):
         if isinstance(game, Game):
             return game
     raise KorttiError(f"expected a kortti environment or a game's name, not {reprlib.repr(source)}")
+
+
+def rules_of(source: Any) -> "Rules | None":
+    """The rules of an environment. A game's name or module has none."""
+    from kortti.games.options import Rules
+
+    rules = _attribute(source, "rules")
+    return rules if isinstance(rules, Rules) else None
+
+
+def _attribute(env: Any, name: str) -> Any:
+    """Read through wrappers, and from the first of a vector env's own envs."""
+    inner = getattr(env, "unwrapped", env)
+    with suppress(AttributeError):
+        return getattr(inner, name) if hasattr(inner, name) else inner.get_attr(name)[0]
+    return None

@@ -16,6 +16,14 @@ class CheckpointError(KorttiError):
     """A checkpoint that is missing, damaged, too new or for another game."""
 
 
+class NotResetError(RuntimeError):
+    """A call that needs an episode, made when there is none."""
+
+    @classmethod
+    def before(cls, call: str) -> "NotResetError":
+        return cls(f"call reset() before {call}()")
+
+
 def nearest(word: str, known: Iterable[str]) -> str | None:
     """The known word that `word` is probably a misspelling of."""
     matches = difflib.get_close_matches(word[:100].lower(), list(known), n=1, cutoff=0.7)

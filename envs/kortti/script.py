@@ -33,7 +33,9 @@ def read_script(options: Mapping[str, Any] | None, rules: Rules) -> Script:
         # Other keys are tolerated because test suites and wrappers pass their own.
         if key not in _KEYS and (meant := nearest(str(key), _KEYS)):
             warnings.warn(
-                f"reset ignores the option {key!r}; did you mean {meant!r}?", stacklevel=4
+                f"reset ignores the option {key!r}; did you mean {meant!r}? "
+                f"The options are {' and '.join(_KEYS)}",
+                stacklevel=4,
             )
     dealer, deals = options.get("dealer"), options.get("hands")
     return Script(

@@ -13,7 +13,7 @@ from kortti.compiled import Array
 from kortti.engine import Engine, engine_for, first_illegal
 from kortti.errors import IllegalMoveError
 from kortti.game import Game
-from kortti.games.options import Rules, is_integer, refuse
+from kortti.games.options import Rules, as_integer, is_integer, refuse
 from kortti.games.table import NOBODY
 from kortti.memory import require_memory
 from kortti.script import UNSCRIPTED, read_script
@@ -52,7 +52,9 @@ class Tables:
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         # Numba remembers every dtype object that it is given, so copies share the original.
-        self.array = self.array.view(self.game.rules.TABLE)
+        # Ray and joblib unpickle arrays as read-only views, so each is copied.
+        self.array = self.array.view(self.game.rules.TABLE).copy()
+        self.script = self.script._replace(hands=self.script.hands.copy())
 
     @property
     def engine(self) -> Engine:
@@ -118,21 +120,22 @@ class Tables:
             checked = np.ascontiguousarray(moves, np.int64)
         else:  # Look at each, because NumPy turns a bool among integers into an integer.
             given = given if isinstance(given, list | tuple) else moves
-            in_range = [m if is_integer(m) and 0 <= m < NUM_ACTIONS else -1 for m in given]
+            numbers = map(as_integer, given)
+            in_range = [m if m is not None and 0 <= m < NUM_ACTIONS else -1 for m in numbers]
             checked = np.array(in_range, np.int64)
         index = first_illegal(legal, checked)
         if index >= 0:
             raise self.illegal_move(index if rows is None else int(rows[index]), given[index])
         return checked
 
-    def illegal_move(self, row: int, move: Any) -> IllegalMoveError:
-        table = self.array[row]
-        if not is_integer(move):
-            attempt = f"{reprlib.repr(move)}, which is not an integer"
+    def illegal_move(self, row: int, action: Any) -> IllegalMoveError:
+        table, move = self.array[row], as_integer(action)
+        if move is None:
+            attempt = f"{reprlib.repr(action)}, which is not an integer"
         elif not 0 <= move < NUM_ACTIONS:
             attempt = f"{move}, which is not an action from 0 to {NUM_ACTIONS - 1}"
         else:
-            attempt = f"{move} ({card_name(int(move))})"
+            attempt = f"{move} ({card_name(move)})"
         legal = ", ".join(f"{m} ({card_name(m)})" for m in members(table["legal"])) or "none"
         where = f" at table {row}" if len(self) > 1 else ""
         return IllegalMoveError(

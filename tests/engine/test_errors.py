@@ -5,6 +5,7 @@ import pytest
 
 from engine.helpers import MODULES, every_game, legal, play_randomly, snapshot, started
 from engine.scripts import ONE_SUIT_EACH, scripted
+from kortti import card_name
 
 # In these tests 5 (7C) is the one legal move.
 BAD_ACTIONS = [
@@ -146,3 +147,22 @@ def test_a_wrong_render_mode_lists_the_modes():
 )
 def test_options_may_be_lists_arrays_and_any_spelling_of_a_card(game, given, plain):
     assert snapshot(started(game, **given)) == snapshot(started(game, **plain))
+
+
+@pytest.mark.parametrize("library", ["numpy", "torch"])
+def test_a_tensor_without_axes_counts_as_its_value(library):
+    tensor = pytest.importorskip(library).asarray
+    env = scripted("fan_tan", ONE_SUIT_EACH)
+    tables = MODULES["fan_tan"].batch_env(num_envs=1)
+    tables.reset(options={"dealer": 3, "hands": [np.arange(52).reshape(4, 13)]})
+    for step in (env.step, lambda action: tables.step([action])):
+        for value, cause in [(True, "not an integer"), (5.0, "not an integer"), (6, "8C")]:
+            with pytest.raises(ValueError, match=cause):
+                step(tensor(value))
+        step(tensor(5))
+
+
+@pytest.mark.parametrize("move", [-1, 53])
+def test_only_actions_have_names(move):
+    with pytest.raises(ValueError, match=f"{move} is not an action"):
+        card_name(move)

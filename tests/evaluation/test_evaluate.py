@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from engine.helpers import MODULES, every_game
-from kortti import KorttiError
+from kortti import KorttiError, load_policy
 from kortti_training.evaluation import Estimate, evaluate
 
 
@@ -90,3 +90,8 @@ def test_about_95_percent_of_intervals_cover_a_long_match(game, rules):
 def test_bad_options_are_refused(options, cause):
     with pytest.raises(KorttiError, match=cause):
         evaluate("fan_tan", "tips", **options)
+
+
+def test_the_seed_also_fixes_the_choices_of_a_loaded_policy():
+    loaded = load_policy("random", "fan_tan")
+    assert evaluate("fan_tan", loaded, games=200) == evaluate("fan_tan", "random", games=200)

@@ -146,3 +146,9 @@ def test_the_learner_never_moves_for_a_failed_opponent():
         env.step(lowest(info))
     with pytest.raises(RuntimeError, match="call reset"):
         env.step(lowest(info))
+
+
+def test_a_list_of_arrays_without_axes_is_a_list_of_integers():
+    envs = make_vec("fan_tan", 2)
+    actions = envs.reset(seed=0)[1]["action_mask"].argmax(axis=1)
+    assert_same(copy.deepcopy(envs).step(list(map(np.array, actions))), envs.step(actions))

@@ -171,3 +171,23 @@ def test_bad_specs_are_refused():
         load_policy(load_policy("tips", "fan_tan"), "newmarket")
     with pytest.raises(KorttiError, match="seed must be"):
         load_policy("random", "fan_tan", seed=-1)
+
+
+def test_any_numeric_type_will_do_but_not_scaled_values():
+    seen = turns("fan_tan")[0]
+    flat, mask, tips = seen["observation"], seen["action_mask"], load_policy("tips", "fan_tan")
+    assert tips(flat.astype(np.float32), mask.astype(bool)) == tips(seen)
+    for arrays in [(flat * 2.0 - 1, mask), (flat, np.where(mask, 0, -np.inf))]:
+        with pytest.raises(KorttiError, match="only zeros and ones"):
+            tips(*arrays)
+
+
+def test_ranking_refuses_a_batch():
+    turn = MODULES["fan_tan"].batch_env(num_envs=2).reset(seed=0)
+    with pytest.raises(KorttiError, match="one observation, not a batch of 2"):
+        load_policy("tips", "fan_tan").ranked_moves(turn.observation, turn.action_mask)
+
+
+def test_an_empty_spec_is_not_the_current_folder():
+    with pytest.raises(KorttiError, match="'' is neither a policy nor a path"):
+        load_policy("", "fan_tan")

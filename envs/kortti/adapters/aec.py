@@ -17,21 +17,14 @@ from kortti.adapters.spaces import zeros_and_ones
 from kortti.cards import NUM_ACTIONS
 from kortti.compiled import Array, Record
 from kortti.engine import ILLEGAL, OVER
-from kortti.errors import IllegalMoveError, KorttiError
+from kortti.errors import IllegalMoveError, KorttiError, NotResetError
 from kortti.game import Game
-from kortti.games.options import as_integer, flag, one_of
+from kortti.games.options import as_integer, flag
 from kortti.observations.state import state_layout, state_of
-from kortti.render import checked_seat, render_table
+from kortti.render import RENDER_MODES, checked_mode, checked_seat, render_table
 from kortti.tables import Tables
 
-RENDER_MODES = ("human", "ansi", "rgb_array")
-
 Observation = dict[str, Array]
-
-
-class NotResetError(RuntimeError):
-    def __init__(self, call: str) -> None:
-        super().__init__(f"call reset() before {call}()")
 
 
 class CardGameEnv(AECEnv):  # type: ignore[misc]
@@ -55,9 +48,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
             others=("render_mode", "render_seat", "skip_forced"),
         )
         self.skip_forced = flag("skip_forced", skip_forced)
-        self.render_mode = (
-            None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
-        )
+        self.render_mode = checked_mode(render_mode)
         self.render_seat = checked_seat(render_seat, self.rules, "render_seat")
         self.metadata = {
             "name": game.id,
@@ -96,6 +87,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
+        self._chips_moved = self._chips_moved.copy()  # It may have come back read-only.
         self._bind_kernels()
 
     def observation_space(self, agent: str) -> spaces.Dict:
@@ -133,7 +125,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
             else ILLEGAL
         )
         if move is None or turn == ILLEGAL:
-            raise tables.illegal_move(0, action if move is None else move)
+            raise tables.illegal_move(0, action)
         self.actions.append(move)
         self._previous = previous
 
@@ -157,7 +149,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
 
     def _step_after_the_end(self, action: Any) -> None:
         if not self.agents:
-            raise NotResetError("step")
+            raise NotResetError.before("step")
         if action is not None:
             raise IllegalMoveError(
                 f"{self.agent_selection} cannot play {action!r}: "
@@ -172,7 +164,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> Observation:
         if not self.tables.started:
-            raise NotResetError("observe")
+            raise NotResetError.before("observe")
         seat = self._seats.get(agent)
         if seat is None:
             raise KorttiError(f"no agent {agent!r}; the agents are {', '.join(self._seats)}")
@@ -185,7 +177,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         self, observe: bool = True
     ) -> tuple[Observation | None, int, bool, bool, dict[str, Any]]:
         if not self.agents:
-            raise NotResetError("last")
+            raise NotResetError.before("last")
         agent = self.agent_selection
         return (
             self.observe(agent) if observe else None,
@@ -197,7 +189,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         if not self.tables.started:
-            raise NotResetError("agent_iter")
+            raise NotResetError.before("agent_iter")
         return self._agents_on_turn(max_iter)
 
     def _agents_on_turn(self, max_iter: int) -> Iterator[str]:
@@ -207,7 +199,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
 
     def state(self) -> Array:
         if not self.tables.started:
-            raise NotResetError("state")
+            raise NotResetError.before("state")
         return state_of(self.tables.array[0], self.observe("player_0")["observation"])
 
     @property
@@ -220,7 +212,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
             warnings.warn("render() shows nothing without a render_mode", stacklevel=2)
             return None
         if not self.tables.started:
-            raise NotResetError("render")
+            raise NotResetError.before("render")
         table, mode, seat = self.tables.array[0], self.render_mode, self.render_seat
         return render_table(self.game, self.rules, table, mode, seat, previous=self._previous)
 

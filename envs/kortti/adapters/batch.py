@@ -12,11 +12,10 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from kortti import flow
-from kortti.adapters.aec import NotResetError
 from kortti.adapters.spaces import zeros_and_ones
 from kortti.cards import NUM_ACTIONS
 from kortti.compiled import Array
-from kortti.errors import KorttiError
+from kortti.errors import KorttiError, NotResetError
 from kortti.game import Game
 from kortti.games.options import flag, whole_number
 from kortti.observations.bits import CACHE_LINE
@@ -67,14 +66,25 @@ class BatchEnv:
         self.num_envs, self.num_players = len(self.tables), self.rules.num_players
         self.single_observation_space = zeros_and_ones(game.layout.size)
         self.single_action_space = spaces.Discrete(NUM_ACTIONS)
-        self._legal = np.zeros(self.num_envs, np.int64)
+        self._allocate()
+
+    def _allocate(self) -> None:
+        self._legal = self.tables.array["legal"].copy()
         self._turn = Turn(
-            _aligned_rows(self.num_envs, game.layout.size),
+            _aligned_rows(self.num_envs, self.game.layout.size),
             np.zeros((self.num_envs, NUM_ACTIONS), np.int8),
             np.zeros(self.num_envs, np.int64),
             np.zeros((self.num_envs, self.num_players), np.float32),
             np.zeros(self.num_envs, np.bool_),
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the output arrays, which every call fills anew."""
+        return {k: v for k, v in self.__dict__.items() if k not in ("_legal", "_turn")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._allocate()
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Turn:
         """Table `i` starts as an env reset with `seed * num_envs + i` and the same options."""
@@ -90,7 +100,7 @@ class BatchEnv:
     def step(self, actions: ArrayLike) -> Turn:
         """Make one move at every table, or none at all if any is illegal."""
         if not self.tables.started:
-            raise NotResetError("step")
+            raise NotResetError.before("step")
         moves = self.tables.checked_moves(actions, self._legal)
         arrays = (self.tables.array, moves, *self._turn, self._legal)
         skip = flow.SKIP_ALL if self.skip_forced else flow.SKIP_NONE
@@ -112,8 +122,8 @@ def _aligned_rows(rows: int, size: int) -> Array:
 
 
 def _is_beyond_caches(rows: Array) -> bool:
-    """Whether rows should, and can, be written straight to memory. A copy may not be aligned."""
-    return rows.nbytes > _CACHE_BYTES and (rows.ctypes.data | rows.shape[1]) % CACHE_LINE == 0
+    """Whether rows should, and can, be written straight to memory."""
+    return rows.nbytes > _CACHE_BYTES and rows.shape[1] % CACHE_LINE == 0
 
 
 def _in_shares(job: Callable[..., None], arrays: tuple[Array, ...], threads: int) -> None:

@@ -4,13 +4,12 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from kortti.adapters.aec import RENDER_MODES
 from kortti.adapters.seated import OpponentsSpec, SeatedTables
 from kortti.catalogue import game_of
 from kortti.compiled import Array
 from kortti.game import Game
 from kortti.games.options import one_of
-from kortti.render import checked_seat, render_table
+from kortti.render import RENDER_MODES, checked_mode, checked_seat, render_table
 
 METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 
@@ -35,9 +34,7 @@ class OneSeat:
         self.game = game_of(game)
         self.rules = self.game.options.from_options(rule_options, others=_OWN_OPTIONS)
         self.on_illegal = one_of("on_illegal", on_illegal, ("raise", "substitute"))
-        self.render_mode = (
-            None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
-        )
+        self.render_mode = checked_mode(render_mode)
         self.render_seat = checked_seat(render_seat, self.rules, "render_seat")
         self._seated = SeatedTables(self.game, self.rules, num_envs, opponents)
 

@@ -10,10 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from kortti import flow
-from kortti.adapters.aec import NotResetError
 from kortti.cards import NUM_ACTIONS
 from kortti.compiled import Array
-from kortti.errors import KorttiError
+from kortti.errors import KorttiError, NotResetError
 from kortti.game import Game
 from kortti.games.options import Rules, is_list
 from kortti.games.table import NOBODY
@@ -72,6 +71,10 @@ class SeatedTables:
         self.ready = False
         """False before the first reset, and after an opponent has raised in mid-turn."""
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self.rows = self.rows.copy()  # Read-only rows would compile the kernels a second time.
+
     @property
     def legal(self) -> Array:
         """The learner's set of legal moves at each table, which is empty once it is over."""
@@ -106,7 +109,7 @@ class SeatedTables:
 
     def require_ready(self, call: str) -> None:
         if not self.ready:
-            raise NotResetError(call)
+            raise NotResetError.before(call)
 
     def lowest_legal(self, rows: Array) -> Array:
         return self.action_masks()[rows].argmax(axis=1)

@@ -6,12 +6,12 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from kortti.adapters.aec import NotResetError
 from kortti.adapters.gym_base import METADATA, OneSeat
 from kortti.adapters.seated import LEARNER, OpponentsSpec
 from kortti.adapters.spaces import zeros_and_ones
 from kortti.cards import NUM_ACTIONS
 from kortti.compiled import Array
+from kortti.errors import NotResetError
 from kortti.game import Game
 from kortti.games.options import as_integer
 from kortti.tables import checked_seed
@@ -49,7 +49,7 @@ class SingleSeatEnv(OneSeat, gymnasium.Env[Array, Any]):
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         seated = self._seated
         if not seated.ready or not seated.legal[0]:
-            raise NotResetError("step")
+            raise NotResetError.before("step")
         move = as_integer(action)
         if move is None:
             raise seated.tables.illegal_move(0, action)

@@ -12,9 +12,9 @@ from kortti.adapters.seated import LEARNER, OpponentsSpec
 from kortti.adapters.spaces import zeros_and_ones
 from kortti.cards import NUM_ACTIONS
 from kortti.compiled import Array
-from kortti.errors import IllegalMoveError, KorttiError
+from kortti.errors import IllegalMoveError, KorttiError, NotResetError
 from kortti.game import Game
-from kortti.games.options import is_integer, is_list, refuse
+from kortti.games.options import as_integer, is_list, refuse
 from kortti.memory import require_memory
 from kortti.tables import checked_seed
 
@@ -66,7 +66,8 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Array, Any, Array]):
         if chosen.all():
             self._seated.reset(seeds, options)
         else:
-            self._seated.require_ready("a partial reset")
+            if not self._seated.ready:
+                raise NotResetError("call reset() for all tables before a partial reset")
             if options and any(options.get(key) is not None for key in ("dealer", "hands")):
                 raise KorttiError("dealer and hands are for all tables: leave out reset_mask")
             rows = np.flatnonzero(chosen)
@@ -130,10 +131,11 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Array, Any, Array]):
         if isinstance(actions, np.ndarray) and actions.dtype.kind in "iu":
             moves = actions[rows].astype(np.int64)
         else:  # Look at each, because NumPy turns a bool among integers into an integer.
-            for row in rows:
-                if not is_integer(actions[row]):
+            moves = np.empty(len(rows), np.int64)
+            for index, row in enumerate(rows):
+                if (move := as_integer(actions[row])) is None:
                     raise self._seated.tables.illegal_move(row, actions[row])
-            moves = np.array([max(-1, min(int(actions[r]), NUM_ACTIONS)) for r in rows], np.int64)
+                moves[index] = max(-1, min(move, NUM_ACTIONS))
         illegal = (moves < 0) | (
             self._seated.legal[rows] >> np.minimum(moves, NUM_ACTIONS) & 1 == 0
         )

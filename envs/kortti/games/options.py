@@ -22,10 +22,10 @@ def is_integer(value: object) -> bool:
 
 
 def as_integer(value: Any) -> int | None:
-    """A Python or NumPy integer, also in an array without axes, as an int."""
+    """A Python or NumPy integer, also in an array or a tensor without axes, as an int."""
     if isinstance(value, np.integer):
         return int(value)
-    if isinstance(value, np.ndarray) and value.ndim == 0:
+    if getattr(value, "ndim", None) == 0 and hasattr(value, "item"):
         value = value.item()
     return int(value) if is_integer(value) else None
 

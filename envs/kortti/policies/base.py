@@ -53,6 +53,8 @@ class Policy:
     ) -> list[tuple[int, float]]:
         """The legal moves of one observation with their ratings, best first."""
         views, legal = self._pack(*_arrays(observation, mask))
+        if len(legal) != 1:
+            raise KorttiError(f"ranked_moves takes one observation, not a batch of {len(legal)}")
         ratings = self.rate(views, legal)[0]
         rated = [(move, float(ratings[move])) for move in members(legal[0])]
         return sorted(rated, key=lambda pair: -pair[1])
@@ -88,8 +90,8 @@ class Policy:
             )
         if masks.shape != (expected := (*observations.shape[:-1], NUM_ACTIONS)):
             raise KorttiError(f"the action mask must have shape {expected}, not {masks.shape}")
-        observations = np.ascontiguousarray(observations, np.int8).reshape(-1, layout.size)
-        masks = np.ascontiguousarray(masks, np.int8).reshape(-1, NUM_ACTIONS)
+        observations = _as_bits(observations, "an observation").reshape(-1, layout.size)
+        masks = _as_bits(masks, "an action mask").reshape(-1, NUM_ACTIONS)
         views = np.empty(len(masks), layout.view_type)
         legal = np.empty(len(masks), np.int64)
         engine_for(self.game).pack(observations, masks, views, legal)
@@ -98,6 +100,13 @@ class Policy:
         if (views["players"] < MIN_PLAYERS).any():
             raise KorttiError(f"this array is not an observation of {self.game.id}")
         return views, legal
+
+
+def _as_bits(array: Array, what: str) -> Array:
+    """A cast would turn normalised values into another position. The envs' own type is trusted."""
+    if array.dtype != np.int8 and not ((array == 0) | (array == 1)).all():
+        raise KorttiError(f"{what} holds only zeros and ones: give it as the env gave it, unscaled")
+    return np.ascontiguousarray(array, np.int8)
 
 
 def _arrays(observation: AnyObservation, mask: ArrayLike | None) -> tuple[Array, Array]:

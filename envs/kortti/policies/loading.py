@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from kortti.catalogue import game_of
+from kortti.catalogue import game_of, rules_of
 from kortti.errors import CheckpointError, KorttiError, did_you_mean
 from kortti.games.options import Rules
 from kortti.policies.base import Policy
@@ -60,14 +60,14 @@ def load_policy(
 
     path = pretrained_path(game) if name else _checkpoint_path(spec)
     policy = NetworkPolicy.load(path, game, name or os.fspath(spec))
-    played_under = rules or getattr(getattr(env, "unwrapped", env), "rules", None)
-    if isinstance(played_under, Rules):
+    if played_under := rules or rules_of(env):
         policy.warn_unless_trained_for(played_under)
     return policy
 
 
 def _checkpoint_path(spec: str | os.PathLike[str]) -> Path:
-    if "\0" in os.fspath(spec):
+    # An empty path would name the current folder, and is more likely an unset variable.
+    if not os.fspath(spec) or "\0" in os.fspath(spec):
         raise CheckpointError(f"{reprlib.repr(spec)} is neither a policy nor a path")
     path = Path(os.path.expanduser(spec))
     if os.path.isdir(path):

@@ -15,7 +15,13 @@ from kortti.render.staging import checked_seat, scene_of
 from kortti.render.text import fit_for_stdout, scene_text
 from kortti.render.words import card_label
 
-__all__ = ["card_label", "checked_seat", "render_table"]
+__all__ = ["RENDER_MODES", "card_label", "checked_mode", "checked_seat", "render_table"]
+
+RENDER_MODES = ("human", "ansi", "rgb_array")
+
+
+def checked_mode(mode: object) -> str | None:
+    return None if mode is None else one_of("render_mode", mode, RENDER_MODES)
 
 
 @overload
@@ -59,7 +65,7 @@ def render_table(
     `seat` shows only what that seat may see, and None shows all hands. With `previous`, the
     table one move earlier, a trick stays in view when its last card has just been played.
     """
-    mode = one_of("mode", mode, ("human", "ansi", "rgb_array"))
+    mode = one_of("mode", mode, RENDER_MODES)
     scene = scene_of(game, rules, table, seat, previous, names)
     if mode == "ansi":
         return scene_text(scene)

@@ -14,9 +14,8 @@ from kortti.game import Game
 from kortti.games.options import Rules, whole_number
 from kortti.policies.base import Policy
 from kortti.policies.loading import PolicySpec, is_built_in, load_policy
-from kortti_training.evaluation.match import Progress, play_match
+from kortti_training.evaluation.match import Progress, load_sides, play_match
 from kortti_training.evaluation.score import Estimate, Score
-from kortti_training.seeds import Purpose, derived_seed
 
 DEFAULT_SNAPSHOTS = 6
 MAX_ENTRANTS = 32
@@ -123,9 +122,7 @@ def play_ladder(
             progress(len(scores) * total + done, len(pairs) * total)
 
     for row, column in pairs:
-        hero, opponent = entrants[row], entrants[column]
-        hero.reseed(derived_seed(seed, Purpose.POLICY, 0))
-        opponent.reseed(derived_seed(seed, Purpose.POLICY, 1))
+        hero, opponent = load_sides(game, rules, entrants[row], entrants[column], seed)
         scores[row, column] = play_match(
             game, rules, hero, opponent, games=games, seed=seed, progress=report
         )

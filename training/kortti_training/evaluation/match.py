@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kortti import flow
-from kortti.catalogue import game_of
+from kortti.catalogue import game_of, rules_of
 from kortti.compiled import Array
 from kortti.game import Game
 from kortti.games.options import Rules, whole_number
@@ -41,7 +41,7 @@ def evaluate(
     least two; a set is one episode's deals, played once from every seat.
     """
     played = game_of(game)
-    if isinstance(of_env := getattr(getattr(game, "unwrapped", game), "rules", None), Rules):
+    if of_env := rules_of(game):
         options = {"num_players": of_env.num_players, **of_env.house_rules(), **options}
     rules = played.options.from_options(options)
     hero, opponent = load_sides(played, rules, policy, against, seed)
@@ -51,11 +51,11 @@ def evaluate(
 def load_sides(
     game: Game, rules: Rules, policy: PolicySpec, against: PolicySpec, seed: int
 ) -> tuple[Policy, Policy]:
-    """The two policies of a match, each with a random stream of its own."""
-    return (
-        load_policy(policy, game, derived_seed(seed, Purpose.POLICY, 0), rules=rules),
-        load_policy(against, game, derived_seed(seed, Purpose.POLICY, 1), rules=rules),
-    )
+    """The two policies of a match, each with its random stream started from `seed`."""
+    hero, opponent = (load_policy(spec, game, rules=rules) for spec in (policy, against))
+    hero.reseed(derived_seed(seed, Purpose.POLICY, 0))
+    opponent.reseed(derived_seed(seed, Purpose.POLICY, 1))
+    return hero, opponent
 
 
 def play_match(
