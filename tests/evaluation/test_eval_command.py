@@ -1,4 +1,6 @@
+import io
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -65,3 +67,32 @@ def test_a_logdir_that_is_a_file_is_refused(run, events):
     status, _, err = run("kortti eval fan_tan tips --logdir logs")
     assert status == 2
     assert "logs" in err
+
+
+@pytest.mark.parametrize("line", ["eval fan_tan random", "ladder fan_tan random tips"])
+def test_an_interval_is_readable_in_ascii(run, monkeypatch, line):
+    stdout = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
+    monkeypatch.setattr(sys, "stdout", stdout)
+    assert run(f"kortti {line} --games 8")[0] == 0
+    out = stdout.buffer.getvalue()
+    assert b" +/- " in out and b"?" not in out
+
+
+def test_two_player_counts_are_refused(run):
+    status, _, err = run("kortti eval fan_tan tips --players 3 --rule num_players=5")
+    assert (status, err) == (2, "error: --players 3 contradicts --rule num_players=5\n")
+
+
+def test_a_tilde_in_the_logdir_is_the_home_folder(run, events, monkeypatch, tmp_path):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+    assert run("kortti eval fan_tan tips --games 8 --logdir=~/logs")[0] == 0
+    assert events(tmp_path / "home/logs/eval").Tags()["scalars"]
+
+
+@pytest.mark.parametrize("line", ["eval seiska tips", "ladder seiska tips", "exploit seiska tips"])
+def test_a_bad_count_of_games_is_named_as_it_was_typed(run, line):
+    if line.startswith("exploit"):
+        pytest.importorskip("torch")
+    status, _, err = run(f"kortti {line} --games 0")
+    assert status == 2 and err.startswith("error: games must be a whole number from 1")

@@ -190,3 +190,9 @@ def test_opponents_sit_clockwise_from_the_left(kortti):
 def test_the_commands_load_neither_numba_nor_torch():
     code = "import sys, kortti_training.cli; sys.exit(bool({'numba', 'torch'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_list_in_a_rule_may_have_spaces_for_commas(kortti):
+    ran = kortti("play", "fan_tan", "--against", "tips", "--rule", "payout=3 1", "--record", "g")
+    assert ran.status == 0
+    assert records.load_record("g").rules.payout == (3, 1)

@@ -45,11 +45,13 @@ def parse_value(text: str) -> Any:
 
 
 def rules_from(game: "Game", players: int, options: dict[str, Any]) -> "Rules":
-    """Rules from typed options, where `deals=6` stands for a list of one and `1e2` for 100."""
+    """Rules from typed options, where `deals=6` and `deals="1 6"` are lists and `1e2` is 100."""
     lists = {f.name for f in dataclasses.fields(game.options) if "tuple" in str(f.type)}
     typed = {}
     for name, value in options.items():
         if isinstance(value, float) and value.is_integer():
             value = int(value)
+        if name in lists and isinstance(value, str):
+            value = [parse_value(item) for item in value.split()]
         typed[name] = [value] if name in lists and not isinstance(value, list | tuple) else value
     return game.options.from_options({"num_players": players, **typed})

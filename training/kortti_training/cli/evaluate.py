@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +15,7 @@ def evaluate(
     game_name: shared.GameName,
     policy: Annotated[str, typer.Argument(metavar="POLICY", help=shared.SPEC_HELP)],
     against: Annotated[str, typer.Option(metavar="SPEC", help="The other seats' policy.")] = "tips",
-    players: shared.Players = 4,
+    players: shared.Players = shared.DEFAULT_PLAYERS,
     games: Annotated[int, typer.Option(help="Rounded up to whole sets of deals.")] = 20_000,
     seed: shared.Seed = 0,
     rule: shared.HouseRules = None,
@@ -26,21 +25,18 @@ def evaluate(
     """Score one seat against a table of another policy, on duplicate deals."""
     from kortti.games.options import whole_number
     from kortti_training.evaluation import match
-    from kortti_training.evaluation.board import Board
 
     game, rules = shared.game_and_rules(game_name, players, rule)
     hero, opponent = match.load_sides(game, rules, policy, against, seed)
     whole_number("games", games, 1, match.MAX_GAMES)
-    with ExitStack() as stack:
-        # Opened first, so that a bad folder is known before a long match.
-        board = None if logdir is None else stack.enter_context(Board(logdir / "eval"))
+    with shared.open_board(logdir, "eval") as board:
         with shared.progress_bar("Playing") as progress:
             score = match.play_match(
                 game, rules, hero, opponent, games=games, seed=seed, progress=progress
             )
         headline = (
-            f"{policy} against {against}, {game.title} for {rules.num_players}: {score} "
-            f"chips an episode (95 % interval, {score.games:,} games)"
+            f"{policy} against {against}, {game.title} for {rules.num_players}: "
+            f"{shared.figure(score)} chips an episode (95 % interval, {score.games:,} games)"
         )
         if board:
             step = getattr(hero, "decisions_trained", 0)
@@ -57,5 +53,5 @@ def evaluate(
         table = Table("Deal", "Score", box=None)
         table.columns[1].justify = "right"
         for name, part in score.by_deal.items():
-            table.add_row(name, str(part))
+            table.add_row(name, shared.figure(part))
         shared.console().print(table)

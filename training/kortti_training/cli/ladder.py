@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -18,7 +17,7 @@ _SPECS_HELP = f"{shared.SPEC_HELP} A run folder stands for its snapshots."
 def ladder(
     game_name: shared.GameName,
     specs: Annotated[list[str], typer.Argument(metavar="SPEC...", help=_SPECS_HELP)],
-    players: shared.Players = 4,
+    players: shared.Players = shared.DEFAULT_PLAYERS,
     games: Annotated[int, typer.Option(help="For each cell; rounded up to whole sets.")] = 2000,
     snapshots: Annotated[int, typer.Option(help="The most to take from one run folder.")] = 6,
     seed: shared.Seed = 0,
@@ -29,7 +28,6 @@ def ladder(
     """Play a cross-table of several policies, or of a run's snapshots."""
     from kortti.games.options import whole_number
     from kortti.tables import checked_seed
-    from kortti_training.evaluation.board import Board
     from kortti_training.evaluation.heat_map import heat_map
     from kortti_training.evaluation.ladder import load_entrants, play_ladder
     from kortti_training.evaluation.match import MAX_GAMES
@@ -37,9 +35,7 @@ def ladder(
     game, rules = shared.game_and_rules(game_name, players, rule)
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
     entrants = load_entrants(game, rules, specs, snapshots)
-    with ExitStack() as stack:
-        # Opened first, so that a bad folder is known before the long part.
-        board = None if logdir is None else stack.enter_context(Board(logdir / "ladder"))
+    with shared.open_board(logdir, "ladder") as board:
         with shared.progress_bar("Playing") as progress:
             result = play_ladder(game, rules, entrants, games=games, seed=seed, progress=progress)
         title = f"{game.title} for {rules.num_players} players ({result.games:,} games a cell)"
@@ -65,8 +61,9 @@ def _cross_table(result: "Ladder") -> str:
     indices = range(len(result.names))
     rows = [["Policy", "Overall", *(f"against {column + 1}" for column in indices)]]
     for row, name in enumerate(result.names):
-        cells = (str(result.scores.get((row, column), "-")) for column in indices)
-        rows.append([f"{row + 1}. {name}", str(result.overall(row)), *cells])
+        scores = [result.overall(row), *(result.scores.get((row, column)) for column in indices)]
+        cells = (shared.figure(score) if score else "-" for score in scores)
+        rows.append([f"{row + 1}. {name}", *cells])
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join(
         "  ".join([label.ljust(first), *map(str.rjust, cells, widths)]) for label, *cells in rows

@@ -1,7 +1,9 @@
 """Arguments and output that several commands have."""
 
+import os
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,13 +12,23 @@ from rich.console import Console
 from rich.progress import Progress
 
 from kortti.catalogue import GAME_NAMES, find_game
+from kortti.errors import KorttiError
 from kortti_training.settings import parse_settings, rules_from
 
 if TYPE_CHECKING:
     from kortti.game import Game
     from kortti.games.options import Rules
+    from kortti_training.evaluation.board import Board
+    from kortti_training.evaluation.score import Estimate
 
+DEFAULT_PLAYERS = 4
 SPEC_HELP = "random, tips, search, search:N, pretrained or the path of a checkpoint."
+
+
+def _from_home(path: Path | None) -> Path | None:
+    """The shell leaves the tilde in `--out=~/run`."""
+    return None if path is None else Path(os.path.expanduser(path))
+
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help=", ".join(GAME_NAMES) + ".")]
 Players = Annotated[int, typer.Option(help="Seats at the table, 3 to 7.")]
@@ -31,11 +43,18 @@ ConfigChanges = Annotated[
 ]
 RunFolder = Annotated[
     Path | None,
-    typer.Option("--out", metavar="DIR", help="The run folder; by default under runs/."),
+    typer.Option(
+        "--out", metavar="DIR", callback=_from_home, help="The run folder; by default under runs/."
+    ),
 ]
 Threads = Annotated[int | None, typer.Option(help="CPU threads of each rank.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR.")]
-Logdir = Annotated[Path | None, typer.Option(help="Also write to TensorBoard, in this folder.")]
+Logdir = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR", callback=_from_home, help="Also write to TensorBoard, in this folder."
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
@@ -46,7 +65,23 @@ def console(stderr: bool = False) -> Console:
 
 def game_and_rules(name: str, players: int, house_rules: list[str] | None) -> "tuple[Game, Rules]":
     game = find_game(name)
-    return game, rules_from(game, players, parse_settings(house_rules or [], "--rule"))
+    rules = rules_from(game, players, parse_settings(house_rules or [], "--rule"))
+    if players not in (DEFAULT_PLAYERS, rules.num_players):
+        raise KorttiError(f"--players {players} contradicts --rule num_players={rules.num_players}")
+    return game, rules
+
+
+def figure(estimate: "Estimate") -> str:
+    """A mean and its margin, in characters that standard output can encode."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return str(estimate) if "±".encode(encoding, "ignore") else str(estimate).replace("±", "+/-")
+
+
+def open_board(logdir: Path | None, name: str) -> "AbstractContextManager[Board | None]":
+    """Open it before a long match, so that a bad folder is known at once."""
+    from kortti_training.evaluation.board import Board
+
+    return nullcontext() if logdir is None else Board(logdir / name)
 
 
 @contextmanager

@@ -24,12 +24,10 @@ CONFIG_HELP = (
 
 def train(
     config: Annotated[str, typer.Argument(metavar="CONFIG", help=CONFIG_HELP)],
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The run folder; by default under runs/.")
-    ] = None,
+    out: shared.RunFolder = None,
     minutes: Annotated[float | None, typer.Option(help="The whole run's budget.")] = None,
     seed: Annotated[int | None, typer.Option(help="Replaces the config's seed.")] = None,
-    threads: Annotated[int | None, typer.Option(help="CPU threads of each rank.")] = None,
+    threads: shared.Threads = None,
     opponent: Annotated[
         list[str] | None, typer.Option(metavar="SPEC", help="Also train against this policy.")
     ] = None,
@@ -37,7 +35,7 @@ def train(
         str | None, typer.Option(metavar="CHECKPOINT", help="Begin with these weights.")
     ] = None,
     changes: shared.ConfigChanges = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR.")] = False,
+    resume: shared.Resume = False,
 ) -> None:
     """Train an agent by PPO self-play."""
     flags = {"minutes": minutes, "seed": seed, "threads": threads, "start_from": start_from}
@@ -59,8 +57,8 @@ def _report(result: "Result") -> None:
     say(f"Best checkpoint: {result.best}")
     for players, score in result.scores.items():
         say(
-            f"Score against {result.config.evaluation.against}, {players} players: {score} "
-            f"chips an episode (95 % interval, {score.games:,} fresh games)"
+            f"Score against {result.config.evaluation.against}, {players} players: "
+            f"{shared.figure(score)} chips an episode (95 % interval, {score.games:,} fresh games)"
         )
     say(f"See the curves: {shlex.join([_tensorboard(), '--logdir', str(result.folder)])}")
 
