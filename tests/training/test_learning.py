@@ -8,12 +8,12 @@ import kortti
 from kortti import davoserjazz_v0
 from kortti.policies.bots import TipsPolicy
 from kortti.policies.checkpoint import Checkpoint
-from kortti.policies.network import NetworkPolicy
 from kortti.tables import Tables
 from kortti_training import evaluate, load_config, train
 from kortti_training.ppo import rollout, worker
 from kortti_training.ppo.advantages import estimate_advantages
 from kortti_training.ppo.loss import Minibatch, log_policy, ppo_loss
+from kortti_training.ppo.model import FrozenModel
 from kortti_training.ppo.rollout_kernels import LEARNER, sample_moves
 from training.helpers import CHECKPOINT, curves, weights
 
@@ -124,13 +124,13 @@ def test_opponents_get_their_share_of_the_tables(config, run, monkeypatch):
     def watch(kind, decide):
         def watched(policy, views, legal):
             if seatings:
-                asked.add(kind)
+                asked.add(policy._model.shape if kind is FrozenModel else kind)
             return decide(policy, views, legal)
 
         monkeypatch.setattr(kind, "decide", watched)
 
     monkeypatch.setattr(rollout.Collector, "_seat", watched_seat)
-    for kind in (TipsPolicy, NetworkPolicy):
+    for kind in (TipsPolicy, FrozenModel):
         watch(kind, kind.decide)
     changes = {"ppo.tables": 1024, "decisions": 30_000, "opponents.share": 0.6}
     changes |= {"opponents.specs": "tips", "opponents.pool_share": 0.25}
@@ -145,7 +145,8 @@ def test_opponents_get_their_share_of_the_tables(config, run, monkeypatch):
     opponent = seating.max(axis=1)
     assert np.bincount(opponent) / len(seating) == pytest.approx([0.3, 0.3, 0.3, 0.1], abs=0.04)
     assert ((seating[opponent != LEARNER] == LEARNER).sum(axis=1) == 1).all()
-    assert asked_in_training == {TipsPolicy, NetworkPolicy}
+    own_shape = load_config(config).network.shape
+    assert asked_in_training == {TipsPolicy, Checkpoint.load(CHECKPOINT).shape, own_shape}
 
 
 def test_no_global_state_is_read_or_changed(config, run, unbroken):

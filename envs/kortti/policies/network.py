@@ -3,10 +3,12 @@
 import dataclasses
 import warnings
 from collections.abc import Iterator
+from functools import cache
 from importlib import resources
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from kortti.bitsets import lowest, several, without_lowest
 from kortti.cards import NUM_ACTIONS, PASS
@@ -20,6 +22,7 @@ from kortti.policies.base import Policy
 from kortti.policies.checkpoint import Checkpoint
 
 _ROWS_AT_ONCE = 1024  # Keeps the hidden layers in the processor's cache.
+_thread_pools = cache(ThreadpoolController)
 
 
 @kernel()
@@ -105,7 +108,9 @@ class NetworkPolicy(GreedyPolicy):
 
     def move_logits(self, encoder: Encoder, views: Array, candidates: Array, rows: Array) -> Array:
         weights, depth = self.checkpoint.weights, self.checkpoint.shape.depth
-        return forward(NUMPY, weights, encoder.name, depth, encoder(views, candidates, rows))[0]
+        # On matrices this small BLAS threads gain little, and on a busy machine they stall.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            return forward(NUMPY, weights, encoder.name, depth, encoder(views, candidates, rows))[0]
 
     def warn_unless_trained_for(self, rules: Rules) -> None:
         trained = {table.num_players: table for table in self.checkpoint.tables}

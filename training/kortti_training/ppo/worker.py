@@ -10,6 +10,7 @@ from kortti.compiled import Array
 from kortti.features.encoding import encoders_for
 from kortti.policies.base import Policy
 from kortti.policies.loading import load_policy
+from kortti.policies.network import NetworkPolicy
 from kortti_training.ppo.config import Config
 from kortti_training.ppo.loss import DIAGNOSTICS, Minibatch, log_policy, ppo_loss
 from kortti_training.ppo.model import FrozenModel, Model, padded
@@ -21,12 +22,21 @@ MEASURES = (*DIAGNOSTICS, "explained_variance")
 _closely_padded = partial(padded, digits=5)  # Minibatches vary little in size.
 
 
+def _opponent(spec: str, learner: Model) -> Policy:
+    """A checkpoint runs on the learner's device and precision, which is faster than NumPy."""
+    policy = load_policy(spec, learner.game)
+    if not isinstance(policy, NetworkPolicy):
+        return policy
+    stored = policy.checkpoint
+    return FrozenModel(Model(stored.game, stored.shape, stored.weights, learner.hardware))
+
+
 class Worker:
     def __init__(self, config: Config, model: Model, tables: Array) -> None:
         self.collector = Collector(config, tables)
         self._config, self._model = config, model
         self._encoders = encoders_for(model.game)
-        self._fixed_opponents = [load_policy(spec, model.game) for spec in config.opponents.specs]
+        self._fixed_opponents = [_opponent(spec, model) for spec in config.opponents.specs]
 
     def collect(
         self, learner: FrozenModel, snapshot: Policy | None, random: np.random.Generator
