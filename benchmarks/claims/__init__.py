@@ -1,0 +1,1 @@
+"""Tests of the rule sheets' claims, and the page that reports them."""
