@@ -9,7 +9,7 @@ def require_train_extra(purpose: str, *packages: str) -> None:
     missing = [package for package in packages if not _installed(package)]
     if missing:
         raise KorttiError(
-            f"{purpose} needs {' and '.join(missing)}: install kortti with its train extra, "
+            f"{purpose} needs {', '.join(missing)}: install kortti with its train extra, "
             'as in pip install ".[train]"'
         )
 

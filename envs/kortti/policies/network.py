@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from kortti.bitsets import lowest, several, without_lowest
+from kortti.bitsets import count, lowest, nth, several
 from kortti.cards import NUM_ACTIONS, PASS
 from kortti.compiled import Array, kernel
 from kortti.errors import CheckpointError, KorttiError
@@ -22,6 +22,8 @@ from kortti.policies.base import Policy
 from kortti.policies.checkpoint import Checkpoint
 
 _ROWS_AT_ONCE = 1024  # Keeps the hidden layers in the processor's cache.
+# Equal moves get logits that differ by rounding, which depends on their place in the batch.
+_TIE = 1e-3
 _thread_pools = cache(ThreadpoolController)
 
 
@@ -36,17 +38,21 @@ def _without_choice(candidates: Array, moves: Array, experts: Array) -> None:
 
 @kernel()
 def _best_moves(candidates: Array, rows: Array, logits: Array, moves: Array) -> None:
-    position = 0
+    start = 0
     for row in rows:
-        cards, best = candidates[row], logits[position]
-        while cards:
-            if logits[position] > best:
-                best, moves[row] = logits[position], lowest(cards)
-            cards, position = without_lowest(cards), position + 1
+        own = logits[start : start + count(candidates[row])]
+        start += len(own)
+        best = own[0]
+        for logit in own:
+            best = max(best, logit)
+        choice = 0
+        while own[choice] < best - _TIE:
+            choice += 1
+        moves[row] = nth(candidates[row], choice)
 
 
 class GreedyPolicy(Policy):
-    """Plays the candidate with the highest logit. A subclass computes the logits."""
+    """Plays the candidate with the highest logit, or the lowest card among equals."""
 
     rating_unit = "probability"
 
@@ -71,7 +77,8 @@ class GreedyPolicy(Policy):
 
     def rate(self, views: Array, legal: Array) -> Array:
         logits = self.logits(views, legal)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        behind = logits - logits.max(axis=1, keepdims=True)
+        odds = np.exp(np.where(behind < -_TIE, behind, 0))
         return odds / odds.sum(axis=1, keepdims=True)
 
     def _judge(
