@@ -1,0 +1,54 @@
+"""What a new process loads and compiles."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import kortti
+
+FIRST_STEP = """
+from kortti import fan_tan_v0
+env = fan_tan_v0.env()
+env.reset(seed=0)
+env.step(env.last()[0]["action_mask"].argmax())
+engine = env.tables.engine
+"""
+
+
+def python(code, *arguments, **variables):
+    environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"} | variables
+    ran = subprocess.run(
+        [sys.executable, "-c", code, *arguments], env=environment, capture_output=True, text=True
+    )
+    assert ran.returncode == 0, ran.stderr
+    return ran.stdout.splitlines()[-1]
+
+
+def test_help_loads_neither_numba_nor_torch():
+    code = """
+import atexit, sys
+from kortti_training.cli import main
+atexit.register(lambda: print(sorted({"numba", "torch", "typer"} & sys.modules.keys())))
+main()
+"""
+    assert python(code, "--help") == python(code, "train", "--help") == "['typer']"
+
+
+def test_one_game_is_compiled_and_cached_outside_an_install_that_cannot_be_written(tmp_path):
+    install, home = tmp_path / "install" / "kortti", tmp_path / "home"
+    source = Path(kortti.__file__).parent
+    shutil.copytree(source, install, ignore=shutil.ignore_patterns("__pycache__"))
+    (install / "__pycache__").touch()  # Unlike permissions, a file in the way stops root too.
+    where = {"PYTHONPATH": str(install.parent), "HOME": str(home), "XDG_CACHE_HOME": str(home)}
+    hits = FIRST_STEP + "print(len(engine.step_one.stats.cache_hits))"
+
+    assert python(hits, **where) == "0"
+    cached = [file.name for file in home.rglob("*.nbi")]
+    assert cached and all("fan_tan_v0" in name for name in cached)
+    assert python(hits, **where) == "1"
+
+    with (install / "games" / "sevens.py").open("a") as rules:
+        rules.write("CHIPS_A_PASS = 2\n")
+    assert python(hits, **where) == "0"
