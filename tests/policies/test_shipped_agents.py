@@ -1,0 +1,31 @@
+import warnings
+
+import pytest
+
+from kortti import load_policy
+from kortti.catalogue import GAME_NAMES, find_game
+from kortti.policies.network import pretrained_path
+from kortti_training import evaluate
+
+GAMES = {"davoserjazz": 1500, "fan_tan": 4000, "newmarket": 2000}
+
+
+@pytest.mark.parametrize("players", range(3, 8))
+@pytest.mark.parametrize("game", GAME_NAMES)
+def test_a_shipped_agent_beats_tips(game, players):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        score = evaluate(game, "pretrained", "tips", games=GAMES[game], num_players=players)
+    assert score.ci95[0] > 0
+
+
+@pytest.mark.parametrize("game", GAME_NAMES)
+def test_a_shipped_agent_is_small_and_learnt_by_self_play(game):
+    assert pretrained_path(find_game(game)).stat().st_size <= 5_000_000
+    config = load_policy("pretrained", game).checkpoint.training["config"]
+    assert config["opponents"]["specs"] == [] and "start_from" not in config
+
+
+@pytest.mark.parametrize("game", GAME_NAMES)
+def test_rounding_breaks_no_ties_so_an_agent_scores_zero_against_itself(game):
+    assert not evaluate(game, "pretrained", "pretrained", games=400).samples.any()
