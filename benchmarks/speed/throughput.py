@@ -117,4 +117,6 @@ def beside_memory(games: list[str], effort: Effort) -> str:
     header = ["Game", f"Output of {TABLES:,} tables, GB/s"]
     header += ["Filling as many bytes, GB/s", "Share"]
     header += [f"Filling {_BEYOND_CACHES >> 20} MiB, GB/s", "Share"]
-    return table(header, rows)
+    both = workloads.on_two_threads(fill_memory, workloads.memory_fill(_BEYOND_CACHES))
+    gain = with_spread(ratios(*rates([both, fill_memory], effort)), ".2f", "×")
+    return f"{table(header, rows)}\n\nTwo threads fill memory at {gain} the speed of one."

@@ -1,6 +1,7 @@
 """Random play through each of kortti's interfaces. Each workload returns the moves it made."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from itertools import count as counter
 from typing import Any
@@ -119,5 +120,16 @@ def memory_fill(size: int) -> Work:
         for _ in range(repeats):
             buffer.fill(1)
         return repeats * size
+
+    return work
+
+
+def on_two_threads(first: Work, second: Work) -> Work:
+    """Two workloads that share nothing, side by side."""
+    helper = ThreadPoolExecutor(1)
+
+    def work() -> int:
+        other = helper.submit(second)
+        return first() + other.result()
 
     return work
