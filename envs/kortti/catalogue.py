@@ -72,6 +72,14 @@ def rules_of(source: Any) -> "Rules | None":
     return rules if isinstance(rules, Rules) else None
 
 
+def game_and_rules_of(source: Any, options: dict[str, Any]) -> "tuple[Game, Rules]":
+    """The game of `source`, and its rules (the defaults, if it is no env) with `options` on top."""
+    game = game_of(source)
+    if of_env := rules_of(source):
+        options = {"num_players": of_env.num_players, **of_env.house_rules(), **options}
+    return game, game.options.from_options(options)
+
+
 def _attribute(env: Any, name: str) -> Any:
     """Read through wrappers, and from the first of a vector env's own envs."""
     inner = getattr(env, "unwrapped", env)

@@ -12,10 +12,10 @@ from numba.core import cgutils, types
 from kortti import flow
 from kortti.bitsets import count, nth
 from kortti.cards import NO_CARD
-from kortti.catalogue import game_of
+from kortti.catalogue import game_and_rules_of
 from kortti.compiled import Array, Record, compiled, instruction, kernel
 from kortti.game import Game
-from kortti.games.options import Rules, whole_number
+from kortti.games.options import whole_number
 from kortti.games.table import NOBODY
 from kortti.memory import require_memory
 from kortti.shuffle import draw, substream
@@ -98,10 +98,7 @@ def random_playouts(game: Any, episodes: int, seed: int | None = None, **options
     `game` is a game's name, or an environment whose rules then apply. `options` are
     `num_players` and house rules. Episode `i` has the deals of the seed `seed * episodes + i`.
     """
-    played = game_of(game)
-    if isinstance(of_env := getattr(getattr(game, "unwrapped", game), "rules", None), Rules):
-        options = {"num_players": of_env.num_players, **of_env.house_rules(), **options}
-    rules = played.options.from_options(options)
+    played, rules = game_and_rules_of(game, options)
     episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
     require_memory(8 * episodes * rules.num_players, f"episodes={episodes}")
     seed = secrets.randbits(64) if seed is None else checked_seed(seed)

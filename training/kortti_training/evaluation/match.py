@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kortti import flow
-from kortti.catalogue import game_of, rules_of
+from kortti.catalogue import game_and_rules_of
 from kortti.compiled import Array
 from kortti.game import Game
 from kortti.games.options import Rules, whole_number
@@ -40,10 +40,7 @@ def evaluate(
     `num_players` and house rules. `games` is rounded up to whole sets, of which there are at
     least two; a set is one episode's deals, played once from every seat.
     """
-    played = game_of(game)
-    if of_env := rules_of(game):
-        options = {"num_players": of_env.num_players, **of_env.house_rules(), **options}
-    rules = played.options.from_options(options)
+    played, rules = game_and_rules_of(game, options)
     hero, opponent = load_sides(played, rules, policy, against, seed)
     return play_match(played, rules, hero, opponent, games=games, seed=seed, progress=progress)
 
