@@ -20,6 +20,7 @@ NUM_CARDS = 52
 PASS = 52
 NUM_ACTIONS = 53
 NO_CARD = -1
+NO_SUIT = -1
 
 TWO, SEVEN, QUEEN, KING, ACE = 0, 5, 10, 11, 12
 
@@ -72,3 +73,8 @@ def members(moves: int) -> list[int]:
     """The ids in a set of cards or moves, rising."""
     moves = int(moves)
     return [move for move in range(moves.bit_length()) if moves >> move & 1]
+
+
+def list_moves(moves: int) -> str:
+    """A set of moves for an error message, by id and name."""
+    return ", ".join(f"{move} ({card_name(move)})" for move in members(moves)) or "none"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kortti import flow
-from kortti.cards import NUM_ACTIONS, card_name, members
+from kortti.cards import NUM_ACTIONS, card_name, list_moves
 from kortti.compiled import Array
 from kortti.engine import Engine, engine_for, first_illegal
 from kortti.errors import IllegalMoveError
@@ -136,7 +136,7 @@ class Tables:
             attempt = f"{move}, which is not an action from 0 to {NUM_ACTIONS - 1}"
         else:
             attempt = f"{move} ({card_name(move)})"
-        legal = ", ".join(f"{m} ({card_name(m)})" for m in members(table["legal"])) or "none"
+        legal = list_moves(table["legal"])
         where = f" at table {row}" if len(self) > 1 else ""
         return IllegalMoveError(
             f"player_{table['turn']}{where} cannot play {attempt}; the legal moves are {legal}"

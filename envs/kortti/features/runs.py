@@ -3,10 +3,10 @@
 import numpy as np
 
 from kortti.bitsets import above, below, count, highest, holds, lowest, ranks_in, whole_suit
-from kortti.cards import ACES, NUM_RANKS, TWOS
+from kortti.cards import ACES, NO_SUIT, NUM_RANKS, TWOS
 from kortti.compiled import Record, compiled
 from kortti.features.common import feature_type, put_bits, put_choice, put_tally
-from kortti.games.newmarket import NO_SUIT, chips_on
+from kortti.games.newmarket import chips_on
 from kortti.games.table import MAX_PLAYERS, MIN_PLAYERS
 
 NAME = "runs"

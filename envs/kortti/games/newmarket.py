@@ -12,12 +12,11 @@ from kortti.bitsets import (
     whole_suit,
     without_lowest,
 )
-from kortti.cards import FULL_PACK, NO_CARD
+from kortti.cards import FULL_PACK, NO_CARD, NO_SUIT
 from kortti.compiled import Array, Record, compiled, record_type
 from kortti.games.table import COMMON_FIELDS, MAX_PLAYERS, NOBODY, eldest, lay_down, left_of
 
 NUM_BOODLE = 4
-NO_SUIT = -1
 
 TABLE = record_type(
     COMMON_FIELDS

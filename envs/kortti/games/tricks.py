@@ -1,12 +1,11 @@
 """Deals 1 to 5 of Davoserjazz: tricks without trumps, in which the taker pays."""
 
 from kortti.bitsets import count, highest, only, suit_of, whole_suit
-from kortti.cards import CLUBS, KING, QUEENS
+from kortti.cards import CLUBS, KING, NO_SUIT, QUEENS
 from kortti.compiled import Record, compiled
 from kortti.games.table import lay_down, left_of
 
 NO_TRICKS, NO_CLUBS, NO_QUEENS, NO_KING_OF_CLUBS, NO_LAST_TRICK = range(5)
-NO_SUIT = -1
 
 # By kind of deal.
 PENALTY_CARDS = (0, CLUBS, QUEENS, 1 << KING, 0)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kortti.bitsets import count, nth
-from kortti.cards import NUM_ACTIONS, card_name, members
+from kortti.cards import NUM_ACTIONS, list_moves
 from kortti.compiled import Array, kernel
 from kortti.engine import engine_for
 from kortti.errors import IllegalMoveError
@@ -96,6 +96,6 @@ class FunctionPolicy(Policy):
     def _checked(self, action: Any, legal: int) -> int:
         move = as_integer(action)
         if move is None or move < 0 or not legal >> move & 1:
-            allowed = ", ".join(f"{m} ({card_name(m)})" for m in members(legal))
+            allowed = list_moves(legal)
             raise IllegalMoveError(f"{self.name} chose {action!r}; the legal moves are {allowed}")
         return move

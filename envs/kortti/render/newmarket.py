@@ -1,8 +1,7 @@
 """The middle of a Newmarket table: the boodle cards with their chips, and the cards played."""
 
-from kortti.cards import NO_CARD, NUM_RANKS, SUIT_NAMES, members
+from kortti.cards import NO_CARD, NO_SUIT, NUM_RANKS, SUIT_NAMES, members
 from kortti.compiled import Record
-from kortti.games.newmarket import NO_SUIT
 from kortti.games.newmarket_options import NewmarketRules
 from kortti.render.scene import Middle, Rows, Stakes
 
