@@ -127,6 +127,8 @@ def refusal(kortti, tmp_path):
         ('device = "gpu"', "'cuda'"),
         (r'start_from = "C:\Users\a"', "'single quotes'"),
         ("minutes = 2", "either minutes or decisions"),
+        ("ppo.player_weights = { 8 = 2 }", "the key '8'; its keys are player counts from 3 to 7"),
+        ("ppo.player_weights = { 4 = 0 }", "ppo.player_weights.4 must be greater than or equal to"),
         ("ppo = 3", "ppo must be a section"),
         ("seed = 1\nSeed = 2", "seed is given twice"),
         ("version = 2\nnew_key = 1", "version 2 is newer"),

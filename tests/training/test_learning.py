@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -110,6 +111,39 @@ def test_player_counts_and_house_rules(config, run, monkeypatch, game, players, 
     tables = Checkpoint.load(result.best).tables
     assert sorted(seen) == list(result.scores) == [table.num_players for table in tables] == players
     assert all(getattr(table, name) == rules[name] for table in tables for name in rules)
+
+
+def tables_by_players(config, run, monkeypatch, settings, resume=False):
+    seen, collect = [], rollout.Collector.collect
+
+    def watched(collector, *args):
+        seen.append(Counter(collector.tables["players"].tolist()))
+        return collect(collector, *args)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(rollout.Collector, "collect", watched)
+        train(config, run, settings={"players": [3, 4, 7]} | settings, resume=resume)
+    return seen[-1]
+
+
+@pytest.mark.parametrize(
+    ("weights", "expected"),
+    [
+        ({}, {3: 21, 4: 21, 7: 21}),
+        ({"4": 4}, {3: 11, 4: 41, 7: 11}),
+        ({"3": 100, "7": 0.01}, {3: 60, 4: 2, 7: 1}),
+        ({"5": 9}, {3: 21, 4: 21, 7: 21}),
+    ],
+)
+def test_player_counts_get_their_share_of_the_tables(config, run, monkeypatch, weights, expected):
+    settings = {"ppo.tables": 63, "ppo.player_weights": weights}
+    assert tables_by_players(config, run, monkeypatch, settings) == expected
+
+
+def test_a_resumed_run_takes_new_player_weights(config, run, monkeypatch):
+    tables_by_players(config, run, monkeypatch, {"ppo.tables": 63})
+    settings = {"ppo.player_weights.7": 4, "decisions": 8000}
+    assert tables_by_players(config, run, monkeypatch, settings, resume=True)[7] == 41
 
 
 def test_opponents_get_their_share_of_the_tables(config, run, monkeypatch):

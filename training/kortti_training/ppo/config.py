@@ -1,5 +1,6 @@
 """The keys of a training config, with their defaults and limits."""
 
+import reprlib
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -70,6 +71,9 @@ class Ppo(Section):
     clip: float = key(0.2, "PPO's limit on the change of a probability.", gt=0, le=1)
     value_weight: float = key(1.0, "Weight of the value loss.", ge=0, le=100)
     max_gradient_norm: float = key(1.0, "Gradients are scaled down to this.", gt=0, le=1000)
+    player_weights: dict[str, Annotated[float, Field(ge=0.01, le=100)]] = key(
+        {}, "By player count: its share of the tables, beside 1 for the others; 0.01 to 100."
+    )
     deal_repeats: dict[str, Annotated[float, Field(ge=1, le=100)]] = key(
         {}, "How often a kind of deal is played, on average, before a table moves on; 1 to 100."
     )
@@ -146,6 +150,11 @@ class Config(Section):
         self.table_rules()
         if self.ppo.tables < self.threads * len(self.players):
             raise KorttiError("ppo.tables must be at least threads times the player counts")
+        for name in self.ppo.player_weights.keys() - map(str, range(MIN_PLAYERS, MAX_PLAYERS + 1)):
+            raise KorttiError(
+                f"ppo.player_weights has the key {reprlib.repr(name)}; "
+                f"its keys are player counts from {MIN_PLAYERS} to {MAX_PLAYERS}"
+            )
         stages = stage_keys(self.played_game())
         for name in self.ppo.deal_repeats.keys() - stages.keys():
             raise KorttiError(

@@ -113,6 +113,8 @@ def resumed_run(request: Request, state: RunState, folder: RunFolder) -> RunStat
     yardsticks = {(c.evaluation.against, c.evaluation.games) for c in (state.config, config)}
     if len(yardsticks) > 1:
         state.best_score = None
+    if config.ppo.player_weights != state.config.ppo.player_weights:
+        state.tables, state.table_split = {}, []
     state.config, state.pool = config, thinned(state.pool, config.opponents.pool_size)
     return state
 

@@ -48,11 +48,18 @@ def _words(records: Array) -> Array:
     return records.view(np.int64).reshape(len(records), records.itemsize // 8)
 
 
+def _table_counts(config: Config, size: int) -> Array:
+    """By player count: one table, and its share of the rest."""
+    weights = np.cumsum([config.ppo.player_weights.get(str(n), 1) for n in config.players])
+    ends = np.rint(weights / weights[-1] * (size - len(weights))).astype(int)
+    return 1 + np.diff(ends, prepend=0)
+
+
 def fresh_tables(config: Config, size: int, random: np.random.Generator) -> Array:
     """Tables of every player count, spread over the kinds of deal."""
-    game, all_rules, arrays = config.played_game(), config.table_rules(), []
-    for index, rules in enumerate(all_rules):
-        tables = Tables(game, rules, len(range(index, size, len(all_rules))))
+    game, arrays = config.played_game(), []
+    for rules, count in zip(config.table_rules(), _table_counts(config, size), strict=True):
+        tables = Tables(game, rules, int(count))
         tables.reset_each(random.integers(1 << 63, size=len(tables)))
         policy = RandomPolicy(game, int(random.integers(1 << 63)))
         head_start = np.arange(len(tables)) % min(rules.deals_total, len(game.stages))
