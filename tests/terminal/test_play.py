@@ -55,6 +55,13 @@ def test_a_whole_game(kortti, arguments, deals, seat):
     assert sum(deal for deal, _ in scores) == scores[-1][1] == record.chips[seat]
 
 
+@pytest.mark.parametrize("game", ["davoserjazz", "fan_tan", "newmarket"])
+def test_the_opponents_are_the_shipped_agents_by_default(kortti, game):
+    ran = kortti("play", game, "--seed", 1, "--record", "game.json", typed=first_legal)
+    players = records.load_record("game.json").players
+    assert (ran.status, list(players)) == (0, ["person"] + ["pretrained"] * 3)
+
+
 @pytest.mark.parametrize("arguments", [TRICKS, SEVENS, RUNS])
 def test_no_hidden_card_is_ever_shown(kortti, arguments):
     def check_and_move(output):

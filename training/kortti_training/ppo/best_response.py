@@ -5,22 +5,37 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from kortti.errors import KorttiError
 from kortti.game import Game
-from kortti.games.options import Rules
 from kortti.policies.loading import load_policy
 from kortti.policies.network import NetworkPolicy
-from kortti_training.ppo.config_file import flattened, overridden, shipped_configs
+from kortti_training.ppo.config import Config
+from kortti_training.ppo.config_file import (
+    Settings,
+    flattened,
+    overridden,
+    shipped_configs,
+    with_absolute_paths,
+)
 from kortti_training.ppo.reporter import Status
-from kortti_training.ppo.run_folder import default_folder
+from kortti_training.ppo.run_folder import RunFolder, default_folder
 from kortti_training.ppo.trainer import Result, train
 
+_DEFAULTS = {
+    "players": 4,
+    "minutes": 10,
+    "opponents.share": 1.0,
+    # A game with a network in every seat is slow, and evaluations come out of the budget.
+    "evaluation.times": 2,
+    "evaluation.games": 10_000,
+    "evaluation.final_games": 100_000,
+}
 # Steps that suit new weights would undo much of what a trained network knows.
 _FINE_TUNING = {"ppo.learning_rate": 1e-3, "ppo.entropy": 0.02}
 
 
 def train_best_response(
     game: Game,
-    rules: Rules,
     policy: str,
     out: str | os.PathLike[str] | None = None,
     *,
@@ -32,21 +47,22 @@ def train_best_response(
 
     The gain is a lower bound on what a perfect response would win.
     """
-    against_policy: dict[str, Any] = {
-        "players": rules.num_players,
-        "opponents.specs": [policy],
-        "opponents.share": 1.0,
-        "evaluation.against": policy,
-        **flattened({"rules": rules.house_rules()}),
-    }
-    if not resume:
-        against_policy["minutes"] = 10
-    if isinstance(load_policy(policy, game), NetworkPolicy):
-        against_policy |= {"start_from": policy, **_FINE_TUNING}
-    return train(
-        shipped_configs()[game.name],
-        out or default_folder(Path(f"exploit-{game.name}"), resume),
-        settings=overridden(against_policy, flattened(settings or {})),
-        resume=resume,
-        on_status=on_status,
-    )
+    target = {"game": game.id, "opponents.specs": [policy], "evaluation.against": policy}
+    changes = flattened(settings or {})
+    for key in sorted(changes.keys() & target.keys()):
+        raise KorttiError(f"{key} cannot be set in a best response: GAME and POLICY decide it")
+    is_network = isinstance(load_policy(policy, game), NetworkPolicy)
+    folder = RunFolder(Path(out) if out else default_folder(Path(f"exploit-{game.name}"), resume))
+    if stored := folder.load() if resume and folder.state.exists() else None:
+        if not _responds_to(stored.config, with_absolute_paths(target, Path())):
+            raise KorttiError(f"the run in {folder.path} is not a best response to {policy}")
+    else:
+        start = {"start_from": policy, **_FINE_TUNING} if is_network else {}
+        changes = overridden(_DEFAULTS | start, changes)
+    config = shipped_configs()[game.name]
+    return train(config, folder.path, settings=changes | target, resume=resume, on_status=on_status)
+
+
+def _responds_to(config: Config, target: Settings) -> bool:
+    opponents = (config.opponents.specs, config.evaluation.against)
+    return opponents == (target["opponents.specs"], target["evaluation.against"])
