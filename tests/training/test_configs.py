@@ -6,6 +6,7 @@ import pytest
 from kortti import KorttiError, memory
 from kortti_training import load_config, train
 from kortti_training.ppo.config_file import shipped_configs
+from kortti_training.settings import parse_settings
 from training.helpers import CHECKPOINT, header_of, with_header, write_config
 
 CLEAN = """\
@@ -200,3 +201,15 @@ def test_a_run_that_cannot_fit_in_memory_is_refused(config, run, monkeypatch, ch
     with pytest.raises(KorttiError, match=f"{message} .* would take"):
         train(config, run, settings=changes | {"network": {"width": 512, "depth": 2}})
     assert not run.exists()
+
+
+def test_player_weights_take_numbers_as_keys():
+    config = load_config("fan_tan", {"ppo.player_weights": {5: 2}})
+    assert config.ppo.player_weights == {"5": 2}
+
+
+@pytest.mark.parametrize("table", ["player_weights", "deal_repeats"])
+def test_an_empty_table_clears_the_one_in_the_file(table):
+    assert getattr(load_config("davoserjazz").ppo, table)
+    changes = parse_settings([f"ppo.{table}={{}}"], "--set")
+    assert getattr(load_config("davoserjazz", changes).ppo, table) == {}

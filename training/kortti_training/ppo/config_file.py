@@ -29,6 +29,8 @@ RESOLVED_CONFIG = "config.toml"
 _MAX_NESTING = 3
 _MAX_BITS = 1024  # Python refuses even to print a much longer number.
 _LONG_KEY = re.compile(r"^(?:[^=#.\n]*\.){100}", re.MULTILINE)
+# Users choose the keys of these, so an empty one means something: it clears the table.
+_OPEN_TABLES = ("ppo.player_weights", "ppo.deal_repeats")
 _BUDGETS = ("minutes", "decisions")
 _POLICY_KEYS = ("start_from", "opponents.specs", "evaluation.against")
 
@@ -77,8 +79,9 @@ def flattened(sections: Mapping[str, Any], prefix: str = "") -> Settings:
         raise KorttiError(f"{prefix[:100]} is nested too deeply for a config")
     settings: Settings = {}
     for name, value in sections.items():
-        key = prefix + name.strip().lower().replace("-", "_").replace(" ", "_")
-        found = flattened(value, f"{key}.") if isinstance(value, dict) else {key: _plain(value)}
+        key = prefix + str(name).strip().lower().replace("-", "_").replace(" ", "_")
+        is_section = isinstance(value, dict) and (value or key not in _OPEN_TABLES)
+        found = flattened(value, f"{key}.") if is_section else {key: _plain(value)}
         for repeated in found.keys() & settings.keys():
             raise KorttiError(f"the key {repeated} is given twice")
         settings |= found
@@ -120,7 +123,8 @@ def overridden(settings: Settings, changes: Settings) -> Settings:
     """A new budget replaces the old one, also if that was of the other kind."""
     if any(budget in changes for budget in _BUDGETS):
         settings = {key: value for key, value in settings.items() if key not in _BUDGETS}
-    return settings | changes
+    cleared = tuple(f"{key}." for key in _OPEN_TABLES if changes.get(key) == {})
+    return {key: value for key, value in settings.items() if not key.startswith(cleared)} | changes
 
 
 def validated(settings: Settings, source: object) -> Config:
@@ -132,7 +136,7 @@ def validated(settings: Settings, source: object) -> Config:
         )
     sections: dict[str, Any] = {}
     for key, value in settings.items():
-        if value is None:
+        if value is None or (key in _OPEN_TABLES and value == {}):
             continue
         *parents, name = key.split(".")
         section = sections
