@@ -34,9 +34,9 @@ def fingerprint(name, **options):
 @pytest.mark.parametrize(
     ("name", "options", "expected"),
     [
-        ("davoserjazz", {"num_players": 4}, 64761.420),
-        ("davoserjazz", {"num_players": 7, "ace_low": True}, 37792.345),
-        ("fan_tan", {"num_players": 5, "payout": (3, 2, 1)}, 3839.721),
+        ("davoserjazz", {"num_players": 4}, 74932.889),
+        ("davoserjazz", {"num_players": 7, "ace_low": True}, 53607.670),
+        ("fan_tan", {"num_players": 5, "payout": (3, 2, 1)}, 1059.549),
         ("newmarket", {"num_players": 3}, 9824.177),
         ("newmarket", {"num_players": 6, "fouls": True}, 26350.906),
     ],

@@ -5,7 +5,7 @@ import pytest
 from kortti import load_policy
 from kortti.catalogue import GAME_NAMES, find_game
 from kortti.policies.network import pretrained_path
-from kortti_training import evaluate
+from kortti_training import evaluate, load_config
 
 GAMES = {"davoserjazz": 1500, "fan_tan": 4000, "newmarket": 2000}
 
@@ -24,6 +24,13 @@ def test_a_shipped_agent_is_small_and_learnt_by_self_play(game):
     assert pretrained_path(find_game(game)).stat().st_size <= 5_000_000
     config = load_policy("pretrained", game).checkpoint.training["config"]
     assert config["opponents"]["specs"] == [] and "start_from" not in config
+
+
+@pytest.mark.parametrize("game", GAME_NAMES)
+def test_a_shipped_agent_comes_from_its_shipped_config(game):
+    shipped = load_config(game, {"threads": 1})
+    stored = load_policy("pretrained", game).checkpoint.training["config"]
+    assert type(shipped).model_validate(stored) == shipped
 
 
 @pytest.mark.parametrize("game", GAME_NAMES)

@@ -1,27 +1,41 @@
-"""Features of sevens. Each suit has two *arms*, read outward from the row's ends."""
+"""Features of sevens. The *rivals* are the opponents who would be out first if nobody passed."""
 
-import numpy as np
-
-from kortti.bitsets import count, highest, holds, lowest, only, rank_of, ranks_in, suit_of
+from kortti.bitsets import (
+    count,
+    highest,
+    holds,
+    lowest,
+    only,
+    rank_of,
+    ranks_in,
+    suit_of,
+    without_lowest,
+)
 from kortti.cards import ACE, NUM_RANKS, NUM_SUITS, SEVEN, TWO
 from kortti.compiled import Record, compiled
+from kortti.features.arms import arm_of, awaited_by, laid_by, up_is_needier
 from kortti.features.common import feature_type, put_bits, put_choice, put_tally
+from kortti.features.holders import chance_to_hold
 from kortti.games.sevens import MAX_PLACES, playable
 from kortti.games.table import MAX_PLAYERS, MIN_PLAYERS
 from kortti.observations.common import all_played
 
 NAME = "sevens"
 
+_RIVALS = 3
+
 _ARM = feature_type(
     held=7,
     unseen=7,
     cards_held=1,
-    awaited=1,  # Unseen cards that must fall before my last can.
+    awaited=1,
     blocked=1,  # Unseen cards beyond my first.
     released=1,  # Unseen cards beyond my last.
-    possible_holders=1,  # Of the next card.
-    leader_may_hold=1,
 )
+# A player who lays a card on an arm is likely to hold one farther out.
+_LAYERS = feature_type(i_laid_end=1, rival_laid_end=_RIVALS, rival_laid=_RIVALS)
+_HOLDERS = feature_type(possible=1, rival=_RIVALS)
+_ROW_END = feature_type(arm=_ARM, layers=_LAYERS, next_card=_HOLDERS)
 CONTEXT = feature_type(
     players=5,
     hand_size=1,
@@ -32,6 +46,10 @@ CONTEXT = feature_type(
     stuck=MAX_PLAYERS - 1,
     opponents_ahead=4,
     lead_over_leader=5,
+    lead_over_rival=_RIVALS,
+    behind_rival=_RIVALS,
+    rival_is_close=_RIVALS,
+    rival_can_play=_RIVALS,
     playable_held=5,
     playable_unseen=1,
     awaited=1,
@@ -42,11 +60,11 @@ CONTEXT = feature_type(
     shares=3,
 )
 SUIT = feature_type(
-    needier_arm=_ARM,
-    other_arm=_ARM,
+    needier=_ROW_END,
+    other=_ROW_END,
     seven_held=1,
     seven_unseen=1,
-    seven_holders=1,
+    seven_holders=_HOLDERS,
     hand_size=1,
     playable_held=1,
     cards_held=1,
@@ -55,6 +73,8 @@ SUIT = feature_type(
 )
 MOVE = feature_type(
     arm=_ARM,  # Beyond the card; for a seven, the needier arm.
+    layers=_LAYERS,
+    on_needier_arm=1,
     is_seven=1,
     opens_for_me=1,
     opens_for_others=1,
@@ -65,61 +85,48 @@ MOVE = feature_type(
     playable_after=5,
 )
 
-_REVERSED = np.array([int(f"{bits:05b}"[::-1], 2) for bits in range(1 << SEVEN)])
+
+@compiled
+def _rivals(view: Record) -> int:
+    """The rivals' seats, packed for `_rival`: compiled code cannot allocate a list."""
+    rivals, previous = 0, 0
+    for index in range(_RIVALS):
+        soonest = only(20)
+        for seat in range(1, view.players):
+            last_turn = view.hand_sizes[seat] << 3 | seat
+            if view.hand_sizes[seat] and previous < last_turn < soonest:
+                soonest = last_turn
+        rivals |= (soonest & 7) << 3 * index
+        previous = soonest
+    return rivals
 
 
 @compiled
-def _outward(view: Record, cards: int, suit: int, upward: bool) -> int:
-    """The given cards of an arm, by their distance from the seven."""
-    ranks = ranks_in(cards, suit)
-    low_ace = ranks >> ACE & view.ace_low
-    if upward:
-        return (ranks & ~(low_ace << ACE)) >> SEVEN + 1
-    downward = _REVERSED[ranks & (only(SEVEN) - 1)]
-    if low_ace:
-        has_two = holds(view.hand | view.unseen | all_played(view), NUM_RANKS * suit + TWO)
-        downward |= only(SEVEN - 1 + has_two)
-    return downward
+def _rival(rivals: int, index: int) -> int:
+    """A rival's seat, or 0 if fewer opponents are left."""
+    return rivals >> 3 * index & 7
 
 
 @compiled
-def _arm(view: Record, suit: int, upward: bool) -> tuple[int, int, int]:
-    """My cards and the unseen ones, counted from the row's end, and where that end is."""
-    held = _outward(view, view.hand, suit, upward)
-    unseen = _outward(view, view.unseen, suit, upward)
-    laid = lowest(held | unseen | only(NUM_RANKS))
-    return held >> laid, unseen >> laid, laid
-
-
-@compiled
-def _awaited(held: int, unseen: int) -> int:
-    return count(unseen & (only(highest(held) + 1) - 1))
-
-
-@compiled
-def _up_is_needier(view: Record, suit: int) -> bool:
-    up_held, up_unseen, _ = _arm(view, suit, True)
-    down_held, down_unseen, _ = _arm(view, suit, False)
-    up = (_awaited(up_held, up_unseen), up_held, up_unseen)
-    return up > (_awaited(down_held, down_unseen), down_held, down_unseen)
-
-
-@compiled
-def _leader(view: Record) -> int:
-    """The opponent who would be out first if nobody passed."""
-    leader, fewest = 1, 99
-    for seat in range(1, view.players):
-        if 0 < view.hand_sizes[seat] < fewest:
-            leader, fewest = seat, view.hand_sizes[seat]
-    return leader
-
-
-@compiled
-def _share_who_may_hold(view: Record, card: int) -> float:
+def _describe_holders(view: Record, rivals: int, card: int, out: Record) -> None:
     holders = 0
     for seat in range(1, view.players):
         holders += (view.hand_sizes[seat] > 0) & (not holds(view.lacks[seat], card))
-    return holders / (view.players - 1)
+    out.possible = holders / (view.players - 1)
+    for index in range(_RIVALS):
+        if _rival(rivals, index):
+            out.rival[index] = chance_to_hold(view, _rival(rivals, index), card)
+
+
+@compiled
+def _describe_layers(view: Record, rivals: int, suit: int, upward: bool, out: Record) -> None:
+    end = arm_of(view, suit, upward)[2]
+    out.i_laid_end = holds(laid_by(view, 0, suit, upward), end)
+    for index in range(_RIVALS):
+        if _rival(rivals, index):
+            laid = laid_by(view, _rival(rivals, index), suit, upward)
+            out.rival_laid_end[index] = holds(laid, end)
+            out.rival_laid[index] = count(laid) * 0.5
 
 
 @compiled
@@ -127,28 +134,45 @@ def _describe_cards(held: int, unseen: int, out: Record) -> None:
     put_bits(out.held, held)
     put_bits(out.unseen, unseen)
     out.cards_held = count(held) * 0.5
-    out.awaited = _awaited(held, unseen) * 0.5
+    out.awaited = awaited_by(held, unseen) * 0.5
     if held:
         out.blocked = count(unseen >> lowest(held)) * 0.4
         out.released = count(unseen >> highest(held)) * 0.4
 
 
 @compiled
-def _describe_arm(view: Record, suit: int, upward: bool, out: Record) -> None:
-    held, unseen, laid = _arm(view, suit, upward)
-    _describe_cards(held, unseen, out)
+def _describe_row_end(view: Record, rivals: int, suit: int, upward: bool, out: Record) -> None:
+    held, unseen, laid = arm_of(view, suit, upward)
+    _describe_cards(held, unseen, out.arm)
+    if held | unseen:
+        _describe_layers(view, rivals, suit, upward, out.layers)
     if unseen & 1:
         rank = SEVEN + 1 + laid if upward else SEVEN - 1 - laid
         if rank < TWO or not holds(view.unseen, NUM_RANKS * suit + rank):
             rank = ACE
-        card = NUM_RANKS * suit + rank
-        out.possible_holders = _share_who_may_hold(view, card)
-        out.leader_may_hold = not holds(view.lacks[_leader(view)], card)
+        _describe_holders(view, rivals, NUM_RANKS * suit + rank, out.next_card)
 
 
 @compiled
 def _playable(view: Record, rows: int) -> int:
     return playable(rows, view.hand | view.unseen | rows, view.ace_low != 0)
+
+
+@compiled
+def _describe_race(view: Record, openings: int, out: Record) -> None:
+    rivals, size = _rivals(view), count(view.hand)
+    put_tally(out.lead_over_leader, view.hand_sizes[_rival(rivals, 0)] - size + 3)
+    for index in range(_RIVALS):
+        seat = _rival(rivals, index)
+        if seat:
+            out.lead_over_rival[index] = (view.hand_sizes[seat] - size + 0.5) * 0.5
+            out.behind_rival[index] = view.hand_sizes[seat] < size
+            out.rival_is_close[index] = 1 / view.hand_sizes[seat]
+            rest, stuck = openings, 1.0
+            while rest:
+                stuck *= 1 - float(chance_to_hold(view, seat, lowest(rest)))
+                rest = without_lowest(rest)
+            out.rival_can_play[index] = 1 - stuck
 
 
 @compiled
@@ -169,17 +193,17 @@ def describe(view: Record, legal: int, out: Record) -> None:
         else:
             gone += 1
     put_tally(out.opponents_ahead, ahead)
-    put_tally(out.lead_over_leader, view.hand_sizes[_leader(view)] - size + 3)
+    _describe_race(view, openings, out)
     put_tally(out.playable_held, count(legal) - 2)
     out.playable_unseen = count(openings) * 0.3
 
     awaited, longest = 0, 0
     for suit in range(NUM_SUITS):
         for upward in (False, True):
-            held, unseen, _ = _arm(view, suit, upward)
+            held, unseen, _ = arm_of(view, suit, upward)
             seven_unseen = holds(view.unseen, NUM_RANKS * suit + SEVEN)
-            awaited += _awaited(held, unseen)
-            longest = max(longest, _awaited(held, unseen) + (seven_unseen and held != 0))
+            awaited += awaited_by(held, unseen)
+            longest = max(longest, awaited_by(held, unseen) + (seven_unseen and held != 0))
     out.awaited = awaited * 0.15
     put_tally(out.longest_wait, longest - 1)
 
@@ -195,17 +219,18 @@ def describe(view: Record, legal: int, out: Record) -> None:
 
 @compiled
 def describe_suit(view: Record, legal: int, suit: int, out: Record) -> None:
-    upward, seven = _up_is_needier(view, suit), NUM_RANKS * suit + SEVEN
-    _describe_arm(view, suit, upward, out.needier_arm)
-    _describe_arm(view, suit, not upward, out.other_arm)
+    upward, seven = up_is_needier(view, suit), NUM_RANKS * suit + SEVEN
+    rivals = _rivals(view)
+    _describe_row_end(view, rivals, suit, upward, out.needier)
+    _describe_row_end(view, rivals, suit, not upward, out.other)
     out.seven_held = holds(view.hand, seven)
     if holds(view.unseen, seven):
         out.seven_unseen = True
-        out.seven_holders = _share_who_may_hold(view, seven)
+        _describe_holders(view, rivals, seven, out.seven_holders)
     out.hand_size = count(view.hand) * 0.125
     out.playable_held = count(ranks_in(legal, suit))
     out.cards_held = count(ranks_in(view.hand, suit)) * 0.3
-    out.awaited = (out.needier_arm.awaited + out.other_arm.awaited) * 0.5
+    out.awaited = (out.needier.arm.awaited + out.other.arm.awaited) * 0.5
     out.opponents = (view.players - 4) * 0.5
 
 
@@ -214,14 +239,18 @@ def describe_move(view: Record, card: int, out: Record) -> None:
     suit, rank = suit_of(card), rank_of(card)
     other_held, other_unseen = 0, 0
     if rank == SEVEN:
-        upward = _up_is_needier(view, suit)
-        held, unseen, _ = _arm(view, suit, upward)
-        other_held, other_unseen, _ = _arm(view, suit, not upward)
+        upward = up_is_needier(view, suit)
+        held, unseen, _ = arm_of(view, suit, upward)
+        other_held, other_unseen, _ = arm_of(view, suit, not upward)
     else:
-        held, unseen, _ = _arm(view, suit, rank > SEVEN and not (rank == ACE and view.ace_low))
+        upward = rank > SEVEN and not (rank == ACE and view.ace_low)
+        held, unseen, _ = arm_of(view, suit, upward)
         held, unseen = held >> 1, unseen >> 1
+        out.on_needier_arm = upward == up_is_needier(view, suit)
+        if unseen:
+            _describe_layers(view, _rivals(view), suit, upward, out.layers)
     _describe_cards(held, unseen, out.arm)
-    awaited = _awaited(held, unseen) + _awaited(other_held, other_unseen)
+    awaited = awaited_by(held, unseen) + awaited_by(other_held, other_unseen)
     out.is_seven = rank == SEVEN
     out.opens_for_me = (held & 1) + (other_held & 1)
     out.opens_for_others = (unseen & 1) + (other_unseen & 1)

@@ -17,10 +17,13 @@ from kortti.bitsets import (
 from kortti.cards import NUM_RANKS
 from kortti.compiled import Record, compiled
 from kortti.features.common import feature_type, put_choice, put_tally
+from kortti.features.holders import chance_to_hold
 from kortti.games.table import MIN_PLAYERS
 from kortti.games.tricks import best_card
 
 NAME = "tricks"
+
+_NEIGHBOURS = 3  # The two seats after mine, and the one before.
 
 CONTEXT = feature_type(
     deal=5,
@@ -39,6 +42,7 @@ CONTEXT = feature_type(
     any_penalty_unseen=1,
     unseen_over_best=1,
     taker_is_next=1,
+    share_lacked=_NEIGHBOURS,  # Of the unseen cards.
 )
 SUIT = feature_type(
     deal=5,
@@ -53,8 +57,12 @@ SUIT = feature_type(
     exposure=1,  # How far my low cards fall short of ducking every round.
     lead_takes=1,
     void_opponents=1,
-    next_is_void=1,
-    previous_is_void=1,
+    void=_NEIGHBOURS,
+    expected_length=_NEIGHBOURS,
+    played=_NEIGHBOURS,
+    # Players shed their high cards first, so what they have played hints at what is left.
+    unseen_over_lowest_played=_NEIGHBOURS,
+    unseen_over_highest_played=_NEIGHBOURS,
     is_led=1,
     penalties_held=1,
     penalties_unseen=1,
@@ -85,6 +93,7 @@ MOVE = feature_type(
     takes_penalties=1,
     voids_to_come=1,
     known_voids_to_come=1,
+    played_lower=1,  # The share of the followers who have played a lower card of the suit.
     unseen_under_next_lower=1,
     gap_to_next_lower=1,
     gap_to_next_higher=1,
@@ -123,14 +132,25 @@ def _yet_to_play(view: Record) -> int:
 
 
 @compiled
+def _neighbour(view: Record, index: int) -> int:
+    return index + 1 if index < _NEIGHBOURS - 1 else view.players - 1
+
+
+@compiled
+def _share_of_suit(view: Record, seat: int, suit: int) -> np.float32:
+    """A seat lacks whole suits, so one unseen card stands for all of its suit."""
+    unseen = view.unseen & whole_suit(suit)
+    return chance_to_hold(view, seat, lowest(unseen)) if unseen else np.float32(0)
+
+
+@compiled
 def _odds(view: Record, card: int, followers: int) -> tuple[float, float, float]:
     """Roughly: the chance that no follower is forced over a card, the chance that none can
     beat it, and the number of followers who are void."""
     survives, unbeatable, voids = 1.0, 1.0, 0.0
     for seat in range(1, followers + 1):
         possible = view.unseen & ~view.lacks[seat]
-        share = np.float32(_STEPS * view.hand_sizes[seat]) / np.float32(max(count(possible), 1))
-        step = min(int(share), _STEPS)
+        step = int(_STEPS * _share_of_suit(view, seat, suit_of(card)) + 0.5)
         none_under = _HOLDS_NONE[step, count(possible & below(card))]
         none_over = _HOLDS_NONE[step, count(possible & above(card))]
         survives *= 1 - none_under * (1 - none_over)
@@ -162,11 +182,30 @@ def describe(view: Record, legal: int, out: Record) -> None:
     out.holds_penalty = view.hand & view.penalty_cards != 0
     out.penalties_unseen = count(view.unseen & view.penalty_cards) * 0.25
     out.any_penalty_unseen = view.unseen & view.penalty_cards != 0
+    for index in range(_NEIGHBOURS):
+        lacked = view.unseen & view.lacks[_neighbour(view, index)]
+        out.share_lacked[index] = count(lacked) / max(count(view.unseen), 1)
     if view.trick:
         best = best_card(view.trick, view.suit_led)
         out.discarding = not view.hand & whole_suit(view.suit_led)
         out.unseen_over_best = count(view.unseen & above(best)) * 0.25
         out.taker_is_next = holds(view.played[1], best)
+
+
+@compiled
+def _describe_neighbours(view: Record, suit: int, out: Record) -> None:
+    unseen = view.unseen & whole_suit(suit)
+    for index in range(_NEIGHBOURS):
+        seat = _neighbour(view, index)
+        share, played = _share_of_suit(view, seat, suit), view.played[seat] & whole_suit(suit)
+        out.void[index] = share == 0
+        out.expected_length[index] = share * count(unseen) * 0.4
+        if played and share:
+            over_lowest = count(unseen & above(lowest(played)))
+            over_highest = count(unseen & above(highest(played)))
+            out.played[index] = count(played) * 0.4
+            out.unseen_over_lowest_played[index] = over_lowest / count(unseen)
+            out.unseen_over_highest_played[index] = over_highest / count(unseen)
 
 
 @compiled
@@ -182,8 +221,8 @@ def describe_suit(view: Record, legal: int, suit: int, out: Record) -> None:
     out.rounds_left = count(unseen) * 0.5 / opponents
     out.is_led = suit == view.suit_led
     out.void_opponents = _known_voids(view, suit, opponents) * 0.5
-    out.next_is_void = not unseen & ~view.lacks[1]
-    out.previous_is_void = not unseen & ~view.lacks[opponents]
+    if unseen:
+        _describe_neighbours(view, suit, out)
 
     rest, exposure = held, 0
     for index in range(min(count(held), len(out.unseen_under_lowest))):
@@ -244,4 +283,6 @@ def describe_move(view: Record, card: int, out: Record) -> None:
         out.cannot_be_beaten = unbeatable
         out.takes_penalties = survives * count((view.trick | only(card)) & view.penalty_cards)
         out.voids_to_come = voids
+        for seat in range(1, followers + 1):
+            out.played_lower += (view.played[seat] & below(card) != 0) / followers
         out.known_voids_to_come = _known_voids(view, suit_of(card), followers) * 0.5

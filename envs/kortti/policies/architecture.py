@@ -15,7 +15,7 @@ from kortti.compiled import Array
 from kortti.features.encoding import Encoder, Inputs, encoders_for
 from kortti.game import Game
 
-ARCHITECTURE = "suits-and-moves-1"
+ARCHITECTURE = "suits-and-moves-2"
 MAX_WIDTH = 1024
 MAX_DEPTH = 4
 
