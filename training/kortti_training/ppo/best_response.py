@@ -53,12 +53,12 @@ def train_best_response(
         raise KorttiError(f"{key} cannot be set in a best response: GAME and POLICY decide it")
     is_network = isinstance(load_policy(policy, game), NetworkPolicy)
     folder = RunFolder(Path(out) if out else default_folder(Path(f"exploit-{game.name}"), resume))
-    if stored := folder.load() if resume and folder.state.exists() else None:
-        if not _responds_to(stored.config, with_absolute_paths(target, Path())):
-            raise KorttiError(f"the run in {folder.path} is not a best response to {policy}")
-    else:
+    stored = folder.load() if resume and folder.state.exists() else None
+    if stored is None:
         start = {"start_from": policy, **_FINE_TUNING} if is_network else {}
         changes = overridden(_DEFAULTS | start, changes)
+    elif not _responds_to(stored.config, with_absolute_paths(target, Path())):
+        raise KorttiError(f"the run in {folder.path} is not a best response to {policy}")
     config = shipped_configs()[game.name]
     return train(config, folder.path, settings=changes | target, resume=resume, on_status=on_status)
 
