@@ -24,7 +24,7 @@ bench-training: .venv/has-bench
 	$(BIN)/python -m benchmarks.training $(ARGS)
 
 EXTRAS_train := train
-EXTRAS_dev := train,dev,sb3
+EXTRAS_dev := train,dev,sb3,openspiel
 EXTRAS_bench := train,bench
 
 .venv/has-%: $(INPUTS) | $(BIN)/python

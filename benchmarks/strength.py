@@ -10,11 +10,11 @@ import time
 from pathlib import Path
 from typing import Any
 
+from benchmarks import GAME_NAMES
 from benchmarks.markdown import table
 from kortti import KorttiError
-from kortti.catalogue import GAME_NAMES, find_game
-from kortti.files import write_atomically
-from kortti.games.table import MAX_PLAYERS, MIN_PLAYERS
+from kortti.core.files import write_atomically
+from kortti.core.registry import find_game
 from kortti_training.evaluation import evaluate
 
 
@@ -24,9 +24,7 @@ def _arguments() -> argparse.ArgumentParser:
     parser.add_argument("--against", nargs="+", default=["tips"], metavar="SPEC")
     parser.add_argument("--games", type=int, default=2000, help="for each score (default 2000)")
     parser.add_argument("--game", nargs="+", default=GAME_NAMES, help="only these games")
-    parser.add_argument(
-        "--players", nargs="+", type=int, default=range(MIN_PLAYERS, MAX_PLAYERS + 1)
-    )
+    parser.add_argument("--players", nargs="+", type=int, default=range(3, 8))
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the scores here")
     return parser

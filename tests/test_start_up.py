@@ -29,7 +29,7 @@ def python(code, *arguments, **variables):
 def test_help_loads_neither_numba_nor_torch():
     code = """
 import atexit, sys
-from kortti_training.cli import main
+from kortti_app.cli import main
 atexit.register(lambda: print(sorted({"numba", "torch", "typer"} & sys.modules.keys())))
 main()
 """
@@ -40,7 +40,9 @@ def test_one_game_is_compiled_and_cached_outside_an_install_that_cannot_be_writt
     install, home = tmp_path / "install" / "kortti", tmp_path / "home"
     source = Path(kortti.__file__).parent
     shutil.copytree(source, install, ignore=shutil.ignore_patterns("__pycache__"))
-    (install / "__pycache__").touch()  # Unlike permissions, a file in the way stops root too.
+    (
+        install / "core" / "__pycache__"
+    ).touch()  # Unlike permissions, a file in the way stops root too.
     where = {"PYTHONPATH": str(install.parent), "HOME": str(home), "XDG_CACHE_HOME": str(home)}
     hits = FIRST_STEP + "print(len(engine.step_one.stats.cache_hits))"
 
@@ -49,6 +51,6 @@ def test_one_game_is_compiled_and_cached_outside_an_install_that_cannot_be_writt
     assert cached and all("fan_tan_v0" in name for name in cached)
     assert python(hits, **where) == "1"
 
-    with (install / "games" / "sevens.py").open("a") as rules:
+    with (install / "games" / "sevens" / "rules.py").open("a") as rules:
         rules.write("CHIPS_A_PASS = 2\n")
     assert python(hits, **where) == "0"

@@ -7,15 +7,15 @@ import time
 from importlib.util import find_spec
 from pathlib import Path
 
+from benchmarks import GAME_NAMES
 from benchmarks.claims import page
 from benchmarks.claims.effects import measure_effects
 from benchmarks.claims.false_leads import hunt_false_leads
 from benchmarks.claims.luck import measure_luck
 from benchmarks.claims.setting import Setting
 from kortti import KorttiError
-from kortti.catalogue import GAME_NAMES
-from kortti.files import write_atomically
-from kortti_training.allocator import keep_freed_memory
+from kortti.core.files import write_atomically
+from kortti_app.cli.allocator import keep_freed_memory
 
 DOCS = Path(__file__).parents[2] / "docs"
 

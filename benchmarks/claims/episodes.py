@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kortti import flow
-from kortti.compiled import Array
-from kortti.games.options import Rules
+from kortti.core import flow
+from kortti.core.compiled import Array
+from kortti.core.options import Rules
+from kortti.core.tables import Tables
 from kortti.policies.base import Policy
-from kortti.tables import Tables
 from kortti_training.seeds import Purpose, generator
 
 _AT_ONCE = 2048

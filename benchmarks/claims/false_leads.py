@@ -11,8 +11,8 @@ import numpy as np
 from benchmarks.claims.episodes import play_episodes
 from benchmarks.claims.habits import as_cards
 from benchmarks.claims.setting import Setting, table_of
-from kortti.cards import NUM_CARDS
-from kortti.compiled import Array, Record
+from kortti.core.cards import NUM_CARDS
+from kortti.core.compiled import Array, Record
 from kortti.policies.bots import TipsPolicy
 from kortti.policies.search.policy import SearchPolicy
 from kortti_training.evaluation import Estimate

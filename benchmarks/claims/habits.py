@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kortti.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS, SEVEN
-from kortti.compiled import Array
-from kortti.games.davoserjazz import SEVENS_DEAL
-from kortti.games.tricks import NO_LAST_TRICK
+from kortti.core.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS, SEVEN
+from kortti.core.compiled import Array
+from kortti.games.davoserjazz.rules import SEVENS_DEAL
+from kortti.games.tricks.rules import NO_LAST_TRICK
 
 EARLY_TRICKS = 4
 _RANKS = np.arange(NUM_RANKS, dtype=np.int8)

@@ -10,7 +10,7 @@ from benchmarks.claims.false_leads import Find, Hunt
 from benchmarks.claims.luck import CONFIDENCE, Meeting
 from benchmarks.claims.setting import PLAYERS, Setting
 from benchmarks.markdown import table
-from kortti.cards import NO_SUIT, SUIT_NAMES, card_name, members
+from kortti.core.cards import NO_SUIT, SUIT_NAMES, card_name, members
 from kortti.policies.loading import is_built_in
 from kortti.policies.network import NetworkPolicy
 

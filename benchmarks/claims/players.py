@@ -7,9 +7,9 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from benchmarks.claims.habits import Habit, as_cards, as_sets
-from kortti.cards import NUM_CARDS
-from kortti.compiled import Array
-from kortti.game import Game
+from kortti.core.cards import NUM_CARDS
+from kortti.core.compiled import Array
+from kortti.core.game import Game
 from kortti.policies.base import Policy
 from kortti.policies.bots import TipsPolicy
 from kortti.policies.network import GreedyPolicy

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from kortti.catalogue import find_game
-from kortti.game import Game
-from kortti.games.options import Rules
+from kortti.core.game import Game
+from kortti.core.options import Rules
+from kortti.core.registry import find_game
 from kortti.policies.base import Policy
 from kortti.policies.loading import load_policy
 from kortti_training.seeds import Purpose, derived_seed

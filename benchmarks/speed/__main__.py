@@ -8,10 +8,10 @@ from importlib.util import find_spec
 os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
 
+from benchmarks import GAME_NAMES
 from benchmarks.hardware import describe
 from benchmarks.speed import peers, scaling, start_up, throughput
 from benchmarks.speed.timing import Effort
-from kortti.catalogue import GAME_NAMES
 
 FULL, QUICK = Effort(turns=7, seconds=0.3), Effort(turns=3, seconds=0.05)
 SECTIONS = {

@@ -11,7 +11,7 @@ from benchmarks.markdown import table
 from benchmarks.speed import peers, workloads
 from benchmarks.speed.timing import Effort, Work, rates, ratios, rounded, with_spread
 from benchmarks.speed.workloads import TABLES, Batch
-from kortti.catalogue import find_game
+from kortti.core.registry import find_game
 
 LARGE_BATCH = 102_400
 _BEYOND_CACHES = 1 << 29

@@ -11,12 +11,12 @@ import numpy as np
 
 from benchmarks.speed.timing import Work
 from kortti.adapters.batch import BatchEnv
-from kortti.bitsets import count, nth
-from kortti.catalogue import find_entry, find_game
-from kortti.compiled import Array, kernel
-from kortti.observations.bits import read_mask
-from kortti.playouts import random_playouts
-from kortti.shuffle import draw
+from kortti.core.bits import read_mask
+from kortti.core.bitsets import count, nth
+from kortti.core.compiled import Array, kernel
+from kortti.core.playouts import random_playouts
+from kortti.core.registry import find_entry, find_game
+from kortti.core.shuffle import draw
 
 TABLES = 1024
 _MOVES_A_CALL = 100_000

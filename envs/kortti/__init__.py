@@ -1,42 +1,75 @@
-"""Card games for reinforcement learning: Davoserjazz, Fan-Tan and Newmarket."""
+"""Card games for reinforcement learning: Davoserjazz, Fan-Tan, Newmarket and your own."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from kortti.cards import PASS, card_name, parse_card
-from kortti.errors import CheckpointError, IllegalMoveError, KorttiError, NotResetError
-from kortti.registration import register_games
+from kortti import moved
+from kortti.core.cards import PASS, card_name, parse_card
+from kortti.core.errors import (
+    CheckpointError,
+    IllegalMoveError,
+    KorttiError,
+    NotResetError,
+    OwnCodeError,
+)
+from kortti.core.registry import all_games, discover_games, find_game, register
 
 if TYPE_CHECKING:
-    from kortti import davoserjazz_v0, fan_tan_v0, newmarket_v0, records
+    from kortti import davoserjazz_v0, fan_tan_v0, kit, newmarket_v0, records, testing
+    from kortti.adapters.aec import CardGameEnv as env
+    from kortti.adapters.batch import BatchEnv as batch_env
+    from kortti.core.game import Game
+    from kortti.core.playouts import random_playouts
     from kortti.policies.base import Policy
     from kortti.policies.loading import load_policy
+    from kortti.policies.search.determinized import determinize
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "PASS",
     "CheckpointError",
+    "Game",
     "IllegalMoveError",
     "KorttiError",
     "NotResetError",
+    "OwnCodeError",
     "Policy",
+    "all_games",
+    "batch_env",
     "card_name",
     "davoserjazz_v0",
+    "determinize",
+    "env",
     "fan_tan_v0",
+    "find_game",
+    "kit",
     "load_policy",
     "newmarket_v0",
     "parse_card",
+    "random_playouts",
     "records",
+    "register",
+    "testing",
 ]
 
 # These need Numba, so they are imported when first used.
-_LAZY = {"Policy": "kortti.policies.base", "load_policy": "kortti.policies.loading"}
+_LAZY = {
+    "Game": "core.game:Game",
+    "Policy": "policies.base:Policy",
+    "batch_env": "adapters.batch:BatchEnv",
+    "determinize": "policies.search.determinized:determinize",
+    "env": "adapters.aec:CardGameEnv",
+    "load_policy": "policies.loading:load_policy",
+    "random_playouts": "core.playouts:random_playouts",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name in _LAZY:
-        return getattr(import_module(_LAZY[name]), name)
-    if name in __all__:
+        module, _, attribute = _LAZY[name].partition(":")
+        return getattr(import_module(f"kortti.{module}"), attribute)
+    if name.isidentifier() and find_spec(f"kortti.{name}"):
         return import_module(f"kortti.{name}")
     raise AttributeError(f"module 'kortti' has no attribute {name!r}")
 
@@ -45,4 +78,5 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
 
 
-register_games()
+moved.keep_old_paths()
+discover_games()

@@ -1,23 +1,12 @@
-"""Fan-Tan: the sevens of Davoserjazz as a game of its own."""
+"""The environments of Fan-Tan."""
 
 from functools import partial
 
 from kortti.adapters.aec import CardGameEnv
 from kortti.adapters.batch import BatchEnv
-from kortti.game import Game
-from kortti.games import davoserjazz as rules
-from kortti.games.davoserjazz_options import FanTanRules
-from kortti.observations import fan_tan as observation
+from kortti.games.fan_tan import GAME
 
-GAME = Game(
-    name="fan_tan",
-    title="Fan-Tan",
-    version=0,
-    options=FanTanRules,
-    rules=rules,
-    observation=observation,
-    stages={rules.SEVENS_DEAL: "sevens"},
-)
+__all__ = ["GAME", "batch_env", "env", "raw_env"]
 
 env = raw_env = partial(CardGameEnv, GAME)
 batch_env = partial(BatchEnv, GAME)

@@ -1,23 +1,12 @@
-"""Newmarket, also called Boodle or Michigan: an evening of runs and stops."""
+"""The environments of Newmarket."""
 
 from functools import partial
 
 from kortti.adapters.aec import CardGameEnv
 from kortti.adapters.batch import BatchEnv
-from kortti.game import Game
-from kortti.games import newmarket as rules
-from kortti.games.newmarket_options import NewmarketRules
-from kortti.observations import newmarket as observation
+from kortti.games.newmarket import GAME
 
-GAME = Game(
-    name="newmarket",
-    title="Newmarket",
-    version=0,
-    options=NewmarketRules,
-    rules=rules,
-    observation=observation,
-    stages={0: "runs"},
-)
+__all__ = ["GAME", "batch_env", "env", "raw_env"]
 
 env = raw_env = partial(CardGameEnv, GAME)
 batch_env = partial(BatchEnv, GAME)

@@ -13,9 +13,9 @@ from benchmarks.claims.luck import chance_ahead, skill_share
 from benchmarks.claims.players import SteeredAgent, Tally, VariedTips
 from benchmarks.claims.setting import table_of
 from kortti import load_policy, parse_card
-from kortti.cards import NUM_ACTIONS, card_name, card_set, members
-from kortti.features.encoding import triage
+from kortti.core.cards import NUM_ACTIONS, card_name, card_set, members
 from kortti.policies.base import Policy
+from kortti.policies.encoding import triage
 from kortti_training.evaluation import Estimate
 
 HAND = "2C 5C 9C KC 3D QD 4H 6H AH JS AS"

@@ -9,6 +9,7 @@ import oracle
 from kortti import davoserjazz_v0, fan_tan_v0, newmarket_v0
 
 MODULES = {"davoserjazz": davoserjazz_v0, "fan_tan": fan_tan_v0, "newmarket": newmarket_v0}
+GAME_NAMES = tuple(MODULES)
 PLAYER_COUNTS = range(3, 8)
 
 every_game = pytest.mark.parametrize("game", MODULES)

@@ -3,7 +3,7 @@ import warnings
 
 import pytest
 
-from kortti_training.cli import main
+from kortti_app.cli import main
 
 
 @pytest.fixture

@@ -13,14 +13,15 @@ import pytest
 import safetensors.numpy
 
 import kortti
+from engine.helpers import GAME_NAMES
 from kortti import davoserjazz_v0
-from kortti.catalogue import GAME_NAMES, find_game
-from kortti.errors import CheckpointError
+from kortti.core.errors import CheckpointError
+from kortti.core.registry import find_game
+from kortti.core.tables import Tables
+from kortti.core.tensor_file import MAX_HEADER_BYTES
 from kortti.policies.architecture import MAX_DEPTH, MAX_WIDTH, Shape
 from kortti.policies.checkpoint import FORMAT, Checkpoint
 from kortti.policies.network import NetworkPolicy
-from kortti.tables import Tables
-from kortti.tensor_file import MAX_HEADER_BYTES
 from kortti_training import evaluate
 from kortti_training.ppo.model import FrozenModel, Hardware, Model
 from training.helpers import CHECKPOINT, header_of, weights, with_header
@@ -86,7 +87,7 @@ import sys
 sys.modules["torch"] = None
 import kortti
 from kortti import davoserjazz_v0
-from kortti_training.cli import main
+from kortti_app.cli import main
 
 env = davoserjazz_v0.env()
 policy = kortti.load_policy(sys.argv.pop(1), env)

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from kortti import davoserjazz_v0, newmarket_v0, parse_card
-from kortti.features.encoding import encoders_for, triage
+from kortti.core.tables import Tables
 from kortti.policies.checkpoint import Checkpoint
+from kortti.policies.encoding import by_features
 from kortti.policies.network import NetworkPolicy
-from kortti.tables import Tables
-from kortti_training.ppo.config import Network
+from kortti_training.config.keys import Network
 from kortti_training.ppo.model import initial_weights
 
 
@@ -21,8 +21,8 @@ def fingerprint(name, **options):
     tables.reset(seed=0)
     while len(rows := np.flatnonzero(tables.array["legal"])):
         views, legal = tables.look(rows)
-        candidates, experts = triage(game, views, legal)
-        for index, encoder in enumerate(encoders_for(game)):
+        candidates, experts = by_features(game).triage(views, legal)
+        for index, encoder in enumerate(by_features(game).encoders):
             choosing = np.flatnonzero((experts == index) & (candidates & (candidates - 1) != 0))
             for array in encoder(views, candidates, choosing)[:3]:
                 total += (array.astype(float) @ np.sin(np.arange(array.shape[1]) + 1)).sum()
@@ -81,5 +81,6 @@ def test_renaming_the_suits_changes_no_probability(deal):
 def test_neighbouring_cards_are_one_candidate_unless_one_is_a_penalty():
     env = davoserjazz_v0.env(deals=(3,))
     env.reset(options={"dealer": 3, "hands": [np.arange(52).reshape(4, 13)]})
-    ranked = untrained(env).ranked_moves(env.last()[0])
-    assert {move for move, p in ranked if p > 0} == {*map(parse_card, ("2C", "QC", "KC"))}
+    ratings = dict(untrained(env).ranked_moves(env.last()[0]))
+    groups = [{m for m in ratings if ratings[m] == rating} for rating in set(ratings.values())]
+    assert sorted(groups, key=min) == [{*range(10)}, {parse_card("QC")}, {11, 12}]

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from kortti import davoserjazz_v0
-from kortti.cards import ACE, SEVEN
-from kortti.features import sevens, tricks
-from kortti.features.encoding import encoders_for
+from kortti.core.cards import ACE, SEVEN
+from kortti.core.tables import Tables
+from kortti.games.sevens import features as sevens
+from kortti.games.tricks import features as tricks
 from kortti.policies.bots import RandomPolicy
-from kortti.tables import Tables
+from kortti.policies.encoding import by_features
 
 GAME = davoserjazz_v0.GAME
 
@@ -17,7 +18,7 @@ def positions(expert, deal, players, **rules):
     """From random play: each view with a card to play, its suits' features, and the true hands."""
     tables = Tables(GAME, GAME.options(num_players=players, deals=(deal,), **rules), 6)
     tables.reset(seed=0)
-    (encoder,) = (e for e in encoders_for(GAME) if e.name == expert.NAME)
+    (encoder,) = (e for e in by_features(GAME).encoders if e.name == expert.NAME)
     policy = RandomPolicy(GAME, seed=0)
     while len(rows := np.flatnonzero(tables.array["legal"])):
         views, legal = tables.look(rows)

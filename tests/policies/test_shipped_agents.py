@@ -2,8 +2,9 @@ import warnings
 
 import pytest
 
+from engine.helpers import GAME_NAMES
 from kortti import load_policy
-from kortti.catalogue import GAME_NAMES, find_game
+from kortti.core.registry import find_game
 from kortti.policies.network import pretrained_path
 from kortti_training import evaluate, load_config
 

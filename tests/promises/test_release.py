@@ -20,7 +20,6 @@ def offered(part):
 
 
 def check_takes_the_same_calls(then, now, name):
-    """A default may become None, which stands for the game's own. The digests check its value."""
     if then is None:
         return
     assert now is not None, name
@@ -33,8 +32,7 @@ def check_takes_the_same_calls(then, now, name):
         if kind in POSITIONAL:
             assert now[index][:2] == [argument, kind], f"{name} moved {argument}"
         if default is not None:
-            allowed = (default, "None") if argument == "num_players" else (default,)
-            assert by_name[argument][2] in allowed, f"{name} changed the default of {argument}"
+            assert by_name[argument][2] == default, f"{name} changed the default of {argument}"
     for argument, kind, default in now:
         is_new = argument not in [parameter[0] for parameter in then]
         assert not is_new or default is not None or kind.startswith("VAR_"), f"{name}: {argument}"

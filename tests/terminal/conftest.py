@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pytest
 
-from kortti_training.cli import main
+from kortti_app.cli import main
 
 
 class Ran(NamedTuple):

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import pytest
 
+from kortti_app.cli import main
 from kortti_training import train
-from kortti_training.cli import main
 from training.helpers import write_config
 
 

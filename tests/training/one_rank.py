@@ -6,7 +6,7 @@ import os
 import signal
 from pathlib import Path
 
-from kortti_training.cli import main
+from kortti_app.cli import main
 from kortti_training.ppo.learner import Learner
 from kortti_training.ppo.rollout import Collector
 

@@ -3,10 +3,11 @@ import codecs
 import numpy as np
 import pytest
 
-from kortti import KorttiError, memory
+from kortti import KorttiError
+from kortti.core import memory
 from kortti_training import load_config, train
-from kortti_training.ppo.config_file import shipped_configs
-from kortti_training.settings import parse_settings
+from kortti_training.config.files import shipped_configs
+from kortti_training.config.typed import parse_settings
 from training.helpers import CHECKPOINT, header_of, with_header, write_config
 
 CLEAN = """\

@@ -13,9 +13,9 @@ from kortti import KorttiError
 from kortti.policies import checkpoint
 from kortti.policies.checkpoint import Checkpoint
 from kortti_training import load_config, train
-from kortti_training.ppo import state
-from kortti_training.ppo.config_errors import all_keys
-from kortti_training.ppo.config_file import to_toml
+from kortti_training.config.explain import all_keys
+from kortti_training.config.files import to_toml
+from kortti_training.runs import state
 from training.helpers import CHECKPOINT, SAMPLES, weights
 
 CONFIG = SAMPLES / "config-v1.toml"

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from kortti.catalogue import GAME_NAMES
+from engine.helpers import GAME_NAMES
 from kortti_training import load_config
-from kortti_training.ppo.config_errors import all_keys
+from kortti_training.config.explain import all_keys
 
 LIMITS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 

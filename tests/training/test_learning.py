@@ -7,9 +7,9 @@ import torch
 
 import kortti
 from kortti import davoserjazz_v0
+from kortti.core.tables import Tables
 from kortti.policies.bots import TipsPolicy
 from kortti.policies.checkpoint import Checkpoint
-from kortti.tables import Tables
 from kortti_training import evaluate, load_config, train
 from kortti_training.ppo import rollout, worker
 from kortti_training.ppo.advantages import estimate_advantages

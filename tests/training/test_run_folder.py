@@ -6,7 +6,7 @@ import pytest
 from kortti.policies.checkpoint import Checkpoint
 from kortti_training import load_config, train
 from kortti_training.ppo.pool import thinned
-from kortti_training.ppo.state import Snapshot
+from kortti_training.runs.state import Snapshot
 from training.helpers import (
     CHECKPOINT,
     SAMPLES,

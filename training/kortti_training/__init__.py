@@ -1,23 +1,25 @@
-"""Training, evaluation and the command line of kortti."""
+"""Training and evaluation of kortti."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import kortti  # noqa: F401 (it keeps the old paths of moved modules importable)
+
 if TYPE_CHECKING:
+    from kortti_training.config.files import load_config
     from kortti_training.evaluation import evaluate
-    from kortti_training.ppo.config_file import load_config
-    from kortti_training.ppo.errors import Interrupted, TrainingError
-    from kortti_training.ppo.trainer import train
+    from kortti_training.runs.errors import Interrupted, TrainingError
+    from kortti_training.runs.trainer import train
 
 __all__ = ["Interrupted", "TrainingError", "evaluate", "load_config", "train"]
 
 # Imported when first used: most need Numba, and `train` needs PyTorch.
 _HOMES = {
-    "Interrupted": "ppo.errors",
-    "TrainingError": "ppo.errors",
+    "Interrupted": "runs.errors",
+    "TrainingError": "runs.errors",
     "evaluate": "evaluation",
-    "load_config": "ppo.config_file",
-    "train": "ppo.trainer",
+    "load_config": "config.files",
+    "train": "runs.trainer",
 }
 
 

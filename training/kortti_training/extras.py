@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from kortti.errors import KorttiError
+from kortti.core.errors import KorttiError
 
 
 def require_train_extra(purpose: str, *packages: str) -> None:

@@ -12,17 +12,18 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from kortti import flow
 from kortti.adapters.spaces import zeros_and_ones
-from kortti.cards import NUM_ACTIONS
-from kortti.compiled import Array, Record
-from kortti.engine import ILLEGAL, OVER
-from kortti.errors import IllegalMoveError, KorttiError, NotResetError
-from kortti.game import Game
-from kortti.games.options import as_integer, flag
-from kortti.observations.state import state_layout, state_of
+from kortti.adapters.state import state_layout, state_of
+from kortti.core import flow
+from kortti.core.cards import MAX_ACTIONS
+from kortti.core.compiled import Array, Record
+from kortti.core.engine import ILLEGAL, OVER
+from kortti.core.errors import IllegalMoveError, KorttiError, NotResetError
+from kortti.core.game import Game
+from kortti.core.options import USUAL_PLAYERS, as_integer, true_or_false
+from kortti.core.registry import game_of
+from kortti.core.tables import Tables
 from kortti.render import RENDER_MODES, checked_mode, checked_seat, render_table
-from kortti.tables import Tables
 
 Observation = dict[str, Array]
 
@@ -35,19 +36,19 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
 
     def __init__(
         self,
-        game: Game,
-        num_players: int = 4,
+        game: Game | str,
+        num_players: int = USUAL_PLAYERS,
         render_mode: str | None = None,
         skip_forced: bool = False,
         render_seat: int | None = None,
         **house_rules: Any,
     ) -> None:
-        self.game = game
+        self.game = game = game_of(game)
         self.rules = game.options.from_options(
             {"num_players": num_players, **house_rules},
             others=("render_mode", "render_seat", "skip_forced"),
         )
-        self.skip_forced = flag("skip_forced", skip_forced)
+        self.skip_forced = true_or_false("skip_forced", skip_forced)
         self.render_mode = checked_mode(render_mode)
         self.render_seat = checked_seat(render_seat, self.rules, "render_seat")
         self.metadata = {
@@ -57,11 +58,11 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
             "is_parallelizable": False,
         }
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.num_players)]
-        self.action_spaces = {a: spaces.Discrete(NUM_ACTIONS) for a in self.possible_agents}
+        self.action_spaces = {a: spaces.Discrete(game.num_actions) for a in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(
                 observation=zeros_and_ones(game.layout.size),
-                action_mask=zeros_and_ones(NUM_ACTIONS),
+                action_mask=zeros_and_ones(game.num_actions),
             )
             for agent in self.possible_agents
         }
@@ -80,7 +81,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
     def _bind_kernels(self) -> None:
         self._step_one = self.tables.engine.step_one
         self._observe_one = self.tables.engine.observe_one
-        self._observation_size = self.game.layout.size
+        self._observation_size, self._num_actions = self.game.layout.size, self.game.num_actions
 
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in self.__dict__.items() if k not in ("_step_one", "_observe_one")}
@@ -121,7 +122,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         skip = flow.SKIP_ALL if self.skip_forced else flow.SKIP_NONE
         turn = (
             self._step_one(tables.array, tables.script.hands, move, skip, self._chips_moved)
-            if move is not None and 0 <= move < NUM_ACTIONS
+            if move is not None and 0 <= move < MAX_ACTIONS
             else ILLEGAL
         )
         if move is None or turn == ILLEGAL:
@@ -169,7 +170,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         if seat is None:
             raise KorttiError(f"no agent {agent!r}; the agents are {', '.join(self._seats)}")
         observation = np.empty(self._observation_size, np.int8)
-        mask = np.empty(NUM_ACTIONS, np.int8)
+        mask = np.empty(self._num_actions, np.int8)
         self._observe_one(self.tables.array, seat, observation, mask)
         return {"observation": observation, "action_mask": mask}
 

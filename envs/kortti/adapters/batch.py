@@ -11,15 +11,15 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from kortti import flow
 from kortti.adapters.spaces import zeros_and_ones
-from kortti.cards import NUM_ACTIONS
-from kortti.compiled import Array
-from kortti.errors import KorttiError, NotResetError
-from kortti.game import Game
-from kortti.games.options import flag, whole_number
-from kortti.observations.bits import CACHE_LINE
-from kortti.tables import Tables
+from kortti.core import flow
+from kortti.core.bits import CACHE_LINE
+from kortti.core.compiled import Array
+from kortti.core.errors import KorttiError, NotResetError
+from kortti.core.game import Game
+from kortti.core.options import USUAL_PLAYERS, true_or_false, whole_number
+from kortti.core.registry import game_of
+from kortti.core.tables import Tables
 
 MAX_THREADS = 256
 _CACHE_BYTES = 16 << 20
@@ -45,9 +45,9 @@ class BatchEnv:
 
     def __init__(
         self,
-        game: Game,
+        game: Game | str,
         num_envs: int = 1024,
-        num_players: int = 4,
+        num_players: int = USUAL_PLAYERS,
         skip_forced: bool = False,
         threads: int = 1,
         render_mode: None = None,
@@ -55,24 +55,24 @@ class BatchEnv:
     ) -> None:
         if render_mode is not None:
             raise KorttiError("render_mode must be None for a batch; render a single env instead")
-        self.game = game
+        self.game = game = game_of(game)
         self.rules = game.options.from_options(
             {"num_players": num_players, **house_rules},
             others=("num_envs", "skip_forced", "threads"),
         )
-        self.skip_forced = flag("skip_forced", skip_forced)
+        self.skip_forced = true_or_false("skip_forced", skip_forced)
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.tables = Tables(game, self.rules, num_envs)
         self.num_envs, self.num_players = len(self.tables), self.rules.num_players
         self.single_observation_space = zeros_and_ones(game.layout.size)
-        self.single_action_space = spaces.Discrete(NUM_ACTIONS)
+        self.single_action_space = spaces.Discrete(self.game.num_actions)
         self._allocate()
 
     def _allocate(self) -> None:
         self._legal = self.tables.array["legal"].copy()
         self._turn = Turn(
             _aligned_rows(self.num_envs, self.game.layout.size),
-            np.zeros((self.num_envs, NUM_ACTIONS), np.int8),
+            np.zeros((self.num_envs, self.game.num_actions), np.int8),
             np.zeros(self.num_envs, np.int64),
             np.zeros((self.num_envs, self.num_players), np.float32),
             np.zeros(self.num_envs, np.bool_),

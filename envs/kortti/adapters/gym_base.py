@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from kortti.adapters.seated import OpponentsSpec, SeatedTables
-from kortti.catalogue import game_of
-from kortti.compiled import Array
-from kortti.game import Game
-from kortti.games.options import one_of
+from kortti.core.compiled import Array
+from kortti.core.game import Game
+from kortti.core.options import one_of
+from kortti.core.registry import game_of
 from kortti.render import RENDER_MODES, checked_mode, checked_seat, render_table
 
 METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 2}

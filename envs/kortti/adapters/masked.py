@@ -7,8 +7,7 @@ from gymnasium import spaces
 from gymnasium.utils import RecordConstructorArgs
 
 from kortti.adapters.spaces import zeros_and_ones
-from kortti.cards import NUM_ACTIONS
-from kortti.errors import KorttiError
+from kortti.core.errors import KorttiError
 
 
 class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
@@ -30,7 +29,7 @@ class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructor
         super().__init__(env)
         self._observation_key, self._mask_key = observation_key, mask_key
         self.observation_space = spaces.Dict(
-            {observation_key: env.observation_space, mask_key: zeros_and_ones(NUM_ACTIONS)}
+            {observation_key: env.observation_space, mask_key: zeros_and_ones(env.action_space.n)}
         )
 
     def reset(

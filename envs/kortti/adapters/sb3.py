@@ -10,8 +10,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from kortti.adapters.vector import SingleSeatVectorEnv
-from kortti.compiled import Array
-from kortti.errors import KorttiError
+from kortti.core.compiled import Array
+from kortti.core.errors import KorttiError
 
 
 class SB3VecEnv(VecEnv):

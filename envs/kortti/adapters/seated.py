@@ -9,16 +9,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from kortti import flow
-from kortti.cards import NUM_ACTIONS
-from kortti.compiled import Array
-from kortti.errors import KorttiError, NotResetError
-from kortti.game import Game
-from kortti.games.options import Rules, is_list
-from kortti.games.table import NOBODY
+from kortti.core import flow
+from kortti.core.compiled import Array
+from kortti.core.errors import KorttiError, NotResetError
+from kortti.core.game import Game
+from kortti.core.options import Rules, is_list
+from kortti.core.table import NOBODY
+from kortti.core.tables import Tables
 from kortti.policies.base import Policy
 from kortti.policies.loading import PolicySpec, load_policy
-from kortti.tables import Tables
 
 LEARNER = 0
 
@@ -135,7 +134,7 @@ class SeatedTables:
         tables = self.tables
         array = tables.array if rows is None else tables.array.take(rows)
         observations = np.empty((len(array), tables.game.layout.size), np.int8)
-        masks = np.empty((len(array), NUM_ACTIONS), np.int8)
+        masks = np.empty((len(array), self.tables.game.num_actions), np.int8)
         tables.engine.observe_all(array, np.full(len(array), LEARNER), observations, masks)
         return observations, masks
 
@@ -143,4 +142,6 @@ class SeatedTables:
         self.require_ready("action_masks")
         # Bytes of a known order, so that the bits come out by action on any processor.
         packed = self.legal.astype("<i8").view(np.uint8).reshape(-1, 8)
-        return np.unpackbits(packed, axis=1, count=NUM_ACTIONS, bitorder="little").view(np.bool_)
+        return np.unpackbits(
+            packed, axis=1, count=self.tables.game.num_actions, bitorder="little"
+        ).view(np.bool_)

@@ -9,12 +9,11 @@ from gymnasium import spaces
 from kortti.adapters.gym_base import METADATA, OneSeat
 from kortti.adapters.seated import LEARNER, OpponentsSpec
 from kortti.adapters.spaces import zeros_and_ones
-from kortti.cards import NUM_ACTIONS
-from kortti.compiled import Array
-from kortti.errors import NotResetError
-from kortti.game import Game
-from kortti.games.options import as_integer
-from kortti.tables import checked_seed
+from kortti.core.compiled import Array
+from kortti.core.errors import NotResetError
+from kortti.core.game import Game
+from kortti.core.options import USUAL_PLAYERS, as_integer
+from kortti.core.tables import checked_seed
 
 
 class SingleSeatEnv(OneSeat, gymnasium.Env[Array, Any]):
@@ -25,7 +24,7 @@ class SingleSeatEnv(OneSeat, gymnasium.Env[Array, Any]):
     def __init__(
         self,
         game: Game | str,
-        num_players: int = 4,
+        num_players: int = USUAL_PLAYERS,
         opponents: OpponentsSpec = "tips",
         on_illegal: str = "raise",
         render_mode: str | None = None,
@@ -36,7 +35,7 @@ class SingleSeatEnv(OneSeat, gymnasium.Env[Array, Any]):
         self._seat(game, 1, rule_options, opponents, on_illegal, render_mode, render_seat)
         self.metadata = dict(METADATA)
         self.observation_space = zeros_and_ones(self.game.layout.size)
-        self.action_space = spaces.Discrete(NUM_ACTIONS)
+        self.action_space = spaces.Discrete(self.game.num_actions)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

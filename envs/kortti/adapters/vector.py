@@ -10,13 +10,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from kortti.adapters.gym_base import METADATA, OneSeat
 from kortti.adapters.seated import LEARNER, OpponentsSpec
 from kortti.adapters.spaces import zeros_and_ones
-from kortti.cards import NUM_ACTIONS
-from kortti.compiled import Array
-from kortti.errors import IllegalMoveError, KorttiError, NotResetError
-from kortti.game import Game
-from kortti.games.options import as_integer, is_list, refuse
-from kortti.memory import require_memory
-from kortti.tables import checked_seed
+from kortti.core.compiled import Array
+from kortti.core.errors import IllegalMoveError, KorttiError, NotResetError
+from kortti.core.game import Game
+from kortti.core.memory import require_memory
+from kortti.core.options import USUAL_PLAYERS, as_integer, is_list, refuse
+from kortti.core.tables import checked_seed
 
 
 class SingleSeatVectorEnv(OneSeat, VectorEnv[Array, Any, Array]):
@@ -31,7 +30,7 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Array, Any, Array]):
         self,
         game: Game | str,
         num_envs: int = 1,
-        num_players: int = 4,
+        num_players: int = USUAL_PLAYERS,
         opponents: OpponentsSpec = "tips",
         on_illegal: str = "raise",
         render_mode: str | None = None,
@@ -51,9 +50,9 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Array, Any, Array]):
         # The batched space keeps four arrays as large as an observation, and a step makes one.
         require_memory(5 * self.num_envs * size, f"num_envs={num_envs}")
         self.single_observation_space = zeros_and_ones(size)
-        self.single_action_space = spaces.Discrete(NUM_ACTIONS)
+        self.single_action_space = spaces.Discrete(self.game.num_actions)
         self.observation_space = spaces.Box(0, 1, (self.num_envs, size), np.int8)
-        self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, NUM_ACTIONS))
+        self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, self.game.num_actions))
 
     def reset(
         self,
@@ -135,9 +134,9 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Array, Any, Array]):
             for index, row in enumerate(rows):
                 if (move := as_integer(actions[row])) is None:
                     raise self._seated.tables.illegal_move(row, actions[row])
-                moves[index] = max(-1, min(move, NUM_ACTIONS))
+                moves[index] = max(-1, min(move, self.game.num_actions))
         illegal = (moves < 0) | (
-            self._seated.legal[rows] >> np.minimum(moves, NUM_ACTIONS) & 1 == 0
+            self._seated.legal[rows] >> np.minimum(moves, self.game.num_actions) & 1 == 0
         )
         substituted = np.zeros(self.num_envs, np.bool_)
         if illegal.any():
@@ -151,7 +150,7 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Array, Any, Array]):
         rows = np.flatnonzero(terminated)
         final = np.full(self.num_envs, None, object)
         final[rows] = np.fromiter(self._seated.observe(rows)[0], object, len(rows))
-        masks = np.zeros((self.num_envs, NUM_ACTIONS), np.int8)
+        masks = np.zeros((self.num_envs, self.game.num_actions), np.int8)
         return {
             "final_obs": final,
             "_final_obs": terminated.copy(),

@@ -1,1 +1,1 @@
-"""The rules of each game, compiled, and their options."""
+"""A folder for each game, and for each kind of deal that games share."""

@@ -1,4 +1,8 @@
-"""What every policy has in common."""
+"""What every policy has in common.
+
+Inside, a policy works on *views*, which are observations in packed form, and on sets of legal
+moves. Compiled code checks no bounds, so every public method checks what it is given.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,22 +10,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kortti.bitsets import lowest, several
-from kortti.cards import NO_CARD, NUM_ACTIONS, members
-from kortti.compiled import Array, kernel
-from kortti.engine import engine_for
-from kortti.errors import KorttiError
-from kortti.game import Game
-from kortti.games.table import MIN_PLAYERS
+from kortti.core.bitsets import lowest, several
+from kortti.core.cards import MAX_ACTIONS, NO_CARD, members
+from kortti.core.compiled import Array, kernel
+from kortti.core.engine import first_illegal
+from kortti.core.errors import IllegalMoveError, KorttiError
+from kortti.core.history import view_type, without_history
+from kortti.core.own_code import blamed
+from kortti.core.registry import game_of
+from kortti.core.views import as_mask, pack
+from kortti.policies.encoding import equivalents
 
 AnyObservation = Mapping[str, Any] | ArrayLike
 
 
 @kernel()
-def _forced_moves(legal: Array, moves: Array) -> int:
-    """Fill in the moves that have no alternative, and count them."""
+def _forced_moves(legal: Array, actions: int, moves: Array) -> int:
+    """Fill in the moves that have no alternative, and count them. -1 if a set is no turn's."""
     forced = 0
     for row in range(len(legal)):
+        if not legal[row] or (actions < MAX_ACTIONS and legal[row] >> actions):
+            return -1
         moves[row] = NO_CARD if several(legal[row]) else lowest(legal[row])
         forced += moves[row] != NO_CARD
     return forced
@@ -35,39 +44,66 @@ class Policy:
 
     rating_unit = "choice"
     """What the numbers of `ranked_moves` measure."""
+    history = False
+    """Whether it is given the order of the moves."""
+    origin: str | None = None
+    """The spec of the user's code that it came from, which its errors then name."""
 
-    def __init__(self, game: Game, name: str) -> None:
-        self.game, self.name = game, name
+    def __init__(self, game: Any, name: str = "") -> None:
+        self.game, self.name = game_of(game), name or type(self).__name__
 
     def __repr__(self) -> str:
         return f"<{self.name} policy for {self.game.id}>"
 
     def __call__(self, observation: AnyObservation, mask: ArrayLike | None = None) -> Any:
         """The action for one observation as an int, or for a batch of them as an array."""
-        observations, masks = _arrays(observation, mask)
-        moves = self.choose(*self._pack(observations, masks))
-        return int(moves[0]) if observations.ndim == 1 else moves
+        views, legal, is_batch = pack(self.game, observation, mask, self.history)
+        moves = self.choose(views, legal)
+        return moves if is_batch else int(moves[0])
 
     def ranked_moves(
         self, observation: AnyObservation, mask: ArrayLike | None = None
     ) -> list[tuple[int, float]]:
-        """The legal moves of one observation with their ratings, best first."""
-        views, legal = self._pack(*_arrays(observation, mask))
+        """The legal moves of one observation with their ratings, best first.
+
+        The first is the move that the policy plays. Equivalent cards are rated alike, unless the
+        ratings are in chips: those are what each card's own playouts gave.
+        """
+        views, legal, _ = pack(self.game, observation, mask, self.history)
         if len(legal) != 1:
             raise KorttiError(f"ranked_moves takes one observation, not a batch of {len(legal)}")
-        ratings = self.rate(views, legal)[0]
-        rated = [(move, float(ratings[move])) for move in members(legal[0])]
-        return sorted(rated, key=lambda pair: -pair[1])
+        with blamed(self.origin):
+            ratings = self.rate(views, legal)
+        best, group = self._best(ratings, views, legal)[0], np.arange(self.game.num_actions)
+        if self.rating_unit != "chips":
+            group = equivalents(self.game, views, legal)[0]
+        rated = [(m, float(ratings[0, group == group[m]].max())) for m in members(legal[0])]
+        return sorted(rated, key=lambda pair: (-pair[1], pair[0] != best))
+
+    def probabilities(self, observation: AnyObservation, mask: ArrayLike | None = None) -> Array:
+        """float [..., actions]: the weight that it gives each move. Equivalent cards share it."""
+        views, legal, is_batch = pack(self.game, observation, mask, self.history)
+        shares = self._shares(views, legal)
+        return shares if is_batch else shares[0]
+
+    def value(self, observation: AnyObservation, mask: ArrayLike | None = None) -> Any:
+        """The chips above the table's mean that it expects, from now to the end of the deal."""
+        views, legal, is_batch = pack(self.game, observation, mask, self.history)
+        values = self._values(views, legal)
+        return values if is_batch else float(values[0])
 
     def choose(self, views: Array, legal: Array) -> Array:
-        """A move for each view (an observation in packed form) and set of legal moves."""
+        """A move for each view and set of legal moves."""
+        views = self._checked(views, legal)
         moves = np.empty(len(legal), np.int64)
-        forced = _forced_moves(legal, moves)
+        forced = _forced_moves(legal, self.game.num_actions, moves)
+        if forced < 0:
+            raise KorttiError(f"a set of legal moves is empty, or not one of {self.game.id}")
         if forced == 0 and len(legal):
-            return self.decide(views, legal)
+            return self._legal_decisions(views, legal)
         if forced < len(legal):
             rows = np.flatnonzero(moves == NO_CARD)
-            moves[rows] = self.decide(views.take(rows), legal[rows])
+            moves[rows] = self._legal_decisions(views.take(rows), legal[rows])
         return moves
 
     def decide(self, views: Array, legal: Array) -> Array:
@@ -75,47 +111,57 @@ class Policy:
         raise NotImplementedError
 
     def rate(self, views: Array, legal: Array) -> Array:
-        """Ratings [rows, 53], higher for better moves. Those of illegal moves mean nothing."""
-        return np.eye(NUM_ACTIONS)[self.choose(views, legal)]
+        """Ratings [rows, actions], higher for better moves. Those of illegal moves mean nothing."""
+        return np.eye(self.game.num_actions)[self.choose(views, legal)]
 
     def reseed(self, seed: int | None) -> None:
         """Start this policy's own random stream again, if it has one."""
 
-    def _pack(self, observations: Array, masks: Array) -> tuple[Array, Array]:
-        layout = self.game.layout
-        if observations.ndim not in (1, 2) or observations.shape[-1] != layout.size:
-            raise KorttiError(
-                f"an observation of {self.game.id} has {layout.size} entries, "
-                f"and this array has shape {observations.shape}"
+    def _best(self, ratings: Array, views: Array, legal: Array) -> Array:
+        """The moves that it plays, given its ratings."""
+        return np.where(as_mask(self.game, legal), ratings, -np.inf).argmax(axis=1)
+
+    def _odds(self, views: Array, legal: Array) -> Array:
+        return np.eye(self.game.num_actions)[self.choose(views, legal)]
+
+    def _shares(self, views: Array, legal: Array) -> Array:
+        odds, groups = self._odds(views, legal), equivalents(self.game, views, legal)
+        cells = np.arange(len(legal))[:, None] * (MAX_ACTIONS + 1) + groups + 1
+        totals, sizes = np.bincount(cells.ravel(), odds.ravel()), np.bincount(cells.ravel())
+        return totals[cells] / sizes[cells]
+
+    def _values(self, views: Array, legal: Array) -> Array:
+        raise KorttiError(f"{self.name} has no value: only networks and search foretell chips")
+
+    def _legal_decisions(self, views: Array, legal: Array) -> Array:
+        if self.origin is None:  # The usual case, spared the time of a context manager.
+            moves = np.asarray(self.decide(views, legal))
+        else:
+            with blamed(self.origin):
+                moves = np.asarray(self.decide(views, legal))
+        name = self.origin or self.name
+        if moves.shape != legal.shape or moves.dtype.kind not in "iu":
+            raise IllegalMoveError(
+                f"{name} must answer with integers of shape {legal.shape}, "
+                f"not {moves.dtype} of shape {moves.shape}"
             )
-        if masks.shape != (expected := (*observations.shape[:-1], NUM_ACTIONS)):
-            raise KorttiError(f"the action mask must have shape {expected}, not {masks.shape}")
-        observations = _as_bits(observations, "an observation").reshape(-1, layout.size)
-        masks = _as_bits(masks, "an action mask").reshape(-1, NUM_ACTIONS)
-        views = np.empty(len(masks), layout.view_type)
-        legal = np.empty(len(masks), np.int64)
-        engine_for(self.game).pack(observations, masks, views, legal)
-        if not legal.all():
-            raise KorttiError("the mask has no legal move: the seat is off turn, or the game over")
-        if (views["players"] < MIN_PLAYERS).any():
-            raise KorttiError(f"this array is not an observation of {self.game.id}")
-        return views, legal
+        if (row := first_illegal(legal, moves := moves.astype(np.int64, copy=False))) >= 0:
+            allowed = self.game.list_moves(legal[row])
+            raise IllegalMoveError(f"{name} chose {moves[row]}; the legal moves are {allowed}")
+        return moves
 
-
-def _as_bits(array: Array, what: str) -> Array:
-    """A cast would turn normalised values into another position. The envs' own type is trusted."""
-    if array.dtype != np.int8 and not ((array == 0) | (array == 1)).all():
-        raise KorttiError(f"{what} holds only zeros and ones: give it as the env gave it, unscaled")
-    return np.ascontiguousarray(array, np.int8)
-
-
-def _arrays(observation: AnyObservation, mask: ArrayLike | None) -> tuple[Array, Array]:
-    flat: Any = observation
-    if isinstance(observation, Mapping):
-        flat = observation.get("observation")
-        mask = observation.get("action_mask") if mask is None else mask
-    if flat is None or mask is None:
+    def _checked(self, views: Array, legal: Array) -> Array:
+        """The views, with a history only if this policy reads it."""
+        game = self.game
+        if isinstance(views, np.ndarray) and isinstance(legal, np.ndarray):  # noqa: SIM102
+            if views.ndim == 1 and views.shape == legal.shape and legal.dtype == np.int64:
+                wanted = view_type(game, True) if self.history else game.layout.view_type
+                if views.dtype is wanted or views.dtype == wanted:
+                    return views
+                if views.dtype == view_type(game, True):
+                    return without_history(game, views)
         raise KorttiError(
-            "a policy takes a dict with 'observation' and 'action_mask', or those two arrays"
+            f"{self.name} takes as many views of {game.id} as sets of legal moves, as "
+            f"Tables.look gives them{', with history' * bool(self.history)}; "
+            "for observations, call the policy itself"
         )
-    return np.asarray(flat), np.asarray(mask)

@@ -1,4 +1,4 @@
-"""The `random` and `tips` players, and users' own functions as players."""
+"""The `random` and `tips` players, users' own functions as players, and `:sample`."""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from kortti.bitsets import count, nth
-from kortti.cards import NUM_ACTIONS, list_moves
-from kortti.compiled import Array, kernel
-from kortti.engine import engine_for
-from kortti.errors import IllegalMoveError
-from kortti.game import Game
-from kortti.games.options import as_integer
+from kortti.core.bitsets import count, nth
+from kortti.core.compiled import Array, kernel
+from kortti.core.errors import IllegalMoveError
+from kortti.core.game import Game
+from kortti.core.observation import is_possible
+from kortti.core.options import as_integer
+from kortti.core.views import as_mask, not_a_position, unpack
 from kortti.policies.base import Policy
 
 
@@ -33,19 +33,26 @@ class RandomPolicy(Policy):
         self._random = np.random.default_rng(seed)
 
     def decide(self, views: Array, legal: Array) -> Array:
-        moves = np.empty(len(legal), np.int64)
+        moves = np.empty(len(self._checked(views, legal)), np.int64)
         _pick(legal, self._random.random(len(legal)), moves)
         return moves
 
+    def _odds(self, views: Array, legal: Array) -> Array:
+        mask = as_mask(self.game, legal)
+        return mask / mask.sum(axis=1, keepdims=True)
+
 
 @cache
-def _tips_kernel(game: Game) -> Callable[[Array, Array, Array], None]:
-    tips = game.part("policies.tips")
+def _tips_kernel(game: Game) -> Callable[[Array, Array, Array], bool]:
+    tips = game.tips
 
     @kernel(game.id)
-    def follow_tips(views: Array, legal: Array, moves: Array) -> None:
+    def follow_tips(views: Array, legal: Array, moves: Array) -> bool:
         for row in range(len(legal)):
+            if not is_possible(views[row]):
+                return False
             moves[row] = tips.choose(views[row], legal[row])
+        return True
 
     return follow_tips
 
@@ -55,10 +62,13 @@ class TipsPolicy(Policy):
 
     def __init__(self, game: Game) -> None:
         super().__init__(game, "tips")
+        game.require("tips", "the tips player")
 
     def decide(self, views: Array, legal: Array) -> Array:
+        views = self._checked(views, legal)
         moves = np.empty(len(legal), np.int64)
-        _tips_kernel(self.game)(views, legal, moves)
+        if not _tips_kernel(self.game)(views, legal, moves):
+            raise not_a_position(self.game)
         return moves
 
 
@@ -66,36 +76,57 @@ class FunctionPolicy(Policy):
     """A user's `function(observation)`, which gets the dict that `env.last()` returns.
 
     If it has a true attribute `batched`, it gets the same dict with a leading axis over
-    tables, and returns an action for each.
+    tables, and returns an action for each. A true attribute `history` adds that key.
     """
 
     def __init__(self, game: Game, function: Callable[[dict[str, Array]], Any]) -> None:
         super().__init__(game, getattr(function, "__name__", type(function).__name__))
         self.function = function
+        # An object may have a `history` of another kind, such as a list of its past losses.
+        wish = getattr(function, "history", False)
+        self.history = isinstance(wish, int | np.bool_) and bool(wish)
 
     def decide(self, views: Array, legal: Array) -> Array:
-        observations = np.empty((len(legal), self.game.layout.size), np.int8)
-        masks = np.empty((len(legal), NUM_ACTIONS), np.int8)
-        engine_for(self.game).unpack(views, legal, observations, masks)
+        seen = unpack(self.game, self._checked(views, legal), legal)
         if getattr(self.function, "batched", False):
-            answers = np.asarray(self.function({"observation": observations, "action_mask": masks}))
+            answers = np.asarray(self.function(seen))
             if answers.shape != legal.shape:
                 raise IllegalMoveError(
                     f"{self.name} must answer with shape {legal.shape}, not {answers.shape}"
                 )
             actions = answers.tolist()
         else:
-            actions = [
-                self.function({"observation": observation, "action_mask": mask})
-                for observation, mask in zip(observations, masks, strict=True)
-            ]
-        return np.array(
-            [self._checked(*pair) for pair in zip(actions, legal.tolist(), strict=True)]
-        )
+            rows = zip(*seen.values(), strict=True)
+            actions = [self.function(dict(zip(seen, row, strict=True))) for row in rows]
+        pairs = zip(actions, legal.tolist(), strict=True)
+        return np.array([self._as_move(*pair) for pair in pairs], np.int64)
 
-    def _checked(self, action: Any, legal: int) -> int:
+    def _as_move(self, action: Any, legal: int) -> int:
         move = as_integer(action)
-        if move is None or move < 0 or not legal >> move & 1:
-            allowed = list_moves(legal)
+        if move is None or not 0 <= move < self.game.num_actions or not legal >> move & 1:
+            allowed = self.game.list_moves(legal)
             raise IllegalMoveError(f"{self.name} chose {action!r}; the legal moves are {allowed}")
         return move
+
+
+class Sampling(RandomPolicy):
+    """Draws its moves by another policy's probabilities."""
+
+    def __init__(self, source: Policy, seed: int | None = None) -> None:
+        super().__init__(source.game, seed)
+        self.source, self.name, self.history = source, f"{source.name}:sample", source.history
+        self.rating_unit = source.rating_unit
+        self.decisions_trained = getattr(source, "decisions_trained", 0)
+
+    def decide(self, views: Array, legal: Array) -> Array:
+        running = self._shares(self._checked(views, legal), legal).cumsum(axis=1)
+        return (running > self._random.random((len(legal), 1)) * running[:, -1:]).argmax(axis=1)
+
+    def rate(self, views: Array, legal: Array) -> Array:
+        return self.source.rate(views, legal)
+
+    def _odds(self, views: Array, legal: Array) -> Array:
+        return self.source._odds(views, legal)
+
+    def _values(self, views: Array, legal: Array) -> Array:
+        return self.source._values(views, legal)

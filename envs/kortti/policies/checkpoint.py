@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from kortti.catalogue import find_game
-from kortti.compiled import Array
-from kortti.errors import CheckpointError, KorttiError
-from kortti.game import Game
-from kortti.games.options import Rules, whole_number
-from kortti.policies.architecture import ARCHITECTURE, MAX_DEPTH, MAX_WIDTH, Shape
-from kortti.tensor_file import TensorFormat
+from kortti.core.compiled import Array
+from kortti.core.errors import CheckpointError, KorttiError
+from kortti.core.game import Game
+from kortti.core.options import Rules, whole_number
+from kortti.core.registry import find_game
+from kortti.core.tensor_file import TensorFormat
+from kortti.policies.architecture import ARCHITECTURES, MAX_DEPTH, MAX_WIDTH, Shape
+from kortti.policies.own_network import OwnShape
 
 FORMAT = TensorFormat("kortti checkpoint", version=1, most_bytes=256 << 20)
 
@@ -24,7 +25,7 @@ class Checkpoint:
     game: Game
     tables: tuple[Rules, ...]
     """The rules that it was trained under, for each player count."""
-    shape: Shape
+    shape: Shape | OwnShape
     weights: dict[str, Array] = dataclasses.field(repr=False)
     training: dict[str, Any]
     """How it was trained: at least `decisions`, and from `kortti train` the whole config."""
@@ -34,7 +35,7 @@ class Checkpoint:
             "env": self.game.id,
             "players": [rules.num_players for rules in self.tables],
             "rules": [dataclasses.asdict(rules) for rules in self.tables],
-            "network": {"architecture": ARCHITECTURE, **dataclasses.asdict(self.shape)},
+            "network": dataclasses.asdict(self.shape),
             "training": self.training,
         }
         return FORMAT.to_bytes(self.weights, facts)
@@ -51,7 +52,8 @@ class Checkpoint:
             found, tables, shape, training = _read_facts(facts)
         except KorttiError as error:
             raise CheckpointError(
-                f"{source} is a checkpoint that is damaged or from a newer kortti: {error}"
+                f"{source} is a checkpoint that is damaged, from a newer kortti "
+                f"or for a game that is not installed: {error}"
             ) from None
         except (KeyError, TypeError, AttributeError):
             raise FORMAT.damaged(source, "its metadata is incomplete") from None
@@ -60,20 +62,31 @@ class Checkpoint:
                 f"{source} is a checkpoint for another game: {found.id}, not {game.id}"
             )
         weights = FORMAT.tensors(data, source)
-        if {name: tensor.shape for name, tensor in weights.items()} != shape.of_game(found):
-            raise FORMAT.damaged(source, "its tensors do not fit the network that it describes")
-        if not all(w.dtype == np.float32 and np.isfinite(w).all() for w in weights.values()):
-            raise FORMAT.damaged(source, "its weights are not all finite 32-bit floats")
+        if isinstance(shape, Shape):  # A user's own class is checked when it is given.
+            if {name: tensor.shape for name, tensor in weights.items()} != shape.of_game(found):
+                raise FORMAT.damaged(source, "its tensors do not fit the network that it describes")
+            if not all(w.dtype == np.float32 and np.isfinite(w).all() for w in weights.values()):
+                raise FORMAT.damaged(source, "its weights are not all finite 32-bit floats")
         return cls(found, tables, shape, weights, training)
 
 
-def _read_facts(facts: dict[str, Any]) -> tuple[Game, tuple[Rules, ...], Shape, dict[str, Any]]:
-    game, network, training = find_game(facts["env"]), facts["network"], facts["training"]
-    if network["architecture"] != ARCHITECTURE:
-        raise KorttiError(f"unknown architecture {reprlib.repr(network['architecture'])}")
-    shape = Shape(
+def _read_facts(facts: dict[str, Any]) -> tuple[Game, tuple[Rules, ...], Any, dict[str, Any]]:
+    game, training = find_game(facts["env"]), facts["training"]
+    whole_number("the count of decisions", training["decisions"], 0, 1 << 62)
+    tables = tuple(game.options.from_options(rules) for rules in facts["rules"])
+    return game, tables, read_shape(facts["network"]), training
+
+
+def read_shape(network: dict[str, Any]) -> Shape | OwnShape:
+    architecture = network["architecture"]
+    if architecture == OwnShape.architecture:
+        if not network["name"].isidentifier() or not isinstance(network["options"], dict):
+            raise KorttiError("its network's class or options are not valid")
+        return OwnShape(network["name"], network["options"], bool(network["history"]))
+    if architecture not in ARCHITECTURES:
+        raise KorttiError(f"unknown architecture {reprlib.repr(architecture)}")
+    return Shape(
         whole_number("the network's width", network["width"], 1, MAX_WIDTH),
         whole_number("the network's depth", network["depth"], 0, MAX_DEPTH),
+        architecture,
     )
-    whole_number("the count of decisions", training["decisions"], 0, 1 << 62)
-    return game, tuple(game.options.from_options(r) for r in facts["rules"]), shape, training

@@ -2,79 +2,156 @@
 
 import os
 import reprlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from kortti.catalogue import game_of, rules_of
-from kortti.errors import CheckpointError, KorttiError, did_you_mean
-from kortti.games.options import Rules
+from kortti.core.errors import CheckpointError, KorttiError, did_you_mean
+from kortti.core.game import Game
+from kortti.core.options import Rules, is_list
+from kortti.core.own_code import blamed, is_file, load_named, split_code
+from kortti.core.registry import game_of, rules_of
+from kortti.core.tables import checked_seed
 from kortti.policies.base import Policy
-from kortti.policies.bots import FunctionPolicy, RandomPolicy, TipsPolicy
-from kortti.tables import checked_seed
+from kortti.policies.bots import FunctionPolicy, RandomPolicy, Sampling, TipsPolicy
 
 PolicySpec: TypeAlias = str | os.PathLike[str] | Policy | Callable[..., Any]
 
 BUILT_IN = ("random", "tips", "search", "pretrained")
+_SAMPLE = ":sample"
 
 
 def is_built_in(spec: str) -> bool:
     """Whether a spec names a policy that comes with kortti, rather than a file."""
     name = spec.strip().lower()
-    return name in BUILT_IN or name.startswith("search:")
+    return name in (*BUILT_IN, f"pretrained{_SAMPLE}") or name.startswith("search:")
+
+
+def default_opponent(game: Game) -> str:
+    return "tips" if game.tips else "random"
+
+
+def split_spec(spec: str, base: Path = Path()) -> tuple[str | None, str]:
+    """The path in a spec, if it has one, and the rest: `:sample`, `:name` or all of it."""
+
+    def exists(path: str) -> bool:
+        return os.path.exists(base / os.path.expanduser(path))
+
+    if is_built_in(spec):
+        return None, spec.strip().lower()
+    if "\0" in spec or exists(spec):
+        return spec, ""
+    code, stem = split_code(spec), spec[: -len(_SAMPLE)]
+    if code and is_file(code[0]):
+        return code[0], f":{code[1]}"
+    if spec.lower().endswith(_SAMPLE) and (exists(stem) or not code or "safetensors" in stem):
+        return stem, _SAMPLE
+    return (None, spec.strip()) if code else (spec, "")
+
+
+def is_code(spec: str) -> bool:
+    """Whether loading a spec imports the user's code."""
+    path, rest = split_spec(spec)
+    return not is_built_in(spec) and bool(rest) and (path is None or is_file(path))
 
 
 def load_policy(
-    spec: PolicySpec, env: Any, seed: int | None = None, *, rules: Rules | None = None
+    spec: PolicySpec,
+    env: Any,
+    seed: int | None = None,
+    *,
+    rules: Rules | None = None,
+    network: Any = None,
 ) -> Policy:
     """The policy that a spec names, for the game of `env`.
 
     A spec is `"random"`, `"tips"`, `"search"`, `"search:N"`, `"pretrained"`, the path of a
-    checkpoint or of a run folder, or a function from an observation to an action. `env` is any
+    checkpoint or of a run folder, `"file.py:name"`, `"package.module:name"`, or a function from
+    an observation to an action. `:sample` after a network makes it draw its moves. `env` is any
     kortti environment, or a game's name. A checkpoint warns if it was trained under other rules
-    than those of `env`, or than `rules` where they are given.
+    than those of `env`, or than `rules` where they are given. One of a user's own class needs
+    that class, or a list with it, as `network`.
     """
     game = game_of(env)
     if seed is not None:
         seed = checked_seed(seed)
-    if isinstance(spec, Policy):
-        if spec.game is not game:
-            raise KorttiError(f"{spec.name} plays {spec.game.id}, not {game.id}")
-        return spec
     if callable(spec):
-        return FunctionPolicy(game, spec)
+        return _own_policy(spec, game)
     if not isinstance(spec, str | os.PathLike):
         raise KorttiError(f"a policy is a name, a path or a function, not {reprlib.repr(spec)}")
+    if isinstance(spec, str) and is_code(spec):
+        found = load_named(spec)
+        with blamed(spec):
+            policy = _own_policy(found, game)
+            if seed is not None:
+                policy.reseed(seed)
+        policy.name = policy.origin = spec
+        return policy
 
-    name = spec.strip().lower() if isinstance(spec, str) and is_built_in(spec) else ""
-    if name == "random":
+    path, rest = split_spec(spec) if isinstance(spec, str) else (os.fspath(spec), "")
+    if rest == "random":
         return RandomPolicy(game, seed)
-    if name == "tips":
+    if rest == "tips":
         return TipsPolicy(game)
-    if name.startswith("search"):
+    if rest.startswith("search"):
         from kortti.policies.search.policy import SearchPolicy
 
-        return SearchPolicy.from_spec(game, name, seed)
+        return SearchPolicy.from_spec(game, rest, seed)
 
+    from kortti.policies.checkpoint import Checkpoint
     from kortti.policies.network import NetworkPolicy, pretrained_path
 
-    path = pretrained_path(game) if name else _checkpoint_path(spec)
-    policy = NetworkPolicy.load(path, game, name or os.fspath(spec))
+    file = pretrained_path(game) if path is None else _checkpoint_path(path)
+    trained = NetworkPolicy(Checkpoint.load(file, game), path or "pretrained", network)
     if played_under := rules or rules_of(env):
-        policy.warn_unless_trained_for(played_under)
-    return policy
+        trained.warn_unless_trained_for(played_under)
+    return Sampling(trained, seed) if rest.endswith(_SAMPLE) else trained
 
 
-def _checkpoint_path(spec: str | os.PathLike[str]) -> Path:
+def load_seats(
+    given: PolicySpec | Sequence[PolicySpec], game: Game, rules: Rules, what: str, network: Any
+) -> list[Policy]:
+    """A policy for each seat but one. Seats with the same spec share one, and so one batch."""
+    seats, specs = rules.num_players - 1, list(given) if is_list(given) else [given]  # type: ignore[arg-type]
+    if len(specs) not in (1, seats):
+        raise KorttiError(
+            f"{what} must be one policy, or a list of {seats} for "
+            f"{rules.num_players} players, not a list of {len(specs)}"
+        )
+    keys = [spec if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs]
+    distinct: dict[Any, Any] = dict(zip(keys, specs, strict=True))
+    loaded = {k: load_policy(s, game, rules=rules, network=network) for k, s in distinct.items()}
+    return [loaded[key] for key in keys] * (seats // len(specs))
+
+
+def _own_policy(given: Any, game: Game) -> Policy:
+    if isinstance(given, type):
+        given = given()
+    if not callable(given):
+        raise KorttiError(f"a policy must be callable, and {reprlib.repr(given)} is not")
+    if not isinstance(given, Policy):
+        return FunctionPolicy(game, given)
+    if getattr(given, "game", game) is not game:
+        raise KorttiError(f"{given.name} plays {given.game.id}, not {game.id}")
+    if not hasattr(given, "game"):
+        Policy.__init__(given, game)
+    if type(given).decide is Policy.decide and type(given).__call__ is not Policy.__call__:
+        return FunctionPolicy(game, given)
+    return given
+
+
+def _checkpoint_path(spec: str) -> Path:
     # An empty path would name the current folder, and is more likely an unset variable.
-    if not os.fspath(spec) or "\0" in os.fspath(spec):
+    if not spec or "\0" in spec:
         raise CheckpointError(f"{reprlib.repr(spec)} is neither a policy nor a path")
     path = Path(os.path.expanduser(spec))
     if os.path.isdir(path):
         path /= "best.safetensors"
+    if is_file(spec):
+        raise CheckpointError(f"name the policy in that file, as in {spec}:NAME")
     if not os.path.isfile(path):
         raise CheckpointError(
-            f"no policy or checkpoint file '{path}'{did_you_mean(path.name, BUILT_IN)}; "
-            "a policy is random, tips, search, search:N, pretrained or the path of a checkpoint"
+            f"no policy or checkpoint file '{path}'{did_you_mean(path.name, BUILT_IN)}; a policy "
+            "is random, tips, search, search:N, pretrained, a checkpoint's path or file.py:name"
         )
     return path

@@ -1,4 +1,4 @@
-"""A trained network as a player, on NumPy alone."""
+"""A trained network as a player. The built-in ones need NumPy alone."""
 
 import dataclasses
 import warnings
@@ -6,20 +6,23 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from kortti.bitsets import count, lowest, nth, several
-from kortti.cards import NUM_ACTIONS, PASS
-from kortti.compiled import Array, kernel
-from kortti.errors import CheckpointError, KorttiError
-from kortti.features.encoding import Encoder, encoders_for, triage
-from kortti.game import Game
-from kortti.games.options import Rules
-from kortti.policies.architecture import NUMPY, forward
+from kortti.core.bitsets import lowest, several, without_lowest
+from kortti.core.compiled import Array, kernel
+from kortti.core.errors import CheckpointError
+from kortti.core.game import Game
+from kortti.core.options import Rules
+from kortti.core.views import as_mask
+from kortti.policies.architecture import NUMPY, Shape, forward
 from kortti.policies.base import Policy
 from kortti.policies.checkpoint import Checkpoint
+from kortti.policies.encoding import Reading
+from kortti.policies.own_network import OwnNetwork, OwnShape, class_for
+from kortti.policies.stakes import stakes
 
 _ROWS_AT_ONCE = 1024  # Keeps the hidden layers in the processor's cache.
 # Equal moves get logits that differ by rounding, which depends on their place in the batch.
@@ -38,42 +41,41 @@ def _without_choice(candidates: Array, moves: Array, experts: Array) -> None:
 
 @kernel()
 def _best_moves(candidates: Array, rows: Array, logits: Array, moves: Array) -> None:
-    start = 0
-    for row in rows:
-        own = logits[start : start + count(candidates[row])]
-        start += len(own)
-        best = own[0]
-        for logit in own:
-            best = max(best, logit)
-        choice = 0
-        while own[choice] < best - _TIE:
-            choice += 1
-        moves[row] = nth(candidates[row], choice)
+    for index, row in enumerate(rows):
+        best, rest = -np.inf, candidates[row]
+        while rest:
+            best, rest = max(best, logits[index, lowest(rest)]), without_lowest(rest)
+        rest = candidates[row]
+        while several(rest) and logits[index, lowest(rest)] < best - _TIE:
+            rest = without_lowest(rest)
+        moves[row] = lowest(rest)
 
 
 class GreedyPolicy(Policy):
     """Plays the candidate with the highest logit, or the lowest card among equals."""
 
     rating_unit = "probability"
+    reading: Reading
 
-    def move_logits(self, encoder: Encoder, views: Array, candidates: Array, rows: Array) -> Array:
+    def _judge(
+        self, encoder: Any, views: Array, options: Array, rows: Array
+    ) -> tuple[Array, Array]:
+        """Logits [rows, actions], and values in units of the stake."""
         raise NotImplementedError
 
     def decide(self, views: Array, legal: Array) -> Array:
-        candidates, moves, judged = self._judge(views, legal)
-        for rows, logits in judged:
+        views, candidates, experts, moves = self._choices(views, legal)
+        for rows, logits, _ in self._judged(views, candidates, experts):
             _best_moves(candidates, rows, logits, moves)
         return moves
 
     def logits(self, views: Array, legal: Array) -> Array:
-        """Logits [rows, 53]. Illegal moves, and those that only repeat another, have -inf."""
-        candidates, _, judged = self._judge(views, legal)
-        is_candidate = candidates[:, None] >> np.arange(NUM_ACTIONS) & 1
-        table = np.where(is_candidate, 0, -np.inf).astype(np.float32)
-        for rows, logits in judged:
-            owners, cards = np.nonzero(is_candidate[rows])
-            table[rows[owners], cards] = logits
-        return table
+        """Logits [rows, actions]. Illegal moves, and those that only repeat another, have -inf."""
+        views, candidates, experts, _ = self._choices(views, legal)
+        table = np.zeros((len(legal), self.game.num_actions), np.float32)
+        for rows, logits, _ in self._judged(views, candidates, experts):
+            table[rows] = logits
+        return np.where(as_mask(self.game, candidates), table, -np.inf)
 
     def rate(self, views: Array, legal: Array) -> Array:
         logits = self.logits(views, legal)
@@ -81,43 +83,65 @@ class GreedyPolicy(Policy):
         odds = np.exp(np.where(behind < -_TIE, behind, 0))
         return odds / odds.sum(axis=1, keepdims=True)
 
-    def _judge(
-        self, views: Array, legal: Array
-    ) -> tuple[Array, Array, Iterator[tuple[Array, Array]]]:
-        if (legal > 1 << PASS).any():
-            raise KorttiError("the mask allows both a pass and a card, which no position does")
-        candidates, experts = triage(self.game, views, legal)
-        moves = np.empty_like(legal)
-        _without_choice(candidates, moves, experts)
+    def _odds(self, views: Array, legal: Array) -> Array:
+        return self.rate(views, legal)
 
-        def judged() -> Iterator[tuple[Array, Array]]:
-            for index, encoder in enumerate(encoders_for(self.game)):
-                all_rows = np.flatnonzero(experts == index)
-                for start in range(0, len(all_rows), _ROWS_AT_ONCE):
-                    rows = all_rows[start : start + _ROWS_AT_ONCE]
-                    yield rows, self.move_logits(encoder, views, candidates, rows)
+    def _choices(self, views: Array, legal: Array) -> tuple[Array, Array, Array, Array]:
+        views = self._checked(views, legal)
+        candidates, experts = self.reading.triage(views, legal)
+        _without_choice(candidates, moves := np.empty_like(candidates), experts)
+        return views, candidates, experts, moves
 
-        return candidates, moves, judged()
+    def _judged(self, views: Array, options: Array, experts: Array) -> Iterator[tuple[Array, ...]]:
+        for index, encoder in enumerate(self.reading.encoders):
+            all_rows = np.flatnonzero(experts == index)
+            for start in range(0, len(all_rows), _ROWS_AT_ONCE):
+                rows = all_rows[start : start + _ROWS_AT_ONCE]
+                yield rows, *self._judge(encoder, views, options, rows)
 
 
 class NetworkPolicy(GreedyPolicy):
-    def __init__(self, checkpoint: Checkpoint, name: str) -> None:
-        super().__init__(checkpoint.game, name)
-        self.checkpoint = checkpoint
+    """`network` is the class, or its spec, that a checkpoint of a user's own network needs."""
 
-    @classmethod
-    def load(cls, path: Path, game: Game, name: str) -> "NetworkPolicy":
-        return cls(Checkpoint.load(path, game), name)
+    def __init__(self, checkpoint: Checkpoint, name: str, network: Any = None) -> None:
+        super().__init__(checkpoint.game, name)
+        self.checkpoint, self.own, shape = checkpoint, None, checkpoint.shape
+        self.history = self.reading.history
+        if isinstance(shape, OwnShape):
+            kind = class_for(shape, network, name)
+            self.own = OwnNetwork(kind, self.game, shape.options, checkpoint.weights)
+
+    @property
+    def reading(self) -> Reading:  # type: ignore[override]
+        return self.checkpoint.shape.reading(self.game)  # Not kept, as it cannot be pickled.
 
     @property
     def decisions_trained(self) -> int:
         return self.checkpoint.training["decisions"]
 
-    def move_logits(self, encoder: Encoder, views: Array, candidates: Array, rows: Array) -> Array:
-        weights, depth = self.checkpoint.weights, self.checkpoint.shape.depth
+    def _judge(
+        self, encoder: Any, views: Array, options: Array, rows: Array
+    ) -> tuple[Array, Array]:
+        inputs, shape = encoder(views, options, rows), self.checkpoint.shape
+        if self.own:
+            return self.own.judge(inputs)
+        assert isinstance(shape, Shape)
         # On matrices this small BLAS threads gain little, and on a busy machine they stall.
         with _thread_pools().limit(limits=1, user_api="blas"):
-            return forward(NUMPY, weights, encoder.name, depth, encoder(views, candidates, rows))[0]
+            return forward(NUMPY, self.checkpoint.weights, encoder, shape.depth, inputs)
+
+    def _values(self, views: Array, legal: Array) -> Array:
+        values = np.zeros(len(legal))
+        for rows, _, judged in self._judged(views, *self.reading.triage(views, legal)):
+            values[rows] = judged
+        stages = self.game.stages
+        stage = views["stage"] if len(stages) > 1 else np.full(len(legal), min(stages))
+        trained = {table.num_players: table for table in self.checkpoint.tables}
+        for players in np.unique(views["players"]).tolist():
+            rules = trained.get(players) or self.game.options.from_options({"num_players": players})
+            rows = views["players"] == players
+            values[rows] *= stakes(self.game, rules).take(stage[rows], mode="clip")
+        return values
 
     def warn_unless_trained_for(self, rules: Rules) -> None:
         trained = {table.num_players: table for table in self.checkpoint.tables}

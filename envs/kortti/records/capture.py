@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from kortti.adapters.aec import CardGameEnv
-from kortti.cards import members
-from kortti.errors import KorttiError
+from kortti.core.cards import members
+from kortti.core.errors import KorttiError
+from kortti.core.tables import Tables
 from kortti.records.record import Deal, GameRecord, player_labels
 from kortti.records.steps import Cursor
-from kortti.tables import Tables
 
 
 def record_of(env: Any, players: Sequence[str] | None = None) -> GameRecord:

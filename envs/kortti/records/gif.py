@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from kortti.adapters.aec import CardGameEnv
-from kortti.compiled import Record
-from kortti.game import Game
-from kortti.games.options import Rules, whole_number
+from kortti.core.compiled import Record
+from kortti.core.game import Game
+from kortti.core.options import Rules, whole_number
 from kortti.records.capture import record_of
 from kortti.records.record import GameRecord
 from kortti.records.steps import Step, checked_deal, deals_of

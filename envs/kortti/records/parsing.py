@@ -6,7 +6,7 @@ import reprlib
 from itertools import accumulate, islice
 from typing import Any
 
-from kortti.errors import KorttiError
+from kortti.core.errors import KorttiError
 
 # The longest episode, 6,000 deals, is written in about 5 MB with 72,000 lists, objects and keys.
 MAX_BYTES = 16 * 2**20

@@ -5,15 +5,16 @@ import reprlib
 from pathlib import Path
 from typing import Any
 
-from kortti.cards import PASS, card_name, members, parse_card
-from kortti.catalogue import find_game
-from kortti.errors import IllegalMoveError, KorttiError, did_you_mean
-from kortti.files import read_text
-from kortti.games.options import flag, is_integer, refuse, whole_number
+from kortti.core.cards import members
+from kortti.core.errors import IllegalMoveError, KorttiError, did_you_mean
+from kortti.core.files import read_text
+from kortti.core.game import Game
+from kortti.core.options import is_integer, refuse, true_or_false, whole_number
+from kortti.core.registry import find_game
+from kortti.core.tables import Tables
 from kortti.records.parsing import MAX_BYTES, parse_json
 from kortti.records.record import FORMAT, VERSION, Deal, GameRecord, player_labels
 from kortti.records.steps import Cursor
-from kortti.tables import Tables
 
 _REQUIRED = ("format", "version", "game", "rules", "dealer", "deals")
 _OPTIONAL = ("players", "result")
@@ -51,7 +52,7 @@ def record_from_json(text: str) -> GameRecord:
     deals = tuple(
         Deal(
             tuple(tuple(members(hand)) for hand in dealt[: rules.num_players]),
-            _play_deal(cursor, deal["moves"], number, last=number == len(given)),
+            _play_deal(game, cursor, deal["moves"], number, last=number == len(given)),
         )
         for number, (deal, dealt) in enumerate(zip(given, tables.script.hands, strict=True), 1)
     )
@@ -104,7 +105,7 @@ def _hands(deal: Any, number: int) -> list[Any]:
     return [_cards(hand) for hand in deal["hands"]]
 
 
-def _play_deal(cursor: Cursor, given: Any, number: int, last: bool) -> tuple[int, ...]:
+def _play_deal(game: Game, cursor: Cursor, given: Any, number: int, last: bool) -> tuple[int, ...]:
     if not isinstance(names := _cards(given), list):
         raise refuse(f"deal {number}: moves", given, "a list of cards and passes")
     table = cursor.table
@@ -115,13 +116,13 @@ def _play_deal(cursor: Cursor, given: Any, number: int, last: bool) -> tuple[int
 
     for name in names:
         try:
-            move = PASS if _is_pass(name) else parse_card(name)
+            move = game.parse_move(name)
             if not in_progress():
-                raise IllegalMoveError(f"{card_name(move)} comes after the end of the deal")
+                raise IllegalMoveError(f"{game.move_name(move)} comes after the end of the deal")
             if move not in (legal := members(table["legal"])):
                 raise IllegalMoveError(
-                    f"player_{table['turn']} cannot play {card_name(move)}; "
-                    f"the legal moves are {', '.join(map(card_name, legal))}"
+                    f"player_{table['turn']} cannot play {game.move_name(move)}; "
+                    f"the legal moves are {', '.join(map(game.move_name, legal))}"
                 )
         except KorttiError as error:
             raise type(error)(f"deal {number}, move {len(moves) + 1}: {error}") from None
@@ -134,13 +135,9 @@ def _play_deal(cursor: Cursor, given: Any, number: int, last: bool) -> tuple[int
     return tuple(moves)
 
 
-def _is_pass(name: Any) -> bool:
-    return isinstance(name, str) and name.strip().lower() == "pass"
-
-
 def _check_result(result: Any, record: GameRecord) -> None:
     _check_keys(result, "result", ("finished", "chips"))
-    if flag("result: finished", result["finished"]) != record.finished:
+    if true_or_false("result: finished", result["finished"]) != record.finished:
         said, found = ("unfinished", "end") if record.finished else ("finished", "do not end")
         raise KorttiError(f"the result says that the game is {said}, but the moves {found} it")
     chips = result["chips"]

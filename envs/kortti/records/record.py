@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from kortti.game import Game
-from kortti.games.options import Rules, is_list, refuse
+from kortti.core.errors import printable
+from kortti.core.game import Game
+from kortti.core.options import Rules, is_list, refuse
 
 FORMAT = "kortti-record"
 VERSION = 1
@@ -46,7 +47,4 @@ def player_labels(players: Any, rules: Rules) -> tuple[str, ...] | None:
     seats = rules.num_players
     if not is_list(players) or [isinstance(p, str) for p in players[: seats + 1]] != [True] * seats:
         raise refuse("players", players, f"a list of {seats} names")
-    return tuple(
-        "".join(c if c.isprintable() else ascii(c)[1:-1] for c in label[:MAX_LABEL])[:MAX_LABEL]
-        for label in players
-    )
+    return tuple(printable(label[:MAX_LABEL])[:MAX_LABEL] for label in players)

@@ -1,47 +1,16 @@
 """Going through a game move by move."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
-from kortti import flow
-from kortti.compiled import Record
-from kortti.engine import ILLEGAL
-from kortti.game import Game
-from kortti.games.options import whole_number
-from kortti.records.closing import closing_table
+from kortti.core import flow
+from kortti.core.compiled import Record
+from kortti.core.engine import ILLEGAL
+from kortti.core.options import whole_number
+from kortti.core.step import Step
+from kortti.core.tables import Tables
 from kortti.records.record import GameRecord
-from kortti.tables import Tables
-
-
-class Step(NamedTuple):
-    """One move, with copies of the table around it."""
-
-    before: Record
-    move: int
-    after: Record
-    """Still in the same deal, also when the move has ended it."""
-    resumed: Record
-    """Where play goes on: `after`, the next deal, or the end of the game."""
-
-    @classmethod
-    def between(cls, game: Game, before: Record, move: int, resumed: Record) -> "Step":
-        goes_on = resumed["legal"] and resumed["deal"] == before["deal"]
-        return cls(before, move, resumed if goes_on else closing_table(game, before, move), resumed)
-
-    @property
-    def seat(self) -> int:
-        return int(self.before["turn"])
-
-    @property
-    def ends_deal(self) -> bool:
-        return bool(self.after["deal_over"])
-
-    @property
-    def chips_moved(self) -> list[int]:
-        """By seat, without the next deal's ante."""
-        return (self.after["chips"] - self.before["chips"])[: self.before["players"]].tolist()
 
 
 class Cursor:

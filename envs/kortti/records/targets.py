@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from kortti.errors import KorttiError
-from kortti.files import write_atomically
+from kortti.core.errors import KorttiError
+from kortti.core.files import write_atomically
 
 
 def free_path(

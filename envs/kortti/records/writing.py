@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Sequence
 
-from kortti.cards import card_name
+from kortti.core.game import Game
 from kortti.records.record import FORMAT, VERSION, Deal, GameRecord
 from kortti.records.targets import write_file
 
@@ -32,21 +32,21 @@ def record_to_json(record: GameRecord) -> str:
     ]
     # Whole rounds of the table on each line, so that tricks line up.
     per_line = _MOVES_A_LINE - _MOVES_A_LINE % record.rules.num_players
-    deals = ",\n".join(_deal_json(deal, per_line) for deal in record.deals)
+    deals = ",\n".join(_deal_json(record.game, deal, per_line) for deal in record.deals)
     result = json.dumps({"finished": record.finished, "chips": record.chips})
     lines += [f'  "deals": [\n{deals}\n  ]', f'  "result": {result}']
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def _deal_json(deal: Deal, per_line: int) -> str:
-    hands = _block([f"[{_names(hand)}]" for hand in deal.hands])
+def _deal_json(game: Game, deal: Deal, per_line: int) -> str:
+    hands = _block([f"[{_names(game, hand)}]" for hand in deal.hands])
     starts = range(0, len(deal.moves), per_line)
-    moves = _block([_names(deal.moves[start : start + per_line]) for start in starts])
+    moves = _block([_names(game, deal.moves[start : start + per_line]) for start in starts])
     return f'    {{\n      "hands": {hands},\n      "moves": {moves}\n    }}'
 
 
-def _names(moves: Sequence[int]) -> str:
-    return ", ".join(f'"{card_name(move)}"' for move in moves)
+def _names(game: Game, moves: Sequence[int]) -> str:
+    return ", ".join(f'"{game.move_name(move)}"' for move in moves)
 
 
 def _block(lines: list[str]) -> str:

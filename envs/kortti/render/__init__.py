@@ -8,12 +8,12 @@ from typing import Literal, overload
 
 import numpy as np
 
-from kortti.compiled import Array, Record
-from kortti.game import Game
-from kortti.games.options import Rules, one_of
+from kortti.core.compiled import Array, Record
+from kortti.core.game import Game
+from kortti.core.options import Rules, one_of
+from kortti.core.words import card_label
 from kortti.render.staging import checked_seat, scene_of
 from kortti.render.text import fit_for_stdout, scene_text
-from kortti.render.words import card_label
 
 __all__ = ["RENDER_MODES", "card_label", "checked_mode", "checked_seat", "render_table"]
 

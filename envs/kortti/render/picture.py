@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from kortti.cards import NUM_RANKS, NUM_SUITS
+from kortti.core.cards import NUM_RANKS, NUM_SUITS
+from kortti.core.scene import Rows, Scene, Seat, Stakes, Trick
+from kortti.core.words import rank_label, signed
 from kortti.render import sprites
-from kortti.render.scene import Rows, Scene, Seat, Stakes, Trick
 from kortti.render.sprites import GOLD, LARGE, PAPER, SMALL, CardSize, Colour, lettering, plate
-from kortti.render.words import rank_label, signed
 
 WIDTH, HEIGHT = 1024, 672  # Video encoders want multiples of 16.
 _MIDDLE_X, _MIDDLE_Y = WIDTH // 2, 334
@@ -49,6 +49,7 @@ _LOW_LEFT = _Place(154, 428, 244, -124, 62)
 _PLACES = {
     len(places) + 1: (_BOTTOM, *places)
     for left, top in (
+        ([], [_TOP]),
         ([_FAR_TOP_LEFT], []),
         ([_LEFT], [_TOP]),
         ([_LEFT, _TOP_LEFT], []),

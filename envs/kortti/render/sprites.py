@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
-from kortti.cards import NUM_RANKS
-from kortti.render.words import rank_label
+from kortti.core.cards import NUM_RANKS
+from kortti.core.words import rank_label
 
 Colour = tuple[int, ...]
 

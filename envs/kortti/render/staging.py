@@ -1,13 +1,12 @@
 """From a table to the scene that one seat, or an onlooker of all hands, can see."""
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 
-from kortti.cards import members
-from kortti.compiled import Record
-from kortti.game import Game
-from kortti.games.options import Rules, whole_number
-from kortti.render.scene import Middle, Rows, Scene, Seat
+from kortti.core.cards import members
+from kortti.core.compiled import Record
+from kortti.core.game import Game
+from kortti.core.options import Rules, whole_number
+from kortti.core.scene import Middle, Rows, Scene, Seat, Trick
 
 
 def checked_seat(seat: object, rules: Rules, name: str = "seat") -> int | None:
@@ -55,11 +54,13 @@ def _latest_card(table: Record, previous: Record | None) -> int | None:
 def _middle(
     game: Game, rules: Rules, table: Record, latest: int | None, previous: Record | None
 ) -> Middle:
-    if find_spec(f"kortti.render.{game.name}"):
-        return game.part("render").middle(rules, table, latest, previous)
-    # A new game can be watched before anyone has written its module.
+    if game.scene:
+        return game.scene.middle(rules, table, latest, previous)
     rows = Rows(int(table["all_played"]), rules.pack, latest=latest)
-    return Middle(game.stages[int(table["stage"])], rows)
+    # Without a scene of its own, a game shows the cards played, or its trick.
+    goal = game.stages[int(table["stage"])] if len(game.stages) > 1 else ""
+    has_tricks = {"trick", "leader", "taker"} <= set(table.dtype.names)
+    return Middle(goal, Trick.on(table, latest, previous) if has_tricks else rows)
 
 
 def _seat(table: Record, seat: int, name: str, viewer: int | None, middle: Middle) -> Seat:

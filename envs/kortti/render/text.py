@@ -2,9 +2,9 @@
 
 import sys
 
-from kortti.cards import NUM_RANKS, SUIT_LETTERS, SUIT_SYMBOLS
-from kortti.render.scene import Rows, Scene, Seat, Stakes, Trick
-from kortti.render.words import card_label, card_labels, counted, rank_label, signed
+from kortti.core.cards import NUM_RANKS, SUIT_LETTERS, SUIT_SYMBOLS
+from kortti.core.scene import Rows, Scene, Seat, Stakes, Trick
+from kortti.core.words import card_label, card_labels, counted, rank_label, signed
 
 _AS_LETTERS = str.maketrans(SUIT_SYMBOLS, SUIT_LETTERS)
 
@@ -12,7 +12,7 @@ _AS_LETTERS = str.maketrans(SUIT_SYMBOLS, SUIT_LETTERS)
 def scene_text(scene: Scene) -> str:
     middle = scene.middle
     width = max(len(seat.name) for seat in scene.seats)
-    lines = [f"{scene.title}. {middle.goal}", f"  {'':{width}}  Chips  Hand"]
+    lines = [f"{scene.title}. {middle.goal}".rstrip(), f"  {'':{width}}  Chips  Hand"]
     lines += [_seat_line(seat, width) for seat in scene.seats]
     if scene.set_aside:
         lines.append(f"Set aside: {card_labels(scene.set_aside)}")

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from PIL import Image
 
-from kortti.compiled import Array
+from kortti.core.compiled import Array
 from kortti_training.evaluation.score import Score
 from kortti_training.extras import require_train_extra
 

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from kortti.compiled import Array
+from kortti.core.compiled import Array
 from kortti_training.evaluation.ladder import Ladder
 
 _CELL_WIDTH, _CELL_HEIGHT, _MARGIN = 84, 52, 16

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from kortti.errors import CheckpointError, KorttiError
-from kortti.game import Game
-from kortti.games.options import Rules, whole_number
+from kortti.core.errors import CheckpointError, KorttiError
+from kortti.core.game import Game
+from kortti.core.options import Rules, whole_number
 from kortti.policies.base import Policy
 from kortti.policies.loading import PolicySpec, is_built_in, load_policy
 from kortti_training.evaluation.match import Progress, load_sides, play_match

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from kortti import flow
-from kortti.catalogue import game_and_rules_of
-from kortti.compiled import Array
-from kortti.game import Game
-from kortti.games.options import Rules, whole_number
+from kortti.core import flow
+from kortti.core.compiled import Array
+from kortti.core.game import Game
+from kortti.core.options import Rules, whole_number
+from kortti.core.registry import game_and_rules_of
+from kortti.core.tables import Tables
 from kortti.policies.base import Policy
 from kortti.policies.loading import PolicySpec, load_policy
-from kortti.tables import Tables
 from kortti_training.evaluation.score import Estimate, Score
 from kortti_training.seeds import Purpose, derived_seed, generator
 

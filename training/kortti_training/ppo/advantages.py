@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kortti.compiled import Array, kernel
+from kortti.core.compiled import Array, kernel
 
 
 @kernel()

@@ -10,15 +10,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kortti.compiled import Array
-from kortti_training.ppo.errors import TrainingError
+from kortti.core.compiled import Array
 from kortti_training.ppo.model import FrozenModel, Hardware, Model
 from kortti_training.ppo.pool import thinned
-from kortti_training.ppo.ranks import Ranks, Team
 from kortti_training.ppo.rollout import fresh_tables
-from kortti_training.ppo.state import RunState, Snapshot
 from kortti_training.ppo.stopwatch import network_time, waiting_time
 from kortti_training.ppo.worker import Worker
+from kortti_training.runs.errors import TrainingError
+from kortti_training.runs.ranks import Ranks, Team
+from kortti_training.runs.state import RunState, Snapshot
 from kortti_training.seeds import Purpose, generator
 
 T = TypeVar("T")

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kortti.compiled import Array, kernel
-from kortti_training.ppo.config import Ppo
+from kortti.core.compiled import Array, kernel
+from kortti_training.config.keys import Ppo
 
 # Finite, so that an absent move has probability 0 and adds 0, not NaN, to the entropy.
 _ABSENT = -1e30

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kortti.compiled import Array
-from kortti.errors import KorttiError
-from kortti.features.encoding import Encoder, Inputs, encoders_for
-from kortti.game import Game
-from kortti.policies.architecture import Operations, Shape, forward
+from kortti.core.compiled import Array
+from kortti.core.errors import KorttiError
+from kortti.core.game import Game
+from kortti.policies.architecture import ABSENT, Operations, Shape, forward
+from kortti.policies.encoding import Encoder, Inputs
 from kortti.policies.network import GreedyPolicy
 from kortti_training.ppo.stopwatch import network_time
 
@@ -21,6 +21,8 @@ TORCH: Operations[Tensor] = Operations(
     relu=torch.relu_,
     join=lambda left, right: torch.cat((left, right), dim=1),
     take_rows=lambda x, rows: x.index_select(0, rows),
+    sum_rows=lambda x, rows, size: x.new_zeros(size, x.shape[1]).index_add(0, rows, x),
+    spread=lambda x, cells, size: x.new_full((size,), ABSENT).scatter(0, cells, x),
 )
 
 # Small last layers start the policy near uniform and the value near zero.
@@ -76,7 +78,8 @@ class Model:
         self.game, self.shape, self.hardware = game, shape, hardware
         self._shapes = shape.of_game(game)
         self.expert_sizes = [
-            sum(map(math.prod, shape.of_expert(encoder).values())) for encoder in encoders_for(game)
+            sum(map(math.prod, shape.of_expert(encoder).values()))
+            for encoder in shape.reading(game).encoders
         ]
         self.vector = self.flatten(weights)
 
@@ -105,8 +108,10 @@ class Model:
         device, dtype = self.hardware.device, self.hardware.dtype
         context, suits, moves = (torch.from_numpy(x).to(device, dtype) for x in inputs[:3])
         owner = torch.from_numpy(inputs.owner).to(device)
-        tensors = Inputs(context, suits, moves, owner, inputs.num_decisions, inputs.num_moves)
-        logits, values = forward(TORCH, weights, encoder.name, self.shape.depth, tensors)
+        cells = torch.from_numpy(inputs.cells).to(device)
+        tensors = Inputs(context, suits, moves, owner, cells, inputs.num_decisions)
+        logits, values = forward(TORCH, weights, encoder, self.shape.depth, tensors)
+        logits = logits.flatten()[cells]
         return logits.float(), values.float()
 
 
@@ -115,6 +120,7 @@ class FrozenModel(GreedyPolicy):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model.game, "learner")
+        self.reading = model.shape.reading(model.game)
         self._model, self._weights = model, model.named(model.working_copy())
 
     def logits_and_values(self, encoder: Encoder, inputs: Inputs[Array]) -> tuple[Array, Array]:
@@ -122,5 +128,11 @@ class FrozenModel(GreedyPolicy):
             logits, values = self._model.run(self._weights, encoder, inputs)
             return logits.cpu().numpy(), values.cpu().numpy()
 
-    def move_logits(self, encoder: Encoder, views: Array, candidates: Array, rows: Array) -> Array:
-        return self.logits_and_values(encoder, encoder(views, candidates, rows, padded))[0]
+    def _judge(
+        self, encoder: Encoder, views: Array, options: Array, rows: Array
+    ) -> tuple[Array, Array]:
+        inputs = encoder(views, options, rows, padded)
+        logits, values = self.logits_and_values(encoder, inputs)
+        table = np.zeros((len(rows), self.game.num_actions), np.float32)
+        table.flat[inputs.cells] = logits
+        return table, values

@@ -1,6 +1,6 @@
 """The pool of frozen snapshots that the learner also plays against."""
 
-from kortti_training.ppo.state import Snapshot
+from kortti_training.runs.state import Snapshot
 
 
 def thinned(pool: list[Snapshot], size: int) -> list[Snapshot]:

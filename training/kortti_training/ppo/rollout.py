@@ -10,16 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kortti.cards import NO_CARD
-from kortti.compiled import Array
-from kortti.features.encoding import encoders_for
-from kortti.games.table import MAX_PLAYERS
+from kortti.core.cards import NO_CARD
+from kortti.core.compiled import Array
+from kortti.core.script import UNSCRIPTED
+from kortti.core.table import MAX_PLAYERS
+from kortti.core.tables import Tables
 from kortti.policies.base import Policy
 from kortti.policies.bots import RandomPolicy
-from kortti.script import UNSCRIPTED
-from kortti.tables import Tables
+from kortti.policies.encoding import by_features
+from kortti.policies.stakes import play_deal_at_random, stakes
+from kortti_training.config.keys import Config, stage_keys
 from kortti_training.ppo.advantages import estimate_advantages
-from kortti_training.ppo.config import Config, stage_keys
 from kortti_training.ppo.model import FrozenModel, padded
 from kortti_training.ppo.rollout_kernels import (
     DEAL_OVER,
@@ -28,7 +29,6 @@ from kortti_training.ppo.rollout_kernels import (
     kernels_for,
     sample_moves,
 )
-from kortti_training.ppo.stakes import play_deal_at_random, stakes
 
 
 class Experience(NamedTuple):
@@ -140,7 +140,7 @@ class Collector:
         steps: list[tuple[Array, ...]] = []
 
         def answer(expert: int, rows: Array) -> None:
-            encoder = encoders_for(self.game)[expert]
+            encoder = by_features(self.game).encoders[expert]
             inputs = encoder(views, options, rows, padded)
             logits, values = learner.logits_and_values(encoder, inputs)
             choices, log_probabilities = np.empty_like(rows), np.empty_like(values)

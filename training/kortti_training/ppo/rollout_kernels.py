@@ -5,12 +5,13 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from kortti import flow
-from kortti.bitsets import count, lowest, nth, several
-from kortti.cards import NO_CARD
-from kortti.compiled import Array, Record, compiled, kernel
-from kortti.game import Game
-from kortti.shuffle import deal_hands
+from kortti.core import flow
+from kortti.core.bitsets import count, lowest, nth, several
+from kortti.core.cards import NO_CARD
+from kortti.core.compiled import Array, Record, compiled, kernel
+from kortti.core.game import Game
+from kortti.core.shuffle import deal_hands
+from kortti.policies.encoding import by_features
 
 LEARNER = 0
 DEAL_OVER = -1
@@ -33,7 +34,7 @@ def _lead(table: Record, seat: int) -> float:
 
 @cache
 def kernels_for(game: Game) -> RolloutKernels:
-    rules, sight, features = game.rules, game.observation, game.part("features")
+    rules, sight, features = game.rules, game.observation, by_features(game).sorter
 
     @kernel(game.id)
     def deal_again(tables: Array, streams: Array, script: Array) -> None:

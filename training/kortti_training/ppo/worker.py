@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kortti.compiled import Array
-from kortti.features.encoding import encoders_for
+from kortti.core.compiled import Array
 from kortti.policies.base import Policy
+from kortti.policies.encoding import by_features
 from kortti.policies.loading import load_policy
 from kortti.policies.network import NetworkPolicy
-from kortti_training.ppo.config import Config
+from kortti_training.config.keys import Config
 from kortti_training.ppo.loss import DIAGNOSTICS, Minibatch, log_policy, ppo_loss
 from kortti_training.ppo.model import FrozenModel, Model, padded
 from kortti_training.ppo.rollout import Collector
@@ -35,7 +35,7 @@ class Worker:
     def __init__(self, config: Config, model: Model, tables: Array) -> None:
         self.collector = Collector(config, tables)
         self._config, self._model = config, model
-        self._encoders = encoders_for(model.game)
+        self._encoders = by_features(model.game).encoders
         self._fixed_opponents = [_opponent(spec, model) for spec in config.opponents.specs]
 
     def collect(
@@ -97,7 +97,7 @@ class Worker:
             batch = Minibatch(*(torch.from_numpy(c[rows]).to(vector.device) for c in columns))
             with network_time:
                 logits, values = model.run(weights, encoder, inputs)
-                log_p = log_policy(logits, inputs.owner[: inputs.num_moves])
+                log_p = log_policy(logits, inputs.owner[: len(inputs.cells)])
                 loss, diagnostics = ppo_loss(log_p, values, batch, self._config.ppo, entropy_weight)
             losses.append(loss)
             self._sums[expert] += diagnostics.cpu()

@@ -3,11 +3,11 @@
 A deal that agrees with a view is a way to put every unseen card in a place that is open to it.
 """
 
-from kortti.bitsets import below, count, holds, lowest, nth, only, whole_suit, without_lowest
-from kortti.cards import NUM_CARDS, NUM_SUITS
-from kortti.compiled import Array, Record, blank, compiled, record_type
-from kortti.games.table import MAX_PLAYERS
-from kortti.shuffle import draw
+from kortti.core.bitsets import below, count, holds, lowest, nth, only, whole_suit, without_lowest
+from kortti.core.cards import FULL_PACK, NUM_CARDS, NUM_SUITS
+from kortti.core.compiled import Array, Record, blank, compiled, record_type
+from kortti.core.shuffle import draw
+from kortti.core.table import MAX_PLAYERS, MIN_PLAYERS
 
 # The observer's hand is known, so its index stands for the cards that nobody holds.
 ASIDE = 0
@@ -47,6 +47,8 @@ def _add(places: Record, holder: int, cards: int, number: int) -> None:
 @compiled
 def lay_out(clues: Record, places: Record) -> bool:
     """Fill in blank `places`. False if the hands have more places than there are cards."""
+    if not MIN_PLAYERS <= clues.players <= MAX_PLAYERS or not 0 <= clues.unseen <= FULL_PACK:
+        return False
     places.players = clues.players
     places.free_cards = clues.unseen
     for holder in range(clues.players - 1, ASIDE - 1, -1):
@@ -62,7 +64,7 @@ def lay_out(clues: Record, places: Record) -> bool:
                     _add(places, holder, lower, 1)
                     places.free_cards &= ~lower
                     size -= 1
-        if size < 0:
+        if not 0 <= size <= NUM_CARDS:
             return False
         if size:
             _add(places, holder, cards, size)

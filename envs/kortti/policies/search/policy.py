@@ -7,18 +7,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from kortti.cards import NUM_ACTIONS, NUM_CARDS
-from kortti.compiled import Array
-from kortti.errors import KorttiError
-from kortti.game import Game
-from kortti.games.options import whole_number
-from kortti.games.table import MAX_PLAYERS
+from kortti.core.cards import NUM_CARDS
+from kortti.core.compiled import Array
+from kortti.core.errors import KorttiError
+from kortti.core.game import Game
+from kortti.core.options import whole_number
+from kortti.core.views import as_mask, pack
 from kortti.policies.base import Policy
 from kortti.policies.bots import TipsPolicy
-from kortti.policies.search.places import CLUES
-from kortti.policies.search.sampling import sample_deals
+from kortti.policies.search.positions import hidden_hands, not_a_turn, search_part
 from kortti.policies.search.trials import trial_kernel
-from kortti.script import UNSCRIPTED
 
 DEFAULT_SAMPLES = 64
 MAX_SAMPLES = 100_000
@@ -35,7 +33,8 @@ class SearchPolicy(Policy):
     def __init__(self, game: Game, samples: int = DEFAULT_SAMPLES, seed: int | None = None) -> None:
         self.samples = whole_number("samples", samples, 1, MAX_SAMPLES)
         super().__init__(game, f"search:{self.samples}")
-        self._tips = TipsPolicy(game)
+        search_part(game)
+        self._tips = TipsPolicy(game) if game.tips else None
         self.reseed(seed)
 
     @classmethod
@@ -54,26 +53,40 @@ class SearchPolicy(Policy):
         self._random = np.random.default_rng(seed)
 
     def decide(self, views: Array, legal: Array) -> Array:
-        """The best move. A tie goes to the move of `tips`, or else to the lowest id."""
-        ratings = self.rate(views, legal)
+        return self._best(self.rate(views, legal), views, legal)
+
+    def _best(self, ratings: Array, views: Array, legal: Array) -> Array:
+        """A tie goes to the move of `tips`, or else to the lowest id."""
+        if self._tips is None:
+            return ratings.argmax(axis=1)
         advised = self._tips.decide(views, legal)
         as_good = ratings[np.arange(len(legal)), advised] == ratings.max(axis=1)
         return np.where(as_good, advised, ratings.argmax(axis=1))
 
+    def _values(self, views: Array, legal: Array) -> Array:
+        """The best of some noisy means is too high, so the move is rated again on other deals."""
+        moves = self.decide(views, legal)
+        streams = self._random.integers(1 << 63, size=len(legal))
+        return self._rate(views, np.int64(1) << moves, streams).max(axis=1)
+
     def rate(self, views: Array, legal: Array) -> Array:
         """The mean of the chips above the table's mean, from this move to the end of the deal."""
+        views = self._checked(views, legal)
         streams = np.zeros(len(legal), np.int64)
         has_choice = legal & (legal - 1) != 0
         streams[has_choice] = self._random.integers(1 << 63, size=has_choice.sum())
-        leads = np.zeros((len(legal), NUM_ACTIONS), np.int64)
-        try_moves, stride = trial_kernel(self.game), max(1, _DEALS_AT_ONCE // self.samples)
+        return self._rate(views, legal, streams)
+
+    def _rate(self, views: Array, legal: Array, streams: Array) -> Array:
+        game, stride = self.game, max(1, _DEALS_AT_ONCE // self.samples)
+        leads = np.zeros((len(legal), game.num_actions), np.int64)
         for start in range(0, len(legal), stride):
             rows = slice(start, start + stride)
-            deals = self._deals(views[rows], streams[rows])
-            if not try_moves(views[rows], legal[rows], deals, UNSCRIPTED.hands, leads[rows]):
-                raise KorttiError(f"this observation and mask are not a turn in {self.game.id}")
-        is_legal = legal[:, None] >> np.arange(NUM_ACTIONS) & 1
-        return np.where(is_legal, leads / (self.samples * views["players"][:, None]), -np.inf)
+            deals = hidden_hands(game, views[rows], streams[rows], self.samples)
+            if not trial_kernel(game)(views[rows], legal[rows], deals, streams[rows], leads[rows]):
+                raise not_a_turn(game)
+        means = leads / (self.samples * views["players"][:, None])
+        return np.where(as_mask(game, legal), means, -np.inf)
 
     def sample_hands(self, observation: Mapping[str, Any]) -> Array:
         """Deals such as a search would try: bool [samples, seat, card].
@@ -84,17 +97,8 @@ class SearchPolicy(Policy):
         flat = np.asarray(observation.get("observation") if hasattr(observation, "get") else None)
         if flat.ndim != 1:
             raise KorttiError("sample_hands takes one observation, as the dict that an env gives")
-        views, _ = self._pack(flat, np.ones(NUM_ACTIONS))
-        hands = self._deals(views, self._random.integers(1 << 63, size=1))[0]
+        views, _, _ = pack(self.game, flat, np.ones(self.game.num_actions))
+        streams = self._random.integers(1 << 63, size=1)
+        hands = hidden_hands(self.game, views, streams, self.samples)[0]
         hands[:, 0] = views["hand"]
         return hands[:, : views["players"][0], None] >> np.arange(NUM_CARDS) & 1 == 1
-
-    def _deals(self, views: Array, streams: Array) -> Array:
-        clues = np.empty(len(views), CLUES)
-        for name in ("players", "unseen", "hand_sizes", "lacks"):
-            clues[name] = views[name]
-        clues["unexplained_leads"] = self.game.part("policies.search").unexplained_leads(views)
-        deals = np.empty((len(views), self.samples, MAX_PLAYERS), np.int64)
-        if not sample_deals(clues, streams, deals):
-            raise KorttiError("no deal of the unseen cards agrees with this observation")
-        return deals

@@ -6,10 +6,10 @@ Each card goes to one of the holders that can take it, in proportion to the hold
 
 import numpy as np
 
-from kortti.bitsets import count, holds, lowest, nth, only, without_lowest
-from kortti.compiled import Array, Record, blank, compiled, record_type
-from kortti.games.table import MAX_PLAYERS
-from kortti.shuffle import draw, substream
+from kortti.core.bitsets import count, holds, lowest, nth, only, without_lowest
+from kortti.core.compiled import Array, Record, blank, compiled, record_type
+from kortti.core.shuffle import draw, substream
+from kortti.core.table import MAX_PLAYERS
 
 # A deal of the bound cards, and the room that it leaves for the free ones.
 PARTIAL = record_type({"hands": MAX_PLAYERS, "room": MAX_PLAYERS})

@@ -6,20 +6,17 @@ cancels that factor. Cards that anyone may hold are shuffled anew for every samp
 
 import numpy as np
 
-from kortti.bitsets import count, lowest, only, without_lowest
-from kortti.cards import NUM_CARDS
-from kortti.compiled import Array, Record, blank, compiled, kernel
-from kortti.games.table import MAX_PLAYERS
+from kortti.core.bitsets import count, lowest, only, without_lowest
+from kortti.core.compiled import Array, Record, blank, compiled, kernel
+from kortti.core.shuffle import STOCK, draw, substream
+from kortti.core.table import MAX_PLAYERS
 from kortti.policies.search.places import PLACES, fill_somehow, lay_out
 from kortti.policies.search.proposals import BY_HOLDER, PARTIAL, balance, fraction, propose
-from kortti.shuffle import draw, substream
 
 _WARM_UP = 16
 # Between two samples the chain takes enough steps to stay put at most this often.
 _REPEATS = 0.1
 _MOST_STEPS = 24
-
-_STOCK = np.dtype([("cards", "u1", (NUM_CARDS,))])
 
 
 @compiled
@@ -64,7 +61,7 @@ def _complete(deal: Record, stock: Array, left: int, stream: int, hands: Array) 
 @compiled
 def _sample(clues: Record, stream: int, deals: Array) -> bool:
     places, deal = blank(PLACES), blank(PARTIAL)
-    stock, pull = blank(_STOCK).cards, blank(BY_HOLDER).values
+    stock, pull = blank(STOCK).cards, blank(BY_HOLDER).values
     if not lay_out(clues, places):
         return False
     balance(places, clues.unseen, pull)

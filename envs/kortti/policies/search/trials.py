@@ -3,37 +3,51 @@
 from collections.abc import Callable
 from functools import cache
 
-from kortti import flow
-from kortti.bitsets import lowest, without_lowest
-from kortti.cards import NUM_CARDS
-from kortti.compiled import Array, Record, blank, compiled, kernel
-from kortti.game import Game
-from kortti.games.table import MAX_PLAYERS
-from kortti.playouts import copy_of, play_out
-
-# No real deal is longer. A damaged observation could otherwise have everyone pass for ever.
-_LONGEST_DEAL = NUM_CARDS * MAX_PLAYERS
-
-
-@compiled
-def _lead_of_first_seat(table: Record) -> int:
-    """Its chips above the table's mean, times the players, so that ties are exact."""
-    lead = table.players * table.chips[0]
-    for seat in range(MAX_PLAYERS):
-        lead -= table.chips[seat]
-    return lead
+from kortti.core import flow
+from kortti.core.bitsets import count, holds, lowest, nth, several, without_lowest
+from kortti.core.compiled import Array, Record, blank, compiled, copy_of, kernel
+from kortti.core.game import Game
+from kortti.core.shuffle import draw
+from kortti.core.table import MAX_PLAYERS
+from kortti.policies.search.positions import restore_position, search_part
 
 
 @cache
 def trial_kernel(game: Game) -> Callable[..., bool]:
-    rules, search = game.rules, game.part("policies.search")
+    rules, sight, search, tips = game.rules, game.observation, search_part(game), game.tips
+    view_type, longest_deal = game.layout.view_type, game.longest_deal
+
+    @compiled
+    def by_tips(view: Record, legal: int, stream: int) -> tuple[int, int]:
+        return stream, tips.choose(view, legal)
+
+    @compiled
+    def at_random(view: Record, legal: int, stream: int) -> tuple[int, int]:
+        stream, index = draw(stream, count(legal))
+        return stream, nth(legal, index)
+
+    player = by_tips if tips else at_random
+
+    @compiled
+    def play_out(table: Record, move: int, stream: int) -> None:
+        for _ in range(longest_deal):  # A made-up position could have everyone pass for ever.
+            flow.play_in_deal(rules, table, move, False)
+            if not table.legal:
+                return
+            move = lowest(table.legal)
+            if several(table.legal):
+                view = blank(view_type)  # What the player does not read is never computed.
+                sight.observe(table, table.turn, view)
+                stream, move = player(view, table.legal, stream)
+                if search.is_settled(view) or not holds(table.legal, move):
+                    return
 
     @kernel(game.id)
-    def try_moves(views: Array, legal: Array, deals: Array, script: Array, leads: Array) -> bool:
+    def try_moves(views: Array, legal: Array, deals: Array, streams: Array, leads: Array) -> bool:
         """Add up `leads` [row, move] over the deals. False if some row is not a position."""
         for row in range(len(views)):
             start = blank(rules.TABLE)
-            if not search.restore(views[row], start) or legal[row] & ~rules.legal_moves(start):
+            if not restore_position(rules, search, views[row], legal[row], start):
                 return False
             for sample in range(deals.shape[1]):
                 for seat in range(1, MAX_PLAYERS):
@@ -42,9 +56,8 @@ def trial_kernel(game: Game) -> Callable[..., bool]:
                 while untried:
                     move, untried = lowest(untried), without_lowest(untried)
                     table = copy_of(start)
-                    flow.advance(rules, table, script, move, flow.SKIP_NONE)
-                    play_out(rules, search.follow_tips, table, script, 0, _LONGEST_DEAL)
-                    leads[row, move] += _lead_of_first_seat(table)
+                    play_out(table, move, streams[row] + sample)
+                    leads[row, move] += flow.lead_of(table, 0)
         return True
 
     return try_moves

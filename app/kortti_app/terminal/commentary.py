@@ -1,0 +1,63 @@
+"""Telling the moves of a game as they are made, and the score after each deal."""
+
+from collections.abc import Sequence
+
+from kortti.core.compiled import Record
+from kortti.core.game import Game
+from kortti.core.words import card_label, counted, signed
+from kortti.records import Step
+from kortti.render.guide import Guide
+from kortti_app.terminal.screen import Screen
+
+
+class Commentary:
+    """It says only what everyone at the table sees."""
+
+    def __init__(self, game: Game, names: Sequence[str], screen: Screen) -> None:
+        self._guide, self._names, self._screen = Guide(game), names, screen
+        self._untold: list[str] = []
+        self._last_seat: int | None = None
+        self.balances = [0] * len(names)
+        """At the end of the last deal, before the next ante."""
+
+    def tell(self, step: Step) -> None:
+        if self._untold and step.seat == self._last_seat:
+            self._untold[-1] += f" {card_label(step.move)}"
+        else:
+            self._untold.append(f"{self._names[step.seat]} {card_label(step.move)}")
+        self._last_seat = step.seat
+        events = self._guide.events(step, self._names)
+        if events or step.ends_deal:
+            self.flush()
+        for event in events:
+            self._screen.say(f"    {event}")
+        if step.ends_deal:
+            self._score(step.after if step.resumed["legal"] else step.resumed)
+
+    def flush(self) -> None:
+        """Moves are gathered into lines, so that a trick or a run reads as one."""
+        lines: list[str] = []
+        for phrase in self._untold:
+            if lines and len(lines[-1]) + len(phrase) + 2 <= self._screen.width:
+                lines[-1] += f", {phrase}"
+            else:
+                lines.append(f"  {phrase}")
+        self._untold.clear()
+        for line in lines:
+            self._screen.show(line)
+
+    def _score(self, table: Record) -> None:
+        names, screen = self._names, self._screen
+        chips = table["chips"][: len(names)].tolist()
+        width = max(map(len, names))
+        screen.show()
+        screen.show(f"Score after deal {table['deal'] + 1} of {table['deals_total']}", "bold")
+        screen.show(f"  {'':{width}}   Deal  Total")
+        for name, total, earlier in zip(names, chips, self.balances, strict=True):
+            screen.show(f"  {name:{width}}  {signed(total - earlier):>5}  {signed(total):>5}")
+        self.balances = chips
+        if not table["legal"]:
+            best = [name for name, total in zip(names, chips, strict=True) if total == max(chips)]
+            outcome = f"{best[0]} won" if len(best) == 1 else f"{' and '.join(best)} tied"
+            screen.show()
+            screen.say(f"The game is over: {outcome} with {counted(max(chips), 'chip')}.")

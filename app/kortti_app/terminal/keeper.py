@@ -1,0 +1,49 @@
+"""Keeping the record of a game on disk while it is being played."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from kortti.core.errors import KorttiError
+from kortti.records import GameRecord, record_to_json, save_record
+from kortti.records.targets import free_path
+from kortti_app.terminal.screen import Screen
+
+
+class Keeper:
+    def __init__(self, screen: Screen) -> None:
+        self._screen = screen
+        self._failing = False
+        self.path: Path | None = None
+
+    def start(self, record: GameRecord, path: Path, overwrite: bool = False) -> None:
+        """Write the file at once, so that a bad path is known before any more is played."""
+        target = free_path(path, overwrite, how="start with --overwrite")
+        save_record(record, target, overwrite)
+        self.path, self._failing = target, False
+
+    def update(self, record: GameRecord) -> None:
+        assert self.path is not None
+        try:
+            save_record(record, self.path, overwrite=True)
+        except KorttiError as error:
+            if not self._failing:
+                self._screen.show(f"Warning: {error}. Type save FILE to use another file.")
+            self._failing = True
+        else:
+            self._failing = False
+
+    def finish(self, record: GameRecord) -> None:
+        """Save for the last time: to the chosen file, a temporary one, or else the screen."""
+        self.update(record)
+        if self._failing:
+            try:
+                handle, name = tempfile.mkstemp(".json", "kortti-record-")
+                os.close(handle)
+                save_record(record, name, overwrite=True)
+            except (OSError, KorttiError):
+                self._screen.show("No file can be written, so here is the record:")
+                self._screen.show(record_to_json(record))
+                return
+            self.path = Path(name)
+        self._screen.show(f"The record is in {self.path}")

@@ -1,0 +1,1 @@
+"""Cards, compiled code, tables, observations, and the registry of games."""

@@ -1,0 +1,76 @@
+"""Card ids, names and sets of cards.
+
+A card is `13 * suit + rank`. A set of cards, or of moves, is an integer with one bit for each.
+"""
+
+import reprlib
+from collections.abc import Iterable
+from numbers import Integral
+
+from kortti.core.errors import KorttiError
+
+SUIT_LETTERS = "CDHS"
+SUIT_SYMBOLS = "♣♦♥♠"
+SUIT_NAMES = ("clubs", "diamonds", "hearts", "spades")
+RANK_LETTERS = "23456789TJQKA"
+
+NUM_SUITS = 4
+NUM_RANKS = 13
+NUM_CARDS = 52
+PASS = 52
+NUM_ACTIONS = 53  # Of the built-in games.
+MAX_ACTIONS = 64
+NO_CARD = -1
+NO_SUIT = -1
+
+TWO, SEVEN, QUEEN, KING, ACE = 0, 5, 10, 11, 12
+
+FULL_PACK = (1 << NUM_CARDS) - 1
+CLUBS = (1 << NUM_RANKS) - 1
+TWOS = sum(1 << NUM_RANKS * suit for suit in range(NUM_SUITS))
+SEVENS = TWOS << SEVEN
+QUEENS = TWOS << QUEEN
+KINGS = TWOS << KING
+ACES = TWOS << ACE
+
+_SUIT_SPELLINGS = {
+    spelling: suit
+    for spellings in (SUIT_LETTERS, SUIT_SYMBOLS, "♧♢♡♤")
+    for suit, spelling in enumerate(spellings)
+}
+_RANK_SPELLINGS = {letter: rank for rank, letter in enumerate(RANK_LETTERS)} | {"10": 8}
+# Phones and chat programs put a variation selector after a suit symbol.
+_IGNORED = str.maketrans("", "", " \t\ufe0e\ufe0f")
+
+
+def card_name(move: int) -> str:
+    """`"QS"` for 49, and `"pass"` for 52."""
+    if move == PASS:
+        return "pass"
+    if not 0 <= move < NUM_CARDS:
+        raise KorttiError(f"{move} is not an action from 0 to {PASS}")
+    suit, rank = divmod(move, NUM_RANKS)
+    return RANK_LETTERS[rank] + SUIT_LETTERS[suit]
+
+
+def parse_card(card: object) -> int:
+    """The id of a card given by id or by name: `49`, `"QS"`, `"qs"`, `"10h"` or `"Q♠"`."""
+    if isinstance(card, str):
+        text = card.translate(_IGNORED).strip().upper()
+        if text[:-1] in _RANK_SPELLINGS and text[-1] in _SUIT_SPELLINGS:
+            return NUM_RANKS * _SUIT_SPELLINGS[text[-1]] + _RANK_SPELLINGS[text[:-1]]
+    elif isinstance(card, Integral) and not isinstance(card, bool) and 0 <= int(card) < NUM_CARDS:
+        return int(card)
+    raise KorttiError(
+        f"{reprlib.repr(card)} is not a card: give a name such as 'QS' or '10h', or an id 0 to 51"
+    )
+
+
+def card_set(cards: Iterable[object]) -> int:
+    return sum({1 << parse_card(card) for card in cards})
+
+
+def members(moves: int) -> list[int]:
+    """The ids in a set of cards or moves, rising."""
+    moves = int(moves) % (1 << MAX_ACTIONS)  # Action 63 is the sign bit.
+    return [move for move in range(moves.bit_length()) if moves >> move & 1]

@@ -1,0 +1,46 @@
+"""Reading files as people save them, and writing files that are never half there."""
+
+import codecs
+import os
+import stat
+from pathlib import Path
+
+from kortti.core.errors import KorttiError
+
+PARTIAL_SUFFIX = ".partial"
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    """A small text file in UTF-8 or UTF-16, without its BOM and with plain line ends."""
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise KorttiError(f"{path} is not a file")
+        with path.open("rb") as file:
+            data = file.read(most_bytes + 1)
+    except OSError as error:
+        raise KorttiError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > most_bytes:
+        raise KorttiError(f"{path} is larger than the limit of {most_bytes:,} bytes")
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data[: error.start].count(b"\n") + 1
+        raise KorttiError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Replace a file in one step. If anything fails, the old file stays as it was."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+    try:
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        if os.path.lexists(partial):
+            partial.unlink()

@@ -1,0 +1,79 @@
+"""The order of the moves in the current deal.
+
+A table that keeps its history has two more fields, and rules that are the game's own wrapped in
+a note-taker. Tables without it therefore run the same code as if there were no such thing.
+"""
+
+from functools import cache
+from types import ModuleType
+
+import numpy as np
+
+from kortti.core.bitsets import holds
+from kortti.core.cards import NUM_CARDS
+from kortti.core.compiled import Array, Record, compiled, kernel
+from kortti.core.game import Game, completed
+from kortti.core.observation import seat_from
+
+# Added to a card that was not laid face up, which only its player may see.
+_FACE_DOWN = 64
+
+
+def _extended(record: np.dtype[np.void], *fields: tuple[object, ...]) -> np.dtype[np.void]:
+    return np.dtype([*record.descr, *fields], align=True)  # type: ignore[list-item]
+
+
+@cache
+def view_type(game: Game, history: bool) -> np.dtype[np.void]:
+    plain = game.layout.view_type
+    return _extended(plain, ("history", "i1", (game.longest_deal, 2))) if history else plain
+
+
+@cache
+def rules_for(game: Game, history: bool) -> ModuleType:
+    rules = game.rules
+    if not history:
+        return rules
+
+    @compiled
+    def begin_deal(table: Record) -> None:
+        table.moves_made = 0
+        rules.begin_deal(table)
+
+    @compiled
+    def play(table: Record, move: int) -> None:
+        seat, row = table.turn, table.moves_made
+        rules.play(table, move)
+        if row < len(table.log):
+            is_hidden = move < NUM_CARDS and not holds(table.all_played, move)
+            table.log[row, 0], table.log[row, 1] = seat, move + _FACE_DOWN * is_hidden
+            table.moves_made += 1
+
+    table = _extended(rules.TABLE, ("moves_made", "i8"), ("log", "i1", (game.longest_deal, 2)))
+    noting = completed(rules, keeps_history=True)
+    vars(noting).update(TABLE=table, begin_deal=begin_deal, play=play)
+    return noting
+
+
+@kernel()
+def write_histories(tables: Array, rows: Array, observers: Array, histories: Array) -> None:
+    """Rows of (seat, action) as each observer saw them, and -1 for what it did not see."""
+    for index, row in enumerate(rows):
+        table, observer, history = tables[row], observers[index], histories[index]
+        for move in range(table.moves_made):
+            seat, action = np.int64(table.log[move, 0]), table.log[move, 1]
+            history[move, 0] = seat_from(table, observer, seat)
+            is_seen = action < _FACE_DOWN or seat == observer
+            history[move, 1] = action & _FACE_DOWN - 1 if is_seen else -1
+        for move in range(table.moves_made, len(history)):
+            history[move, 0] = history[move, 1] = -1
+
+
+def words(records: Array) -> Array:
+    """Records as rows of integers, which NumPy copies whole rather than field by field."""
+    return np.ascontiguousarray(records).view(np.int64).reshape(len(records), records.itemsize // 8)
+
+
+def without_history(game: Game, views: Array) -> Array:
+    plain = game.layout.view_type
+    return words(views)[:, : plain.itemsize // 8].copy().view(plain).ravel()

@@ -1,0 +1,117 @@
+"""The one description of an observation: named fields, each a run of zeros and ones.
+
+Inside the engine an observation is a *view*: a record with one integer for each field. A view
+holds exactly what the flat array does, and `bits.py` converts between them.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kortti.core.cards import NUM_CARDS, NUM_SUITS
+from kortti.core.compiled import record_type
+from kortti.core.errors import KorttiError
+
+Encoding = Literal["cards", "set", "one-hot", "binary", "signed binary", "flag"]
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    encoding: Encoding
+    width: int
+    meaning: str
+    repeats: int = 1
+    names: Literal["a card", "a suit"] | None = None
+    """What a one-hot index stands for, which a network that treats suits alike must know."""
+
+    def decode(self, entries: np.ndarray) -> Any:
+        ones = np.flatnonzero(entries).tolist()
+        if self.encoding in ("cards", "set"):
+            return ones
+        if self.encoding == "one-hot":
+            return ones[0] if ones else None
+        if self.encoding == "flag":
+            return bool(ones)
+        negative = self.encoding == "signed binary" and bool(entries[-1])
+        return sum(1 << position for position in ones) - (negative << self.width)
+
+
+def cards(name: str, meaning: str, repeats: int = 1) -> Field:
+    return Field(name, "cards", NUM_CARDS, meaning, repeats)
+
+
+def one_hot(name: str, options: int, meaning: str) -> Field:
+    """An index below `options`. A negative one leaves the field all zero."""
+    return Field(name, "one-hot", options, meaning)
+
+
+def one_card(name: str, meaning: str) -> Field:
+    """A card's id, or NO_CARD."""
+    return Field(name, "one-hot", NUM_CARDS, meaning, names="a card")
+
+
+def one_suit(name: str, meaning: str) -> Field:
+    """A suit, or NO_SUIT."""
+    return Field(name, "one-hot", NUM_SUITS, meaning, names="a suit")
+
+
+def number(name: str, most: int, meaning: str, repeats: int = 1) -> Field:
+    """A whole number from 0 to `most`, in binary with the lowest digit first."""
+    return Field(name, "binary", most.bit_length(), meaning, repeats)
+
+
+def flag(name: str, meaning: str) -> Field:
+    return Field(name, "flag", 1, meaning)
+
+
+class Layout:
+    def __init__(self, fields: Sequence[Field]) -> None:
+        self.fields = tuple(fields)
+        for index, field in enumerate(fields):
+            if any(field.name == other.name for other in fields[:index]):
+                raise KorttiError(f"the observation has a field {field.name} already")
+            if not 1 <= field.width <= 63 or field.repeats < 1:
+                raise KorttiError(f"the field {field.name} must have 1 to 63 entries a row")
+        self.size = sum(field.width * field.repeats for field in fields)
+        self.view_type = record_type({field.name: field.repeats for field in fields})
+        self.words = [(f.width, f.encoding == "one-hot") for f in fields for _ in range(f.repeats)]
+
+    def _spans(self) -> Iterator[tuple[Field, slice]]:
+        start = 0
+        for field in self.fields:
+            stop = start + field.width * field.repeats
+            yield field, slice(start, stop)
+            start = stop
+
+    @property
+    def slices(self) -> dict[str, slice]:
+        """Where each field lies in the flat array."""
+        return {field.name: span for field, span in self._spans()}
+
+    def decode(self, observation: ArrayLike | dict[str, Any]) -> dict[str, Any]:
+        """The fields of one observation as plain Python values, by name."""
+        flat = np.asarray(
+            observation["observation"] if isinstance(observation, dict) else observation
+        )
+        if flat.shape != (self.size,):
+            raise KorttiError(f"expected an array of shape ({self.size},), not {flat.shape}")
+        decoded = {}
+        for field, span in self._spans():
+            values = [field.decode(row) for row in flat[span].reshape(field.repeats, -1)]
+            decoded[field.name] = values if field.repeats > 1 else values[0]
+        return decoded
+
+    def markdown(self) -> str:
+        """The layout as a table for the docs."""
+        rows = ["| Index | Field | Size | Encoding | Meaning |", "| --- | --- | --- | --- | --- |"]
+        for field, span in self._spans():
+            size = f"{field.repeats} × {field.width}" if field.repeats > 1 else field.width
+            rows.append(
+                f"| {span.start}:{span.stop} | `{field.name}` | {size} | {field.encoding} "
+                f"| {field.meaning} |"
+            )
+        return "\n".join(rows)

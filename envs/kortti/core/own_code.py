@@ -1,0 +1,101 @@
+"""Importing the code that a user names as `package.module:name` or `file.py:name`.
+
+Only a flag, an argument or a config that the user names may lead here. A stored file never does.
+"""
+
+import hashlib
+import os
+import re
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from kortti.core.errors import KorttiError, OwnCodeError, did_you_mean
+
+_SPEC = re.compile(r"(?P<home>.+\.py|[^\W\d]\w*(\.\w+)*):(?P<name>[^\W\d][\w.]*)", re.I | re.S)
+
+
+def split_code(spec: object) -> tuple[str, str] | None:
+    """The module or file, and the name in it, if the spec has that form."""
+    match = _SPEC.fullmatch(spec.strip()) if isinstance(spec, str) and len(spec) < 5000 else None
+    return (match["home"], match["name"]) if match else None
+
+
+def is_file(home: str) -> bool:
+    return home.lower().endswith(".py")
+
+
+@contextmanager
+def blamed(code: str | None) -> Iterator[None]:
+    """Turn an exception into a message that names the user's code, and the line in it."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        if code is None or isinstance(error, OwnCodeError):
+            raise
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if not _is_foreign(frame.filename)]
+        if isinstance(error, KorttiError) and not own:
+            raise
+        where = f" at {Path(own[-1].filename).name}, line {own[-1].lineno}" if own else ""
+        raise OwnCodeError(f"{code} raised {type(error).__name__}{where}: {error}") from error
+
+
+def _is_foreign(file: str) -> bool:
+    ours = (getattr(sys.modules.get(p), "__path__", ()) for p in ("kortti", "kortti_training"))
+    homes = [*(folder for path in ours for folder in path), Path(os.__file__).parent]
+    return "-packages" in file or file.startswith(("<frozen", *(f"{h}{os.sep}" for h in homes)))
+
+
+def load_named(spec: str) -> Any:
+    if not (parts := split_code(spec)):
+        raise KorttiError(f"{spec!r} must be of the form file.py:name or package.module:name")
+    home, name = parts
+    with blamed(f"importing {home}"):
+        found: Any = _run_file(Path(home).expanduser()) if is_file(home) else _import(home)
+    for attribute in name.split("."):
+        if not hasattr(found, attribute):
+            raise KorttiError(f"{home} has no {name!r}{did_you_mean(attribute, dir(found))}")
+        found = getattr(found, attribute)
+    return found
+
+
+def _look_also_in(folder: Path) -> None:
+    """Last, so that a stray file there cannot stand in for an installed package."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
+def _import(name: str) -> ModuleType:
+    _look_also_in(Path.cwd())  # Python does this for `python -m`, but not for a command.
+    try:
+        return import_module(name)
+    except ModuleNotFoundError as error:
+        if f"{name}.".startswith(f"{error.name}."):
+            raise KorttiError(f"there is no module {name} to import") from None
+        raise
+
+
+def _run_file(path: Path) -> ModuleType:
+    """A file is run once, and again when it has been edited."""
+    try:
+        path, source = path.resolve(), path.read_bytes()
+    except (OSError, ValueError) as error:
+        raise KorttiError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    name = f"kortti_own_{hashlib.sha256(os.fsencode(path) + source).hexdigest()[:12]}"
+    if name not in sys.modules:
+        _look_also_in(path.parent)
+        module = ModuleType(name)
+        module.__file__, sys.modules[name] = str(path), module
+        try:
+            exec(compile(source, path, "exec"), vars(module))
+        except BaseException:
+            with suppress(KeyError):
+                del sys.modules[name]
+            raise
+    return sys.modules[name]

@@ -1,0 +1,92 @@
+"""Reading the options of `reset`: a chosen dealer and scripted deals."""
+
+import warnings
+from collections.abc import Mapping, Set
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kortti.core.cards import card_name, parse_card
+from kortti.core.compiled import Array
+from kortti.core.errors import KorttiError, nearest
+from kortti.core.options import Rules, is_list, refuse, whole_number
+from kortti.core.table import MAX_PLAYERS, NOBODY
+
+_KEYS = ("dealer", "hands")
+
+
+class Script(NamedTuple):
+    dealer: int
+    hands: Array
+    """Sets of cards by deal and seat; all zero for a deal that is shuffled."""
+
+
+UNSCRIPTED = Script(NOBODY, np.zeros((0, MAX_PLAYERS), np.int64))
+
+
+def read_script(options: Mapping[str, Any] | None, rules: Rules) -> Script:
+    if options is None:
+        return UNSCRIPTED
+    if not isinstance(options, Mapping):
+        raise refuse("options", options, "a dict with the keys 'dealer' and 'hands'")
+    for key in options:
+        # Other keys are tolerated because test suites and wrappers pass their own.
+        if key not in _KEYS and (meant := nearest(str(key), _KEYS)):
+            warnings.warn(
+                f"reset ignores the option {key!r}; did you mean {meant!r}? "
+                f"The options are {' and '.join(_KEYS)}",
+                stacklevel=4,
+            )
+    dealer, deals = options.get("dealer"), options.get("hands")
+    return Script(
+        NOBODY if dealer is None else whole_number("dealer", dealer, 0, rules.num_players - 1),
+        UNSCRIPTED.hands if deals is None else _read_deals(deals, rules),
+    )
+
+
+def _read_deals(deals: Any, rules: Rules) -> Array:
+    if not is_list(deals):
+        raise refuse("hands", deals, "a list of deals, each a list of hands by seat")
+    if len(deals) > rules.deals_total:
+        raise KorttiError(
+            f"hands gives {len(deals)} deals, but an episode has {rules.deals_total}; "
+            "it is a list of deals, each a list of hands by seat"
+        )
+    hands = np.zeros((len(deals), MAX_PLAYERS), np.int64)
+    for index, deal in enumerate(deals):
+        if deal is not None:
+            try:
+                hands[index, : rules.num_players] = _read_deal(deal, rules)
+            except KorttiError as error:
+                raise KorttiError(f"deal {index + 1}: {error}") from None
+    return hands
+
+
+def _read_deal(deal: Any, rules: Rules) -> list[int]:
+    if not is_list(deal) or len(deal) != rules.num_players:
+        raise refuse("a deal", deal, f"a list of {rules.num_players} hands")
+    pack = rules.pack
+    holders: dict[int, int] = {}
+    hands = [0] * rules.num_players
+    for seat, hand in enumerate(deal):
+        owner = f"the hand of player_{seat}"
+        if not is_list(hand) and not isinstance(hand, Set):
+            raise refuse(owner, hand, "a list of cards")
+        for given in hand:
+            try:
+                card = parse_card(given)
+            except KorttiError as error:
+                raise KorttiError(f"in {owner}, {error}") from None
+            if not pack >> card & 1:
+                raise KorttiError(
+                    f"{card_name(card)} in {owner} is not in the pack for {len(deal)} players"
+                )
+            if card in holders:
+                raise KorttiError(
+                    f"{card_name(card)} is dealt twice, to player_{holders[card]} and player_{seat}"
+                )
+            holders[card] = seat
+            hands[seat] |= 1 << card
+        if len(hand) != rules.hand_size:
+            raise KorttiError(f"{owner} has {len(hand)} cards, and must have {rules.hand_size}")
+    return hands

@@ -1,0 +1,103 @@
+"""Between the observations that users hold and the views that policies work on."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from kortti.core.compiled import Array
+from kortti.core.engine import engine_for
+from kortti.core.errors import KorttiError
+from kortti.core.game import Game
+from kortti.core.history import view_type, without_history
+from kortti.core.table import MAX_PLAYERS
+
+
+def not_a_position(game: Game) -> KorttiError:
+    return KorttiError(f"this array is not an observation of {game.id}")
+
+
+def as_mask(game: Game, moves: Array) -> Array:
+    """Sets of moves as bool [rows, actions]."""
+    # Bytes of a known order, so that the bits come out by action on any processor.
+    packed = moves.astype("<i8").view(np.uint8).reshape(-1, 8)
+    return np.unpackbits(packed, axis=1, count=game.num_actions, bitorder="little").view(np.bool_)
+
+
+def pack(
+    game: Game, observation: Any, mask: Any = None, history: bool = False
+) -> tuple[Array, Array, bool]:
+    """Checked views and sets of legal moves, and whether they were given as a batch."""
+    flat, past = observation, None
+    if isinstance(observation, Mapping):
+        flat, past = observation.get("observation"), observation.get("history")
+        mask = observation.get("action_mask") if mask is None else mask
+    elif hasattr(observation, "action_mask"):  # A batch env's turn.
+        flat, past, mask = observation.observation, observation.history, observation.action_mask
+    if flat is None or mask is None:
+        raise KorttiError(
+            "a policy takes a dict with 'observation' and 'action_mask', or those two arrays"
+        )
+    flat, mask, size = _array(flat), _array(mask), game.layout.size
+    if flat.ndim not in (1, 2) or flat.shape[-1] != size:
+        raise KorttiError(
+            f"an observation of {game.id} has {size} entries, and this array has shape {flat.shape}"
+        )
+    if mask.shape != (expected := (*flat.shape[:-1], game.num_actions)):
+        raise KorttiError(f"the action mask must have shape {expected}, not {mask.shape}")
+    flats, masks = _as_bytes(flat).reshape(-1, size), _as_bytes(mask).reshape(-1, expected[-1])
+    views = np.empty(len(masks), view_type(game, True) if history else game.layout.view_type)
+    legal = np.empty(len(masks), np.int64)
+    if not engine_for(game).pack(flats, masks, views, legal):
+        for array, what in ((flat, "an observation"), (mask, "an action mask")):
+            if not ((array == 0) | (array == 1)).all():
+                raise KorttiError(
+                    f"{what} holds only zeros and ones: give it as the env gave it, unscaled"
+                )
+        if not legal.all():
+            raise KorttiError("the mask has no legal move: the seat is off turn, or the game over")
+        raise not_a_position(game)
+    if history:
+        views["history"] = _checked_history(game, past, flat.shape[:-1])
+    return views, legal, flat.ndim == 2
+
+
+def unpack(game: Game, views: Array, legal: Array) -> dict[str, Array]:
+    """A batch of observations, as the dict that an env gives."""
+    seen = {
+        "observation": np.empty((len(legal), game.layout.size), np.int8),
+        "action_mask": np.empty((len(legal), game.num_actions), np.int8),
+    }
+    if views.dtype != game.layout.view_type:
+        seen["history"], views = views["history"].copy(), without_history(game, views)
+    engine_for(game).unpack(views, legal, seen["observation"], seen["action_mask"])
+    return seen
+
+
+def _array(given: Any) -> Array:
+    try:
+        return np.asarray(given)
+    except ValueError:
+        raise KorttiError("the rows of a batch must all have the same length") from None
+
+
+def _as_bytes(array: Array) -> Array:
+    """A plain cast would turn normalised values into another position."""
+    if array.dtype != np.int8:
+        array = np.where((array == 0) | (array == 1), array == 1, np.int8(-1))
+    return np.ascontiguousarray(array)
+
+
+def _checked_history(game: Game, given: Any, batch: tuple[int, ...]) -> Array:
+    if given is None:
+        raise KorttiError(
+            "this needs the order of the moves: make the env with history=True, "
+            "and pass on the whole observation, with its key 'history'"
+        )
+    history, shape = _array(given), (*batch, game.longest_deal, 2)
+    if history.shape != shape or history.dtype.kind not in "iuf":
+        raise KorttiError(f"the history must be numbers of shape {shape}, not {history.shape}")
+    in_range = (history >= -1) & (history < (MAX_PLAYERS, game.num_actions))
+    if not in_range.all() or (history.dtype.kind == "f" and (history % 1).any()):
+        raise KorttiError("a history holds only seats, actions and -1: give it as the env gave it")
+    return history

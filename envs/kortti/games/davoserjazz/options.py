@@ -1,0 +1,23 @@
+"""The house rules of Davoserjazz: those of sevens, and which deals are played."""
+
+from dataclasses import dataclass
+
+from kortti.core.options import refuse
+from kortti.games.davoserjazz.rules import NUM_DEALS
+from kortti.games.sevens.options import FanTanRules, numbers_up_to
+
+
+@dataclass(frozen=True)
+class DavoserjazzRules(FanTanRules):
+    deals: tuple[int, ...] = (1, 2, 3, 4, 5, 6)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        deals = self.deals
+        if not numbers_up_to(deals, NUM_DEALS, NUM_DEALS) or list(deals) != sorted(set(deals)):
+            raise refuse("deals", deals, "a rising list of deals from 1 to 6, without repeats")
+        self.keep(deals=tuple(map(int, deals)))
+
+    @property
+    def deals_of_a_game(self) -> tuple[int, ...]:
+        return self.deals

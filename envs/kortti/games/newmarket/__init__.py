@@ -1,0 +1,24 @@
+"""Newmarket, also called Boodle or Michigan: an evening of runs and stops."""
+
+from kortti.core.cards import NUM_CARDS
+from kortti.core.game import Game
+from kortti.games.newmarket import features, guide, observation, options, rules, scene, search, tips
+from kortti.moved import old_names
+
+GAME = Game(
+    name="newmarket",
+    aliases=("boodle", "michigan"),
+    rules=rules,
+    options=options.NewmarketRules,
+    observation=observation,
+    actions=("pass",),  # Never legal. It gives the built-in games one action space.
+    stages={0: "runs"},
+    longest_deal=NUM_CARDS,
+    tips=tips,
+    features=features,
+    search=search,
+    scene=scene,
+    guide=guide,
+)
+
+__getattr__ = old_names(__name__)

@@ -1,0 +1,54 @@
+"""The hand sizes and house rules of Newmarket."""
+
+from dataclasses import dataclass
+
+from kortti.core.cards import card_name, card_set, parse_card
+from kortti.core.compiled import Array
+from kortti.core.errors import KorttiError
+from kortti.core.options import Rules, is_list, one_of, refuse, true_or_false, whole_number
+from kortti.games.newmarket.rules import NUM_BOODLE
+
+MAX_ROUNDS = 100
+HAND_SIZE = {3: 15, 4: 12, 5: 9, 6: 8, 7: 7}
+
+
+@dataclass(frozen=True)
+class NewmarketRules(Rules):
+    rounds: int = 1
+    fouls: bool = False
+    lead_passes: str = "once"
+    boodle: tuple[str, ...] = ("AH", "KD", "QS", "JC")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.keep(
+            rounds=whole_number("rounds", self.rounds, 1, MAX_ROUNDS),
+            fouls=true_or_false("fouls", self.fouls),
+            lead_passes=one_of("lead_passes", self.lead_passes, ("once", "around")),
+            boodle=self._boodle_names(),
+        )
+
+    def _boodle_names(self) -> tuple[str, ...]:
+        error = refuse("boodle", self.boodle, "a list of four different cards, such as 'AH'")
+        if not is_list(self.boodle) or len(self.boodle) != NUM_BOODLE:
+            raise error
+        try:
+            names = tuple(card_name(parse_card(card)) for card in self.boodle)
+        except KorttiError as cause:
+            raise KorttiError(f"{error}: {cause}") from None
+        if len(set(names)) != NUM_BOODLE:
+            raise error
+        return names
+
+    @property
+    def hand_size(self) -> int:
+        return HAND_SIZE[self.num_players]
+
+    @property
+    def deals_total(self) -> int:
+        return self.rounds * self.num_players
+
+    def set_up(self, tables: Array) -> None:
+        super().set_up(tables)
+        tables["boodle"] = card_set(self.boodle)
+        tables["lead_goes_around"] = self.lead_passes == "around"

@@ -1,0 +1,71 @@
+"""The game of sevens in words."""
+
+from collections.abc import Sequence
+
+from kortti.core.cards import FULL_PACK, NUM_RANKS, PASS, SEVEN, SUIT_NAMES, members
+from kortti.core.compiled import Record
+from kortti.core.step import Step
+from kortti.core.words import card_label, card_labels, counted, ordinal
+from kortti.games.sevens.options import FanTanRules
+from kortti.games.sevens.rules import CHIPS_A_PASS
+
+
+def rules_text(rules: FanTanRules) -> str:
+    return "\n".join(["Fan-Tan: be first out of cards.", *sevens_rules(rules), *pack_rules(rules)])
+
+
+def sevens_rules(rules: FanTanRules) -> list[str]:
+    assert rules.payout is not None
+    if len(rules.payout) == 1:
+        shares = "The first player out of cards takes the pot."
+    else:
+        weights = " : ".join(map(str, rules.payout))
+        shares = f"The first {len(rules.payout)} players out of cards share the pot as {weights}."
+    ends = "ace to the king" if rules.ace_low else "lowest card to the ace"
+    return [
+        "- The player on the dealer's left starts. On your turn play a seven, or a card next to "
+        f"its suit's row on the table. A row runs from the {ends}.",
+        "- If you can play, you must. If you cannot, you pass and pay "
+        f"{counted(CHIPS_A_PASS, 'chip')} into the pot.",
+        f"- {shares}",
+    ]
+
+
+def pack_rules(rules: FanTanRules) -> list[str]:
+    lines = []
+    if removed := members(FULL_PACK & ~rules.pack):
+        lines.append(f"- Not in the pack: {' '.join(map(card_label, removed))}.")
+    if rules.games > 1:
+        lines.append(f"- There are {rules.games} games, and what is left in the pot carries over.")
+    return lines
+
+
+def why_not(table: Record, move: int) -> str:
+    if move == PASS:
+        return f"You may pass only when you cannot play, and {_fitting(table)}."
+    suit = move // NUM_RANKS
+    seven = NUM_RANKS * suit + SEVEN
+    if table["all_played"] >> seven & 1:
+        cause = f"{card_label(move)} is not next to the row of {SUIT_NAMES[suit]}"
+    else:
+        cause = f"The row of {SUIT_NAMES[suit]} must start with {card_label(seven)}"
+    return f"{cause}; {_fitting(table)}."
+
+
+def _fitting(table: Record) -> str:
+    legal = members(table["legal"])
+    return "you must pass" if legal == [PASS] else f"you can play {card_labels(legal)}"
+
+
+def events(step: Step, names: Sequence[str]) -> list[str]:
+    places = step.after["place"].tolist()
+    if not places[step.seat]:
+        return []
+    told = [f"{names[step.seat]} went out {ordinal(places[step.seat])}"]
+    if step.ends_deal:
+        paid = sorted((place, seat) for seat, place in enumerate(places) if place)
+        told += [
+            f"{names[seat]} took {counted(step.chips_moved[seat], 'chip')} from the pot"
+            for _, seat in paid
+        ]
+    return told

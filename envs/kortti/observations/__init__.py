@@ -1,1 +1,0 @@
-"""What a seat sees in each game."""

@@ -1,0 +1,173 @@
+"""Turning a batch of views into the arrays that a network reads.
+
+A network has one *expert* for each kind of play, and a *reading* says which expert judges a
+decision, which moves are worth telling apart, and how each expert's inputs are made.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from types import ModuleType
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from kortti.core.bitsets import count, lowest, suit_of, without_lowest
+from kortti.core.cards import NUM_CARDS, NUM_SUITS
+from kortti.core.compiled import Array, Record, blank, compiled, kernel
+from kortti.core.features import feature_type
+from kortti.core.game import Game, completed
+from kortti.core.history import without_history
+from kortti.core.observation import is_possible
+from kortti.core.views import as_mask, not_a_position
+
+T = TypeVar("T")
+Padding = Callable[[int], int]
+"""From a number of rows to the length that an array is filled up to, with zeros."""
+
+
+class Inputs(NamedTuple, Generic[T]):
+    """A batch of decisions. Their candidate moves lie end to end, in rising order."""
+
+    context: T
+    """float32 [decisions, features]."""
+    suits: T
+    """float32 [4 * decisions, features]."""
+    moves: T
+    """float32 [moves, features]: each move's own features, then those of its suit."""
+    owner: T
+    """int64 [moves]: the decision that each move belongs to."""
+    cells: T
+    """int64 [moves]: each move's place in a flat [decisions, actions]. It has no padding."""
+    num_decisions: int
+    """Without the padding."""
+    past: tuple[T, ...] = ()
+    """What `sequence.py` makes of the history, for a network that reads it."""
+
+
+@kernel()
+def _count_moves(candidates: Array, rows: Array) -> int:
+    moves = 0
+    for row in rows:
+        moves += count(candidates[row])
+    return moves
+
+
+@kernel()
+def _list_moves(candidates: Array, rows: Array, actions: int, owner: Array, cells: Array) -> None:
+    position = 0
+    for index, row in enumerate(rows):
+        moves = candidates[row]
+        while moves:
+            owner[position], cells[position] = index, index * actions + lowest(moves)
+            position, moves = position + 1, without_lowest(moves)
+
+
+class Encoder:
+    """Makes one expert's inputs. `fill(views, candidates, rows, context, suits, moves)` writes."""
+
+    def __init__(
+        self, game: Game, name: str, sizes: tuple[int, ...], fill: Callable[..., None]
+    ) -> None:
+        self.game, self.name, self._fill = game, name, fill
+        self.context_size, self.suit_size, self.move_size = self._sizes = sizes
+
+    def __call__(
+        self, views: Array, candidates: Array, rows: Array, padded: Padding = int
+    ) -> Inputs[Array]:
+        total = _count_moves(candidates, rows)
+        lengths = (padded(len(rows)), NUM_SUITS * padded(len(rows)), padded(total))
+        shapes = zip(lengths, self._sizes, strict=True)
+        context, suits, moves = (np.empty(shape, np.float32) for shape in shapes)
+        owner, cells = np.zeros(lengths[-1], np.int64), np.empty(total, np.int64)
+        _list_moves(candidates, rows, self.game.num_actions, owner, cells)
+        self._fill(views, candidates, rows, context, suits, moves)
+        context[len(rows) :] = suits[NUM_SUITS * len(rows) :] = moves[total:] = 0
+        return Inputs(context, suits, moves, owner, cells, len(rows))
+
+
+def _feature_encoder(game: Game, expert: ModuleType) -> Encoder:
+    types = (expert.CONTEXT, expert.SUIT, feature_type(own=expert.MOVE, suit=expert.SUIT))
+
+    @kernel(f"{game.id}_{expert.NAME}")
+    def encode(
+        views: Array, candidates: Array, rows: Array, context: Array, suits: Array, moves: Array
+    ) -> None:
+        position = 0
+        for index, row in enumerate(rows):
+            view, options = views[row], candidates[row]
+            context[index] = blank(expert.CONTEXT)
+            expert.describe(view, options, context[index])
+            for suit in range(NUM_SUITS):
+                suits[NUM_SUITS * index + suit] = blank(expert.SUIT)
+                expert.describe_suit(view, options, suit, suits[NUM_SUITS * index + suit])
+            while options:
+                move, options = lowest(options), without_lowest(options)
+                moves[position].own = blank(expert.MOVE)
+                expert.describe_move(view, move, moves[position].own)
+                if move < NUM_CARDS:
+                    moves[position].suit = suits[NUM_SUITS * index + suit_of(move)]
+                else:
+                    moves[position].suit = blank(expert.SUIT)
+                position += 1
+
+    def fill(views: Array, candidates: Array, rows: Array, *arrays: Array) -> None:
+        records = (array.view(kind).ravel() for array, kind in zip(arrays, types, strict=True))
+        encode(views, candidates, rows, *records)
+
+    return Encoder(game, expert.NAME, tuple(kind.itemsize // 4 for kind in types), fill)
+
+
+@compiled
+def _every_move(view: Record, legal: int) -> int:
+    return legal
+
+
+@compiled
+def _the_only_expert(view: Record) -> int:
+    return 0
+
+
+class Reading:
+    """`sorter` has a compiled `candidates(view, legal)` and `expert_for(view)`, or needs none."""
+
+    def __init__(
+        self, game: Game, encoders: tuple[Any, ...], sorter: Any = None, history: bool = False
+    ) -> None:
+        self.game, self.encoders, self.history = game, encoders, history
+        self.sorter = sorter = completed(
+            sorter, candidates=_every_move, expert_for=_the_only_expert
+        )
+
+        @kernel(game.id)
+        def triage(views: Array, legal: Array, candidates: Array, experts: Array) -> bool:
+            for row in range(len(legal)):
+                if not is_possible(views[row]) or not legal[row]:
+                    return False
+                candidates[row] = sorter.candidates(views[row], legal[row]) & legal[row]
+                experts[row] = sorter.expert_for(views[row])
+            return True
+
+        self._triage: Callable[..., bool] = triage
+
+    def triage(self, views: Array, legal: Array) -> tuple[Array, Array]:
+        """For each decision: the moves worth telling apart, and the expert that judges them."""
+        if views.itemsize != self.game.layout.view_type.itemsize:
+            views = without_history(self.game, views)
+        candidates, experts = np.empty(len(legal), np.int64), np.empty(len(legal), np.int64)
+        if not self._triage(views, legal, candidates, experts):
+            raise not_a_position(self.game)
+        return candidates, experts
+
+
+@cache
+def by_features(game: Game) -> Reading:
+    features = game.require("features", 'network.kind = "features"')
+    experts = getattr(features, "EXPERTS", (features,))
+    return Reading(game, tuple(_feature_encoder(game, completed(e)) for e in experts), features)
+
+
+def equivalents(game: Game, views: Array, legal: Array) -> Array:
+    """[rows, actions]: for each legal move, the lowest that is no different. -1 for the others."""
+    distinct = by_features(game).triage(views, legal)[0] if game.features else legal
+    own = np.where(as_mask(game, distinct), np.arange(game.num_actions), -1)
+    return np.where(as_mask(game, legal), np.maximum.accumulate(own, axis=1), -1)

@@ -1,0 +1,84 @@
+"""Saying what is wrong with a config in the user's terms."""
+
+import dataclasses
+import re
+import reprlib
+import tomllib
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
+
+from kortti.core.errors import nearest
+from kortti.core.registry import find_game, game_names
+from kortti_training.config.keys import Config
+
+_DECIMAL_COMMA = "a decimal comma? Write a point, as in 0.5, and thousands as in 1_000"
+_TOML_HINTS = {
+    r"[^\S \t]|\u200b": "replace the invisible character with a plain space",
+    r"=\s*[-+]?\d+,\d+\s*(#.*)?$": _DECIMAL_COMMA + "; a list needs brackets",
+    r"=\s*\d+([, ]\d{3})+\s*(#.*)?$": "write thousands as in 1_000_000",
+    r'".*\\': "put a path with backslashes in 'single quotes'",
+    r"=\s*(True|False|TRUE|FALSE)\b": "write true and false in lower case",
+    r"[“”‘’]": "use straight quotes",
+    r"=\s*(?!true|false)[A-Za-z]": "put text in quotes",
+}
+_QUOTED_NUMBER = r"'-?\d[\d_.e-]*'"
+_MOST_PROBLEMS = 5
+
+
+def all_keys(
+    section: type[BaseModel] = Config, prefix: str = ""
+) -> Iterator[tuple[str, FieldInfo]]:
+    """Every key of a config, as `section.key`."""
+    for name, field in section.model_fields.items():
+        if isinstance(field.default, BaseModel):
+            yield from all_keys(type(field.default), f"{name}.")
+        else:
+            yield prefix + name, field
+
+
+def explain_syntax(error: tomllib.TOMLDecodeError, text: str) -> str:
+    lines = text.split("\n")
+    found = re.search(r"at line (\d+)", str(error))
+    line = lines[int(found[1]) - 1 if found else -1].strip(" \t")[:200]
+    hint = next((f": {h}" for pattern, h in _TOML_HINTS.items() if re.search(pattern, line)), "")
+    return f"not valid TOML: {error}" + (f", in {line!r}{hint}" if line else "")
+
+
+def explain_values(error: ValidationError) -> str:
+    return "; ".join(_explain(problem) for problem in error.errors()[:_MOST_PROBLEMS])
+
+
+def _explain(problem: Any) -> str:
+    name = ".".join(part[:100] for part in problem["loc"] if isinstance(part, str))
+    given = problem["input"]
+    if problem["type"] == "value_error":
+        return str(problem["ctx"]["error"])
+    if problem["type"] == "extra_forbidden":
+        return f"unknown key {name!r}{_suggestion(name)}"
+    if problem["type"] == "missing":
+        return f"the key {name} is missing"
+    if problem["type"] == "model_type":
+        return f"{name} must be a section, as in [{name}]"
+    typed = ",".join(map(str, given)) if isinstance(given, list) else str(given)
+    hint = f": {_DECIMAL_COMMA}" if re.fullmatch(r"-?\d+(,\d+)+", typed) else ""
+    if problem["type"] in ("int_type", "float_type") and re.fullmatch(_QUOTED_NUMBER, repr(given)):
+        hint = ": write it without quotes or leading zeros"
+    wanted = re.sub(r"^\w+ should", "must", problem["msg"])
+    return f"{name} {wanted}, not {reprlib.repr(given)}{hint}"
+
+
+def _suggestion(name: str) -> str:
+    keys = [key for key, _ in all_keys()]
+    rules = [
+        f"rules.{option.name}"
+        for game in game_names()
+        for option in dataclasses.fields(find_game(game).options)
+        if option.name != "num_players"
+    ]
+    by_last_part = {key.rpartition(".")[2]: key for key in (*rules, *keys)}
+    match = nearest(name.rpartition(".")[2], [*by_last_part, *Config.model_fields])
+    match = by_last_part.get(match, match) if match else nearest(name, keys)
+    return f" (did you mean {match!r}?)" if match else ""

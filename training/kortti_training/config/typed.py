@@ -1,0 +1,57 @@
+"""Reading the `KEY=VALUE` arguments of `--set` and `--rule`."""
+
+import dataclasses
+import reprlib
+import tomllib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from kortti.core.errors import KorttiError
+
+if TYPE_CHECKING:
+    from kortti.core.game import Game
+    from kortti.core.options import Rules
+
+_MAX_LENGTH = 4096
+
+
+def parse_settings(settings: Iterable[str], flag: str) -> dict[str, Any]:
+    parsed = {}
+    for setting in settings:
+        key, equals, text = setting.partition("=")
+        if not equals or not key.strip() or len(setting) > _MAX_LENGTH:
+            raise KorttiError(f"{flag} takes KEY=VALUE, not {reprlib.repr(setting)}")
+        parsed[key.strip().lower().replace("-", "_")] = parse_value(text)
+    return parsed
+
+
+def parse_value(text: str) -> Any:
+    """A TOML value, and also what people type in a shell: `True`, `3,1`, `(3, 1)` or `around`."""
+    text = text.strip()
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (ValueError, RecursionError):
+        pass
+    bracketed = text[:1] + text[-1:] in ("()", "[]")
+    if bracketed or "," in text:
+        items = (text[1:-1] if bracketed else text).split(",")
+        return [parse_value(item.strip("()[] ")) for item in items if item.strip()]
+    try:
+        return float(text) if "." in text else text
+    except ValueError:
+        return text
+
+
+def rules_from(game: "Game", players: int | None, options: dict[str, Any]) -> "Rules":
+    """Rules from typed options, where `deals=6` and `deals="1 6"` are lists and `1e2` is 100."""
+    lists = {f.name for f in dataclasses.fields(game.options) if "tuple" in str(f.type)}
+    typed = {}
+    for name, value in options.items():
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
+        if name in lists and isinstance(value, str):
+            value = [parse_value(item) for item in value.split()]
+        typed[name] = [value] if name in lists and not isinstance(value, list | tuple) else value
+    return game.options.from_options(({} if players is None else {"num_players": players}) | typed)

@@ -1,0 +1,134 @@
+"""Everything that a run needs in order to go on, and its stored form.
+
+No random generator is stored: each iteration derives its own from the seed and its number.
+"""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BaseModel, Field, NonNegativeFloat, ValidationError
+
+from kortti.core.compiled import Array
+from kortti.policies.checkpoint import Checkpoint
+from kortti.core.tensor_file import TensorFormat
+from kortti_training.config.keys import Config
+from kortti_training.config.files import Settings, settings_of, validated
+
+FORMAT = TensorFormat("kortti run state", version=1, most_bytes=32 << 30)
+
+Weights = dict[str, Array]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The network at one moment of a run."""
+
+    weights: Weights
+    decisions: int = 0
+    seconds: float = 0.0
+
+    def checkpoint(self, config: Config, **facts: Any) -> Checkpoint:
+        training = {
+            "method": "masked PPO",
+            "decisions": self.decisions,
+            "seconds": round(self.seconds, 1),
+            "config": config.model_dump(mode="json", exclude_none=True),
+        }
+        game, shape = config.played_game(), config.network.shape
+        return Checkpoint(game, config.table_rules(), shape, self.weights, training | facts)
+
+
+@dataclass
+class RunState:
+    config: Config
+    file_settings: Settings
+    """What the config file said, so that a later edit to it can be told from a flag."""
+    latest: Snapshot
+    best: Snapshot
+    best_score: float | None = None
+    pool: list[Snapshot] = field(default_factory=list)
+    iteration: int = 0
+    adam_steps: int = 0
+    adam_mean: Weights = field(default_factory=dict)
+    adam_square: Weights = field(default_factory=dict)
+    tables: dict[str, Array] = field(default_factory=dict)
+    """The tables of all ranks and threads, by field."""
+    table_split: list[int] = field(default_factory=list)
+    """The ranks, threads and tables a rank that they were made for."""
+    event_sizes: dict[str, int] = field(default_factory=dict)
+    """How long each TensorBoard file was at this save."""
+
+    def to_bytes(self) -> bytes:
+        snapshots = [self.latest, self.best, *self.pool]
+        groups = {f"snapshot{index}": s.weights for index, s in enumerate(snapshots)}
+        groups |= {name: getattr(self, name) for name in _TENSOR_GROUPS}
+        tensors = {f"{g}/{name}": t for g, group in groups.items() for name, t in group.items()}
+        facts = {name: getattr(self, name) for name in _PLAIN_FACTS} | {
+            "config": settings_of(self.config),
+            "snapshots": [[s.decisions, s.seconds] for s in snapshots],
+        }
+        return FORMAT.to_bytes(tensors, facts)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, source: object) -> "RunState":
+        groups: dict[str, Weights] = {}
+        for key, tensor in FORMAT.tensors(data, source).items():
+            group, _, name = key.partition("/")
+            groups.setdefault(group, {})[name] = np.array(tensor)
+        try:
+            facts = _Facts.model_validate(FORMAT.facts(data, source))
+        except ValidationError as error:
+            fact = error.errors()[0]["loc"][0]
+            raise FORMAT.damaged(source, f"its {fact} is missing or wrong") from None
+        latest, best, *pool = (
+            Snapshot(groups.get(f"snapshot{index}", {}), decisions, seconds)
+            for index, (decisions, seconds) in enumerate(facts.snapshots)
+        )
+        rest: dict[str, Any] = {name: getattr(facts, name) for name in _PLAIN_FACTS}
+        rest |= {name: groups.get(name, {}) for name in _TENSOR_GROUPS}
+        state = cls(validated(facts.config, source), latest=latest, best=best, pool=pool, **rest)
+        if not state._networks_fit():
+            raise FORMAT.damaged(source, "its tensors do not fit the network that it describes")
+        if not state._tables_fit():  # Another version's engine: deal anew, as for other ranks.
+            state.tables, state.table_split = {}, []
+        return state
+
+    def _networks_fit(self) -> bool:
+        shapes = self.config.network.shape.of_game(self.config.played_game())
+        groups = [snapshot.weights for snapshot in (self.latest, self.best, *self.pool)]
+        groups += [self.adam_mean, self.adam_square] if self.adam_steps else []
+        expected = {name: (shape, np.dtype(np.float32)) for name, shape in shapes.items()}
+        return all(_layout(group) == expected for group in groups)
+
+    def _tables_fit(self) -> bool:
+        if len(self.table_split) != 3:
+            return False
+        ranks, _, tables = self.table_split
+        record = self.config.played_game().rules.TABLE
+        return _layout(self.tables) == {
+            name: ((ranks * tables, *record[name].shape), record[name].base)
+            for name in record.names
+        }
+
+
+def _layout(tensors: Weights) -> dict[str, tuple[tuple[int, ...], np.dtype[Any]]]:
+    return {name: (tensor.shape, tensor.dtype) for name, tensor in tensors.items()}
+
+
+_Count = Annotated[int, Field(ge=0, lt=1 << 62)]
+
+
+class _Facts(BaseModel, allow_inf_nan=False):
+    config: Settings
+    snapshots: list[tuple[_Count, NonNegativeFloat]] = Field(min_length=2)
+    file_settings: Settings
+    best_score: float | None
+    iteration: _Count
+    adam_steps: _Count
+    table_split: list[_Count]
+    event_sizes: dict[str, _Count]
+
+
+_TENSOR_GROUPS = ("adam_mean", "adam_square", "tables")
+_PLAIN_FACTS = tuple(name for name in _Facts.model_fields if name not in ("config", "snapshots"))
