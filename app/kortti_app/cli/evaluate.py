@@ -15,7 +15,7 @@ def evaluate(
     game_name: shared.GameName,
     policy: Annotated[str, typer.Argument(metavar="POLICY", help=shared.SPEC_HELP)],
     against: Annotated[str, typer.Option(metavar="SPEC", help="The other seats' policy.")] = "tips",
-    players: shared.Players = shared.DEFAULT_PLAYERS,
+    players: shared.Players = None,
     games: Annotated[int, typer.Option(help="Rounded up to whole sets of deals.")] = 20_000,
     seed: shared.Seed = 0,
     rule: shared.HouseRules = None,

@@ -17,7 +17,7 @@ _SPECS_HELP = f"{shared.SPEC_HELP} A run folder stands for its snapshots."
 def ladder(
     game_name: shared.GameName,
     specs: Annotated[list[str], typer.Argument(metavar="SPEC...", help=_SPECS_HELP)],
-    players: shared.Players = shared.DEFAULT_PLAYERS,
+    players: shared.Players = None,
     games: Annotated[int, typer.Option(help="For each cell; rounded up to whole sets.")] = 2000,
     snapshots: Annotated[int, typer.Option(help="The most to take from one run folder.")] = 6,
     seed: shared.Seed = 0,

@@ -22,7 +22,7 @@ def play(
             show_default="pretrained",
         ),
     ] = None,
-    players: shared.Players = shared.DEFAULT_PLAYERS,
+    players: shared.Players = None,
     seat: Annotated[int, typer.Option(help="Your seat, counted from 0.")] = 0,
     seed: Annotated[
         int | None,

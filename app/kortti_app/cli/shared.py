@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from kortti_training.evaluation.score import Estimate
 
 DEFAULT_PLAYERS = 4
-SPEC_HELP = "random, tips, search, search:N, pretrained or the path of a checkpoint."
+SPEC_HELP = "random, tips, search, search:N, pretrained, a checkpoint's path or FILE.py:NAME."
 
 
 def _from_home(path: Path | None) -> Path | None:
@@ -31,7 +31,15 @@ def _from_home(path: Path | None) -> Path | None:
 
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help=", ".join(game_names()) + ".")]
-Players = Annotated[int, typer.Option(help="Seats at the table, 3 to 7.")]
+Players = Annotated[
+    int | None, typer.Option(help="Seats at the table.", show_default="the game's usual number")
+]
+Networks = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--network", metavar="FILE.py:CLASS", help="Opens the checkpoints of your own network."
+    ),
+]
 Seed = Annotated[int, typer.Option(help="Fixes the deals and every random choice.")]
 HouseRules = Annotated[
     list[str] | None,
@@ -63,10 +71,12 @@ def console(stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-def game_and_rules(name: str, players: int, house_rules: list[str] | None) -> "tuple[Game, Rules]":
+def game_and_rules(
+    name: str, players: int | None, house_rules: list[str] | None
+) -> "tuple[Game, Rules]":
     game = find_game(name)
     rules = rules_from(game, players, parse_settings(house_rules or [], "--rule"))
-    if players not in (DEFAULT_PLAYERS, rules.num_players):
+    if players not in (None, rules.num_players):
         raise KorttiError(f"--players {players} contradicts --rule num_players={rules.num_players}")
     return game, rules
 
