@@ -1,9 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+VENVS := .venv
 INSTALL := -m pip install --quiet --constraint constraints.txt --editable
-INPUTS := pyproject.toml constraints.txt
+# Hearts needs only kortti, which must come from this checkout and never from an index.
+INSTALL_HEARTS := -m pip install --quiet --no-deps --editable examples/hearts
 
-.PHONY: train test lint bench bench-training
+.PHONY: train test lint bench bench-training FORCE
 
 # Trains a Davoserjazz agent in two minutes. Flags go in ARGS, as in ARGS="--seed 1".
 train: .venv/has-train
@@ -27,11 +29,16 @@ EXTRAS_train := train
 EXTRAS_dev := train,dev,sb3,openspiel
 EXTRAS_bench := train,bench
 
-.venv/has-%: $(INPUTS) | $(BIN)/python
+.venv/has-%: pyproject.toml constraints.txt examples/hearts/pyproject.toml .venv/pyvenv.cfg
 	PYTHONWARNINGS=ignore $(BIN)/python $(INSTALL) ".[$(EXTRAS_$*)]"
+	$(if $(filter dev bench,$*),$(BIN)/python $(INSTALL_HEARTS))
 	touch $@
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
-
 include examples/compat.mk
+
+# A venv that works is kept, whatever PYTHON is. One that is half made, or has the wrong Python,
+# is made again, and the newer pyvenv.cfg has its packages installed again.
+$(VENVS:=/pyvenv.cfg): %/pyvenv.cfg: FORCE
+	@{ test -f $@ && $*/bin/python scripts/supported.py && \
+	   { $*/bin/python -m pip --version || $*/bin/python -m ensurepip; }; } >/dev/null 2>&1 || \
+	 { $(PYTHON) scripts/supported.py && echo "Making $*" && $(PYTHON) -m venv --clear $*; }

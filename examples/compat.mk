@@ -1,5 +1,7 @@
 # Checks against other libraries. Each has a virtual environment of its own, because their pins
-# clash. Included by the Makefile in the root, which defines PYTHON.
+# clash. Included by the Makefile in the root, which makes those in VENVS.
+
+VENVS += .venv-torchrl .venv-tianshou .venv-rllib .venv-oldest
 
 .PHONY: examples test-oldest
 
@@ -10,10 +12,16 @@ examples: .venv-torchrl/installed .venv-tianshou/installed .venv-rllib/installed
 	.venv-tianshou/bin/python tests/examples/aec_in_tianshou.py
 	.venv-rllib/bin/python examples/rllib_ppo.py
 
-test-oldest: .venv-oldest/installed
-	.venv-oldest/bin/python -m pytest -q tests/engine tests/gym
+# Each direct dependency is used by at least one of these.
+OLDEST_TESTS ?= tests/engine/test_aec.py tests/engine/test_batch.py tests/engine/test_errors.py \
+	tests/gym tests/render tests/records tests/evaluation tests/examples \
+	tests/policies/test_checkpoint.py tests/training/test_configs.py tests/training/test_run_folder.py
 
-.venv-%/installed: examples/requirements/%.txt pyproject.toml
-	$(PYTHON) -m venv .venv-$*
+# Two versions of Numba would keep replacing each other's files in one cache.
+test-oldest: .venv-oldest/installed
+	NUMBA_CACHE_DIR="$(CURDIR)/.venv-oldest/numba" .venv-oldest/bin/python -m pytest -q $(OLDEST_TESTS)
+
+.venv-%/installed: examples/requirements/%.txt pyproject.toml .venv-%/pyvenv.cfg
 	.venv-$*/bin/python -m pip install -q -r $< -e .
+	$(if $(filter oldest,$*),.venv-$*/bin/python $(INSTALL_HEARTS))
 	touch $@
