@@ -12,7 +12,7 @@ from benchmarks.claims.episodes import play_episodes
 from benchmarks.claims.habits import as_cards
 from benchmarks.claims.setting import Setting, table_of
 from kortti.core.cards import NUM_CARDS
-from kortti.core.compiled import Array, Record
+from kortti.core.compiled import Array
 from kortti.policies.bots import TipsPolicy
 from kortti.policies.search.policy import SearchPolicy
 from kortti_training.evaluation import Estimate
@@ -26,12 +26,8 @@ SCREEN_SLACK = 0.5
 
 @dataclass(frozen=True)
 class Find:
-    view: Record
-    false_lead: int
-    true_lead: int
-    """The true lead that did best on the fresh samples."""
     gain: Estimate
-    """Over that true lead, on the fresh samples."""
+    """Over the true lead that did best on the fresh samples."""
     confirmed: bool
 
 
@@ -93,8 +89,7 @@ def _judge(search: SearchPolicy, view: Array, legal: Array, false_lead: int, fin
     # Bonferroni's correction: a 5 % chance that any find is wrongly confirmed.
     widening = NormalDist().inv_cdf(1 - 0.05 / max(finds, 2)) / NormalDist().inv_cdf(0.975)
     confirmed = all(gain.mean > widening * gain.margin for gain in gains.values())
-    rival = min(gains, key=lambda card: gains[card].mean)
-    return Find(view[0], false_lead, rival, gains[rival], confirmed)
+    return Find(min(gains.values(), key=lambda gain: gain.mean), confirmed)
 
 
 def hunt_false_leads(setting: Setting) -> Hunt:

@@ -1,12 +1,15 @@
 """Sentences whose wording follows from the measurements."""
 
 from collections.abc import Iterable, Sequence
+from itertools import product
 from statistics import NormalDist
 
 from benchmarks.claims.effects import Effect
 from benchmarks.claims.false_leads import Hunt
-from benchmarks.claims.luck import CONFIDENCE, MOST_EPISODES, Meeting
+from benchmarks.claims.luck import MOST_EPISODES, Meeting
 from kortti_training.evaluation import Estimate
+
+RARELY = 0.05
 
 
 def sign(estimate: Estimate, among: int = 1) -> int:
@@ -28,39 +31,23 @@ def listed(words: Iterable[str]) -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
-def _deals(effect: Effect, side: int) -> str:
+def _deals(effect: Effect, side: int) -> list[str]:
+    """The deals that stand out on one side, after correcting for their number."""
     gains = effect.over_random_by_deal
-    names = [name for name, gain in gains.items() if sign(gain, len(gains)) == side]
-    return f"the {listed(names)} deal{'s' * (len(names) > 1)}" if names else ""
+    return [name for name, gain in gains.items() if sign(gain, len(gains)) == side]
 
 
 def on_habit(effect: Effect) -> tuple[str, str]:
     """A verdict, and its grounds."""
-    side, pays_in, costs_in = sign(effect.over_random), _deals(effect, 1), _deals(effect, -1)
+    side = sign(effect.over_random)
     verdict = {1: "Holds", 0: "Not shown", -1: "Fails"}[side]
-    if side < 1 and pays_in:
-        verdict += " overall"
-    size = f"{abs(effect.over_random.mean):.2f} chips a game"
-    grounds = {
-        1: f"It gains {size} over a random choice",
-        0: "It cannot be told from a random choice",
-        -1: f"It loses {size} to a random choice",
-    }[side]
-    exceptions = [f"pays in {pays_in}"] * (side < 1 and bool(pays_in))
-    exceptions += [f"loses in {costs_in}"] * (side > -1 and bool(costs_in))
-    grounds += f", but {listed(exceptions)}." if exceptions else "."
+    grounds = f"{effect.over_random} chips a game over a random choice."
+    for exception, word in ((1, "Pays"), (-1, "Loses")):
+        if side != exception and (deals := _deals(effect, exception)):
+            grounds += f" {word} in {listed(deals)}."
     if side == 1 and sign(effect.over_tips) == -1:
         verdict = "Holds weakly"
-        grounds += f" The rule of `tips` is {-effect.over_tips.mean:.2f} better."
-    share = percent(effect.tally.followed, effect.tally.decisions)
-    grounds += (
-        f" The agent follows it {share} of the time, and forcing it "
-        + {
-            1: f"gains {effect.on_agent.mean:.2f}.",
-            0: "makes no clear difference.",
-            -1: f"costs {-effect.on_agent.mean:.2f}.",
-        }[sign(effect.on_agent)]
-    )
+        grounds += f" `tips` is {-effect.over_tips.mean:.2f} better."
     return verdict, grounds
 
 
@@ -68,38 +55,20 @@ def episodes_or_more(episodes: int | None, deals_each: int = 1) -> str:
     return f"{episodes * deals_each:,}" if episodes else f"over {MOST_EPISODES * deals_each:,}"
 
 
-def on_chance(meetings: Sequence[Meeting]) -> tuple[str, str]:
-    evenings = {m.pairing: m for m in meetings if m.game.name == "newmarket"}
-    widest = max(evenings.values(), key=lambda meeting: meeting.skill.mean)
-    low, high = widest.skill.ci95
-    verdict = "Holds" if high < 0.5 else "Fails" if low > 0.5 else "Not shown"
-    return verdict, (
-        f"Skill explains {100 * widest.skill.mean:.1f} % of an evening in the most uneven pairing. "
-        f"Against `tips`, the agent is {100 * CONFIDENCE:.0f} % sure to be ahead after "
-        f"{episodes_or_more(evenings['agent', 'tips'].shows_after[0])} evenings."
-    )
-
-
-def on_games(meetings: Sequence[Meeting]) -> str:
-    """How Newmarket compares with the other games, deal for deal."""
+def on_chance(meetings: Sequence[Meeting], game: str) -> tuple[str, str]:
+    """Whether skill takes more deals to show in `game` than in each other game."""
 
     def deals(meeting: Meeting) -> list[float]:
         return [meeting.deals * (episodes or float("inf")) for episodes in meeting.shows_after]
 
-    clauses = []
-    for ours in (meeting for meeting in meetings if meeting.game.name == "newmarket"):
-        _, least, most = deals(ours)
-        relations: dict[str, list[str]] = {}
-        for other in meetings:
-            if other.pairing == ours.pairing and other is not ours:
-                _, their_least, their_most = deals(other)
-                relation = "not clearly sooner or later than in"
-                if least > their_most or most < their_least:
-                    relation = "later than in" if least > their_most else "sooner than in"
-                relations.setdefault(relation, []).append(other.game.title)
-        found = ", and ".join(f"{words} {listed(titles)}" for words, titles in relations.items())
-        clauses.append(f"- {pairing_name(ours).capitalize()}: {found}.")
-    return "Counted in deals, skill shows in Newmarket:\n\n" + "\n".join(clauses)
+    sides = []
+    for ours, other in product(meetings, repeat=2):
+        if ours.game.name == game != other.game.name and ours.pairing == other.pairing:
+            (_, least, most), (_, their_least, their_most) = deals(ours), deals(other)
+            sides.append((least > their_most) - (most < their_least))
+    return {1: "Holds", 0: "Not shown", -1: "Fails"}[min(sides)], (
+        f"Skill takes more deals to show in {sides.count(1)} of {len(sides)} comparisons."
+    )
 
 
 def pairing_name(meeting: Meeting) -> str:
@@ -110,8 +79,6 @@ def on_false_leads(hunt: Hunt) -> tuple[str, str]:
     if not hunt.confirmed:
         return "Not shown", f"None was confirmed in {hunt.positions:,} positions."
     share = len(hunt.confirmed) / hunt.positions
-    return "Holds, rarely" if share < 0.05 else "Holds", (
-        f"It is confirmed in {len(hunt.confirmed):,} of {hunt.positions:,} positions "
-        f"({100 * share:.2f} %). The chances found add up to {hunt.worth.mean:.2f} chips a "
-        "player an evening."
+    return "Holds, rarely" if share < RARELY else "Holds", (
+        f"Confirmed in {len(hunt.confirmed):,} of {hunt.positions:,} positions."
     )

@@ -8,14 +8,14 @@ import pytest
 from benchmarks.claims import habits, verdicts
 from benchmarks.claims.effects import Effect
 from benchmarks.claims.episodes import play_episodes
-from benchmarks.claims.false_leads import split_leads
-from benchmarks.claims.luck import chance_ahead, skill_share
+from benchmarks.claims.false_leads import Find, Hunt, split_leads
+from benchmarks.claims.luck import Meeting, chance_ahead, skill_share
 from benchmarks.claims.players import SteeredAgent, Tally, VariedTips
 from benchmarks.claims.setting import table_of
 from kortti import load_policy, parse_card
 from kortti.core.cards import NUM_ACTIONS, card_name, card_set, members
 from kortti.policies.base import Policy
-from kortti.policies.encoding import triage
+from kortti.policies.encoding import by_features
 from kortti_training.evaluation import Estimate
 
 HAND = "2C 5C 9C KC 3D QD 4H 6H AH JS AS"
@@ -83,7 +83,9 @@ class Fickle(Policy):
     """Like a network, it rates only the lowest of equal cards."""
 
     def rate(self, views, legal):
-        rated = triage(self.game, views, legal)[0][:, None] >> np.arange(NUM_ACTIONS) & 1
+        rated = (
+            by_features(self.game).triage(views, legal)[0][:, None] >> np.arange(NUM_ACTIONS) & 1
+        )
         return np.where(rated, np.random.default_rng(0).random(rated.shape), -np.inf)
 
 
@@ -114,7 +116,7 @@ def test_forcing_changes_just_the_moves_that_broke_the_habit(habit):
     assert 0 < changed.sum() == tally.decisions - tally.followed
     rows, advice = habit.advice(views, legal)
     assert not np.delete(changed, rows).any()
-    candidates = triage(game, views, legal)[0]
+    candidates = by_features(game).triage(views, legal)[0]
     for row, follow in zip(rows, habits.as_sets(advice.follow), strict=True):
         rated = members(candidates[row])
         assert moves[row] in {max(c for c in rated if c <= card) for card in members(follow)}
@@ -161,3 +163,27 @@ def test_verdicts_follow_the_intervals(over_random, over_tips, verdict):
     gain, versus = (Estimate(None, m, (m - 0.5, m + 0.5)) for m in (over_random, over_tips))
     effect = Effect(habits.BAD_CARDS, gain, {}, gain, versus, 0, Tally(), gain, 0)
     assert verdicts.on_habit(effect)[0] == verdict
+
+
+def coin_game(name, wins, deals=1):
+    """A meeting in which the player wins so many of 1,000 tosses."""
+    ahead = chance_ahead(np.repeat([1, -1], [wins, 1000 - wins]))
+    return Meeting(table_of(name)[0], ("agent", "tips"), deals, None, None, ahead)
+
+
+@pytest.mark.parametrize(
+    ("wins", "deals", "verdict"),
+    [(600, 1, "Holds"), (750, 1, "Not shown"), (750, 4, "Holds"), (850, 1, "Fails")],
+)
+def test_the_verdict_on_chance_can_go_either_way(wins, deals, verdict):
+    others = [coin_game("davoserjazz", 950), coin_game("fan_tan", 750)]
+    meetings = [*others, coin_game("newmarket", wins, deals)]
+    assert verdicts.on_chance(meetings, "newmarket")[0] == verdict
+
+
+@pytest.mark.parametrize(
+    ("confirmed", "verdict"), [(0, "Not shown"), (4, "Holds, rarely"), (5, "Holds")]
+)
+def test_only_confirmed_false_leads_count(confirmed, verdict):
+    finds = [Find(None, rank < confirmed) for rank in range(10)]
+    assert verdicts.on_false_leads(Hunt(1, 100, None, None, 10, finds, None))[0] == verdict
