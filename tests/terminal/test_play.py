@@ -131,6 +131,27 @@ def test_a_hint_ranks_the_moves_and_changes_nothing(kortti):
     assert moves_in("hinted.json") == moves_in("plain.json")
 
 
+@pytest.mark.filterwarnings("ignore:pretrained was trained")
+@pytest.mark.parametrize("adviser", ["pretrained", "search:8"])
+def test_a_hint_rates_equivalent_cards_alike_and_together(kortti, adviser):
+    def hint_then_move(output):
+        asked = "would choose" in output.rpartition("Your move")[0].rpartition("Your move")[2]
+        return first_legal(output) if asked else "hint"
+
+    arguments = ("play", "davoserjazz", "--seed=3", "--rule=deals=1", f"--hint={adviser}")
+    out = " ".join(kortti(*arguments, typed=hint_then_move).out.split())
+    neighbours = 0
+    for best, listed in re.findall(r"would choose (\S+)\. Ratings (.*?) Your move", out):
+        rated = {parse_card(c): rating for c, rating in re.findall(rf"({CARD})=(\S+\d)", listed)}
+        order = list(rated)
+        assert order[0] == parse_card(best)
+        for card in (card for card in rated if card + 1 in rated and card % 13 < 12):
+            between = sorted((order.index(card), order.index(card + 1)))
+            assert {rated[each] for each in order[between[0] : between[1] + 1]} == {rated[card]}
+            neighbours += 1
+    assert neighbours >= 3
+
+
 def test_ctrl_c_keeps_the_record(kortti):
     def move_then_interrupt(output):
         if "you K♥" in output:

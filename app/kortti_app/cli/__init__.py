@@ -1,36 +1,81 @@
 """The `kortti` command. Each command imports what it needs when it runs, so help is quick."""
 
+import copy
 import sys
 import warnings
+from collections import defaultdict
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from kortti import KorttiError, __version__
+from kortti.core.errors import printable
+from kortti.core.registry import game_names
 from kortti_app.cli.evaluate import evaluate
 from kortti_app.cli.exploit import exploit
 from kortti_app.cli.ladder import ladder
 from kortti_app.cli.play import play
 from kortti_app.cli.replay import replay
+from kortti_app.cli.shared import KILLED_BY_SIGNAL
 from kortti_app.cli.train import train
+from kortti_app.output import guarded_streams
 from kortti_training.runs.errors import Interrupted, TrainingError
 
 RUN_FAILED = 1
 USER_MISTAKE = 2
-KILLED_BY_SIGNAL = 128
+
+
+class _BareFlags:
+    def get_params(self, ctx: Any) -> Any:
+        params = super().get_params(ctx)  # type: ignore[misc]
+        for flag in (param for param in params if getattr(param, "is_flag", False)):
+            flag.metavar = ""  # Or help shows a type beside it, as if it took a value.
+        return params
+
+
+class _Group(_BareFlags, TyperGroup):
+    pass
+
+
+class _Command(_BareFlags, TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """The last value of a flag or a key wins, as scripts expect, but never silently."""
+        given = list(args)
+        rest = super().parse_args(ctx, args)
+        for flag, values in self._values_by_flag(ctx, given).items():
+            if dropped := [value for value in dict.fromkeys(values) if value != values[-1]]:
+                ignored = ", ".join(map(repr, dropped))
+                _tell(f"warning: {flag} is given again: {values[-1]!r} replaces {ignored}")
+        return rest
+
+    def _values_by_flag(self, ctx: Any, args: list[str]) -> dict[str, list[str]]:
+        """Parse again, as if every flag could be repeated. Each KEY= counts as a flag."""
+        options = [param for param in self.params if param.param_type_name == "option"]
+        twin = TyperCommand(self.name, params=[copy.copy(option) for option in options])
+        for option in twin.params:
+            option.multiple = True
+        parsed, found = twin.make_parser(ctx).parse_args(args)[0], defaultdict(list)
+        for option in options:
+            for value in parsed.get(option.name or "", ()):
+                if (option.metavar or "").startswith("KEY="):
+                    key, _, value = value.partition("=")
+                    found[f"{option.opts[0]} {key.strip().lower().replace('-', '_')}"].append(value)
+                elif not option.multiple:
+                    found[option.opts[0]].append(value)
+        return found
+
 
 app = typer.Typer(
+    cls=_Group,
+    help=f"Reinforcement learning in card games: {', '.join(game_names())}.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(train)
-app.command("eval")(evaluate)
-app.command("ladder")(ladder)
-app.command()(exploit)
-app.command("play")(play)
-app.command("replay")(replay)
+for _command in (train, evaluate, ladder, exploit, play, replay):
+    app.command("eval" if _command is evaluate else None, cls=_Command)(_command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -45,31 +90,36 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Reinforcement learning in card games: Davoserjazz, Fan-Tan and Newmarket."""
+    pass
 
 
 def _short_warning(message: Warning | str, *where: Any, **more: Any) -> str:
-    return f"warning: {message}\n"
+    return f"warning: {printable(message)}\n"
 
 
 def main() -> None:
     warnings.formatwarning = _short_warning
-    for stream in (sys.stdout, sys.stderr):  # Not every terminal has suit symbols.
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")
-    try:
-        app(prog_name="kortti")
-    except KorttiError as error:
-        _fail(str(error))
-    except TrainingError as error:
-        _fail(str(error), RUN_FAILED)
-    except Interrupted as stop:
-        print(f"{stop}; add --resume to go on", file=sys.stderr)
-        sys.exit(KILLED_BY_SIGNAL + stop.signal_number)
-    except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    with guarded_streams():
+        try:
+            try:
+                app(prog_name="kortti")
+            finally:
+                print(end="", flush=True)  # A full disk is reported like any other mistake.
+        except KorttiError as error:
+            _fail(str(error))
+        except TrainingError as error:
+            _fail(str(error), RUN_FAILED)
+        except Interrupted as stop:
+            _tell(f"{stop}; add --resume to go on")
+            sys.exit(KILLED_BY_SIGNAL + stop.signal_number)
+        except OSError as error:
+            _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _tell(message: str) -> None:
+    print(printable(message), file=sys.stderr)
 
 
 def _fail(message: str, status: int = USER_MISTAKE) -> None:
-    print(f"error: {message}", file=sys.stderr)
+    _tell(f"error: {message}")
     sys.exit(status)

@@ -1,57 +1,70 @@
 """`kortti eval`."""
 
 import dataclasses
-import json
-from pathlib import Path
-from typing import Annotated
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.table import Table
 
+from kortti.core.errors import printable
 from kortti_app.cli import shared
+
+if TYPE_CHECKING:
+    from kortti_training.evaluation.score import Estimate
 
 
 def evaluate(
     game_name: shared.GameName,
     policy: Annotated[str, typer.Argument(metavar="POLICY", help=shared.SPEC_HELP)],
-    against: Annotated[str, typer.Option(metavar="SPEC", help="The other seats' policy.")] = "tips",
+    against: shared.Against = None,
     players: shared.Players = None,
     games: Annotated[int, typer.Option(help="Rounded up to whole sets of deals.")] = 20_000,
     seed: shared.Seed = 0,
     rule: shared.HouseRules = None,
     logdir: shared.Logdir = None,
     as_json: shared.AsJson = False,
+    network: shared.Networks = None,
 ) -> None:
-    """Score one seat against a table of another policy, on duplicate deals."""
+    """Score one seat on duplicate deals, by default against tips."""
     from kortti.core.options import whole_number
+    from kortti.policies.loading import default_opponent
     from kortti_training.evaluation import match
 
     game, rules = shared.game_and_rules(game_name, players, rule)
-    hero, opponent = match.load_sides(game, rules, policy, against, seed)
+    specs = shared.opponents(against, rules) or [default_opponent(game)]
+    is_mixed = len(set(specs)) > 1
+    specs = specs if is_mixed else specs[:1]
+    hero, others = match.load_sides(game, rules, policy, specs, seed, network)
     whole_number("games", games, 1, match.MAX_GAMES)
     with shared.open_board(logdir, "eval") as board:
         with shared.progress_bar("Playing") as progress:
             score = match.play_match(
-                game, rules, hero, opponent, games=games, seed=seed, progress=progress
+                game, rules, hero, others, games=games, seed=seed, progress=progress
             )
         headline = (
-            f"{policy} against {against}, {game.title} for {rules.num_players}: "
+            f"{policy} against {', '.join(specs)}, {game.title} for {rules.num_players}: "
             f"{shared.figure(score)} chips an episode (95 % interval, {score.games:,} games)"
         )
         if board:
             step = getattr(hero, "decisions_trained", 0)
-            names = f"{Path(policy).stem}_vs_{Path(against).stem}"
-            board.score(f"{game.name}/{names}/{rules.num_players}_players", score, step)
-            board.text("eval", f"{headline}\n{rules}", step)
+            names = f"{policy}_vs_{'+'.join(specs)}".replace(".safetensors", "").replace("/", "_")
+            board.score(f"{game.name}/{names}/{shared.table_tag(rules)}", score, step)
+            board.text("eval", f"{printable(headline)}\n{rules}", step)
 
     if as_json:
-        setting = {"game": game.id, "policy": policy, "against": against, "seed": seed}
-        print(json.dumps(score.to_dict() | setting | {"rules": dataclasses.asdict(rules)}))
+        sides = {"policy": policy, "against": specs if is_mixed else specs[0]}
+        setting = {"game": game.id, **sides, "seed": seed, "rules": dataclasses.asdict(rules)}
+        shared.print_json(score.to_dict() | setting)
         return
     shared.console().print(headline)
+    if is_mixed:
+        seats = (f"{seat}. {spec}" for seat, spec in enumerate([policy, *specs]))
+        _print_parts("Seat", zip(seats, score.by_seat, strict=True))
     if len(score.by_deal) > 1:
-        table = Table("Deal", "Score", box=None)
-        table.columns[1].justify = "right"
-        for name, part in score.by_deal.items():
-            table.add_row(name, shared.figure(part))
-        shared.console().print(table)
+        _print_parts("Deal", score.by_deal.items())
+
+
+def _print_parts(heading: str, parts: "Iterable[tuple[str, Estimate]]") -> None:
+    rows = [[heading, "Score"], *([name, shared.figure(part)] for name, part in parts)]
+    for line in shared.columns(rows):
+        shared.console().print(f" {line}")

@@ -1,7 +1,6 @@
 """`kortti ladder`."""
 
 import dataclasses
-import json
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -24,6 +23,7 @@ def ladder(
     rule: shared.HouseRules = None,
     logdir: shared.Logdir = None,
     as_json: shared.AsJson = False,
+    network: shared.Networks = None,
 ) -> None:
     """Play a cross-table of several policies, or of a run's snapshots."""
     from kortti.core.options import whole_number
@@ -34,37 +34,31 @@ def ladder(
 
     game, rules = shared.game_and_rules(game_name, players, rule)
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
-    entrants = load_entrants(game, rules, specs, snapshots)
+    entrants = load_entrants(game, rules, specs, snapshots, network=network)
     with shared.open_board(logdir, "ladder") as board:
         with shared.progress_bar("Playing") as progress:
             result = play_ladder(game, rules, entrants, games=games, seed=seed, progress=progress)
         title = f"{game.title} for {rules.num_players} players ({result.games:,} games a cell)"
-        text = (
-            f"{title}\nRow against a table of the column, in chips an episode "
-            f"(95 % intervals)\n\n{_cross_table(result)}"
-        )
+        legend = "Row against a table of the column, in chips an episode (95 % intervals)"
+        lines = [title, legend, "", *_cross_table(result)]
         if board:
             step = max(getattr(policy, "decisions_trained", 0) for policy in entrants)
-            tag = f"ladder/{game.name}/{rules.num_players}_players"
+            tag = f"ladder/{game.name}/{shared.table_tag(rules)}"
             board.image(tag, heat_map(result, title), step)
-            board.text(f"{tag}/table", f"{text}\n\n{rules}", step)
+            board.text(f"{tag}/table", "\n".join([*lines, "", str(rules)]), step)
 
     if as_json:
         setting = {"game": game.id, "seed": seed, "rules": dataclasses.asdict(rules)}
-        print(json.dumps(result.to_dict() | setting))
+        shared.print_json(result.to_dict() | setting)
     else:
-        shared.console().print(text)
+        shared.console().print(*lines, sep="\n")
 
 
-def _cross_table(result: "Ladder") -> str:
-    """Plain text, because a table that is fitted to the terminal would cut figures short."""
+def _cross_table(result: "Ladder") -> list[str]:
     indices = range(len(result.names))
     rows = [["Policy", "Overall", *(f"against {column + 1}" for column in indices)]]
     for row, name in enumerate(result.names):
         scores = [result.overall(row), *(result.scores.get((row, column)) for column in indices)]
         cells = (shared.figure(score) if score else "-" for score in scores)
         rows.append([f"{row + 1}. {name}", *cells])
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join(
-        "  ".join([label.ljust(first), *map(str.rjust, cells, widths)]) for label, *cells in rows
-    )
+    return shared.columns(rows)

@@ -1,27 +1,19 @@
 """`kortti play`."""
 
 import secrets
+import signal
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from kortti import KorttiError
 from kortti_app.cli import shared
-
-INTERRUPTED = 130
 
 
 def play(
     game_name: shared.GameName,
-    against: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="SPEC",
-            help=f"{shared.SPEC_HELP} Give it once, or once for each seat from your left.",
-            show_default="pretrained",
-        ),
-    ] = None,
+    against: shared.Against = None,
     players: shared.Players = None,
     seat: Annotated[int, typer.Option(help="Your seat, counted from 0.")] = 0,
     seed: Annotated[
@@ -44,38 +36,50 @@ def play(
     ask_always: Annotated[
         bool, typer.Option("--ask-always", help="Ask also when you have only one move.")
     ] = False,
+    network: shared.Networks = None,
 ) -> None:
-    """Play a game in the terminal, against any policies."""
-    from kortti.core.options import whole_number
-    from kortti.policies.loading import load_policy
-    from kortti_app.terminal.session import Session
-    from kortti_training.seeds import Purpose, derived_seed
+    """Play a game in the terminal, by default against its pretrained agent."""
+    from kortti.render import checked_seat
+    from kortti_app.session import Session
+    from kortti_app.terminal.play import Terminal
 
     game, rules = shared.game_and_rules(game_name, players, rule)
-    seats = rules.num_players
-    whole_number("--seat", seat, 0, seats - 1)
-    seed = secrets.randbelow(10**6) if seed is None else seed
-    specs = _one_for_each_opponent(against or ["pretrained"], seats - 1)
-    advice = hint or next((spec for spec in specs if spec.strip().lower() != "random"), "tips")
-    # The adviser has its own random stream, so that asking for a hint changes no later move.
-    adviser, *others = (
-        load_policy(spec, game, derived_seed(seed, Purpose.POLICY, index), rules=rules)
-        for index, spec in enumerate([advice, *specs])
+    checked_seat(seat, rules, "--seat")
+    session = Session(
+        game,
+        rules,
+        secrets.randbelow(10**6) if seed is None else seed,
+        seat=seat,
+        against=shared.opponents(against, rules),
+        hint=hint,
+        network=network,
+        ask_always=ask_always,
     )
-    opponents = {(seat + offset) % seats: policy for offset, policy in enumerate(others, 1)}
-    session = Session(game, rules, seat, opponents, adviser, seed, ask_always)
+    terminal = Terminal(session)
     if record is not None:
-        session.keep_record(record, overwrite)
+        terminal.keeper.start(record, overwrite)
+    _run_then_save(terminal.run, terminal.keeper.finish)
+
+
+def _run_then_save(run: Callable[[], None], save: Callable[[], None]) -> None:
+    """A signal ends `run` as Ctrl-C does, but none cuts the saving short."""
+    caught, running = [], True
+
+    def stop(number: int, _frame: object) -> None:
+        caught.append(number)
+        if running:
+            raise KeyboardInterrupt
+
+    known = (getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP"))
+    heeded = [number for number in known if number and signal.getsignal(number) != signal.SIG_IGN]
+    previous = {number: signal.signal(number, stop) for number in heeded}
     try:
-        session.run()
+        run()
     except KeyboardInterrupt:
-        raise typer.Exit(INTERRUPTED) from None
-
-
-def _one_for_each_opponent(specs: list[str], opponents: int) -> list[str]:
-    if len(specs) not in (1, opponents):
-        raise KorttiError(
-            f"--against is given {len(specs)} times; give it once, "
-            f"or once for each of the {opponents} other seats"
-        )
-    return specs * (opponents // len(specs))
+        running = False
+        raise typer.Exit(shared.KILLED_BY_SIGNAL + (caught or [signal.SIGINT])[0]) from None
+    finally:
+        running = False
+        save()
+        for number, handler in previous.items():
+            signal.signal(number, handler)

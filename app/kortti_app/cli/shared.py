@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.console import Console
 from rich.progress import Progress
 
-from kortti.core.errors import KorttiError
+from kortti.core.errors import KorttiError, printable
 from kortti.core.registry import find_game, game_names
+from kortti_app.output import console as console
+from kortti_app.output import print_json as print_json
 from kortti_training.config.typed import parse_settings, rules_from
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from kortti_training.evaluation.score import Estimate
 
 DEFAULT_PLAYERS = 4
+KILLED_BY_SIGNAL = 128
 SPEC_HELP = "random, tips, search, search:N, pretrained, a checkpoint's path or FILE.py:NAME."
 
 
@@ -33,6 +35,12 @@ def _from_home(path: Path | None) -> Path | None:
 GameName = Annotated[str, typer.Argument(metavar="GAME", help=", ".join(game_names()) + ".")]
 Players = Annotated[
     int | None, typer.Option(help="Seats at the table.", show_default="the game's usual number")
+]
+Against = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="SPEC", help=f"{SPEC_HELP} Give it once, or once for each other seat, clockwise."
+    ),
 ]
 Networks = Annotated[
     list[str] | None,
@@ -66,11 +74,6 @@ Logdir = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
-def console(stderr: bool = False) -> Console:
-    """A console that prints users' text as it is, and never folds a path."""
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
-
-
 def game_and_rules(
     name: str, players: int | None, house_rules: list[str] | None
 ) -> "tuple[Game, Rules]":
@@ -81,17 +84,38 @@ def game_and_rules(
     return game, rules
 
 
+def opponents(against: list[str] | None, rules: "Rules") -> list[str]:
+    seats = rules.num_players - 1
+    if against and len(against) not in (1, seats):
+        each = f", or once for each of the {seats} other seats" if seats > 1 else ""
+        raise KorttiError(f"--against is given {len(against)} times; give it once{each}")
+    return against or []
+
+
+def table_tag(rules: "Rules") -> str:
+    """A table's part of a TensorBoard tag."""
+    house_rules = (f",{name}={value}" for name, value in rules.house_rules().items())
+    return f"{rules.num_players}_players{''.join(house_rules)}".replace(" ", "")
+
+
 def figure(estimate: "Estimate") -> str:
     """A mean and its margin, in characters that standard output can encode."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     return str(estimate) if "±".encode(encoding, "ignore") else str(estimate).replace("±", "+/-")
 
 
+def columns(rows: list[list[str]]) -> list[str]:
+    """Plain lines, because a table that is fitted to the terminal would cut figures short."""
+    rows = [list(map(printable, row)) for row in rows]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
+
+
 def open_board(logdir: Path | None, name: str) -> "AbstractContextManager[Board | None]":
     """Open it before a long match, so that a bad folder is known at once."""
     from kortti_training.evaluation.board import Board
 
-    return nullcontext() if logdir is None else Board(logdir / name)
+    return nullcontext() if logdir is None else Board.in_new_run(logdir / name)
 
 
 @contextmanager

@@ -4,27 +4,32 @@ from collections.abc import Sequence
 
 from kortti.core.compiled import Record
 from kortti.core.game import Game
-from kortti.core.words import card_label, counted, signed
+from kortti.core.words import counted, signed
 from kortti.records import Step
 from kortti.render.guide import Guide
 from kortti_app.terminal.screen import Screen
 
 
 class Commentary:
-    """It says only what everyone at the table sees."""
+    """It says only what the seat `viewer` sees, or everything if that is None."""
 
-    def __init__(self, game: Game, names: Sequence[str], screen: Screen) -> None:
-        self._guide, self._names, self._screen = Guide(game), names, screen
+    def __init__(
+        self, game: Game, names: Sequence[str], screen: Screen, viewer: int | None
+    ) -> None:
+        self._game, self._guide, self._viewer = game, Guide(game), viewer
+        self._names, self._screen = names, screen
         self._untold: list[str] = []
         self._last_seat: int | None = None
         self.balances = [0] * len(names)
         """At the end of the last deal, before the next ante."""
 
     def tell(self, step: Step) -> None:
+        is_seen = step.is_public or self._viewer in (None, step.seat)
+        label = self._game.move_label(step.move) if is_seen else "(a card face down)"
         if self._untold and step.seat == self._last_seat:
-            self._untold[-1] += f" {card_label(step.move)}"
+            self._untold[-1] += f" {label}"
         else:
-            self._untold.append(f"{self._names[step.seat]} {card_label(step.move)}")
+            self._untold.append(f"{self._names[step.seat]} {label}")
         self._last_seat = step.seat
         events = self._guide.events(step, self._names)
         if events or step.ends_deal:
@@ -50,8 +55,8 @@ class Commentary:
         names, screen = self._names, self._screen
         chips = table["chips"][: len(names)].tolist()
         width = max(map(len, names))
-        screen.show()
-        screen.show(f"Score after deal {table['deal'] + 1} of {table['deals_total']}", "bold")
+        heading = f"Score after deal {table['deal'] + 1} of {table['deals_total']}"
+        screen.show("", heading, style="bold")
         screen.show(f"  {'':{width}}   Deal  Total")
         for name, total, earlier in zip(names, chips, self.balances, strict=True):
             screen.show(f"  {name:{width}}  {signed(total - earlier):>5}  {signed(total):>5}")
@@ -59,5 +64,4 @@ class Commentary:
         if not table["legal"]:
             best = [name for name, total in zip(names, chips, strict=True) if total == max(chips)]
             outcome = f"{best[0]} won" if len(best) == 1 else f"{' and '.join(best)} tied"
-            screen.show()
-            screen.say(f"The game is over: {outcome} with {counted(max(chips), 'chip')}.")
+            screen.say("", f"The game is over: {outcome} with {counted(max(chips), 'chip')}.")

@@ -17,12 +17,12 @@ def show_record(
     """Each deal's opening table, its moves and its score. `stepwise` waits after every move."""
     screen = Screen()
     names = [f"player_{each}" for each in range(record.rules.num_players)]
-    commentary = Commentary(record.game, names, screen)
+    commentary = Commentary(record.game, names, screen, seat)
 
     def show(table: Record, previous: Record | None = None) -> None:
         commentary.flush()
-        screen.show()
-        screen.show(render_table(record.game, record.rules, table, "ansi", seat, previous=previous))
+        text = render_table(record.game, record.rules, table, "ansi", seat, previous=previous)
+        screen.show("", *text.splitlines())
 
     _introduce(record, screen)
     if deal is not None and deal > 1:
@@ -38,13 +38,12 @@ def show_record(
                 show(step.after, step.before)
     if not record.finished and deal in (None, len(record.deals)):
         balances = ", ".join(map("{} {}".format, names, map(signed, record.chips)))
-        screen.show()
-        screen.say(f"The record stops here, before the end of the game. Chips: {balances}.")
+        screen.say("", f"The record stops here, before the end of the game. Chips: {balances}.")
 
 
 def _introduce(record: GameRecord, screen: Screen) -> None:
     moves = counted(sum(len(deal.moves) for deal in record.deals), "move")
-    screen.show(f"{record.game.title} for {record.rules.num_players}: {moves}", "bold")
+    screen.show(f"{record.game.title} for {record.rules.num_players}: {moves}", style="bold")
     if house_rules := record.rules.house_rules():
         settings = (f"{name}={json.dumps(value)}" for name, value in house_rules.items())
         screen.show(f"House rules: {', '.join(settings)}")

@@ -4,20 +4,19 @@ import sys
 import textwrap
 from contextlib import suppress
 
-from rich.console import Console
-from rich.text import Text
-
+from kortti.core.errors import printable
 from kortti.render.text import fit_for_stdout
+from kortti_app.output import console, output_is_lost
 
 _WIDEST = 100
-_RED_CARDS = r"(?m)(10|[2-9JQKA])[♦♥]|^  [♦♥] .*"
+_RED_CARDS = r"(10|[2-9JQKA])[♦♥]|^  [♦♥] .*"
 
 
 class Screen:
-    """Text is never read as markup. Only a terminal gets colours."""
+    """Each string is one line, and never markup. Only a terminal gets colours."""
 
     def __init__(self) -> None:
-        self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self._console = console()
 
     @property
     def width(self) -> int:
@@ -27,19 +26,20 @@ class Screen:
     def interactive(self) -> bool:
         return sys.stdin is not None and sys.stdin.isatty() and self._console.is_terminal
 
-    def show(self, text: str = "", style: str = "") -> None:
-        styled = Text(fit_for_stdout(text.rstrip("\n")), style)
-        if self._console.is_terminal:
-            styled.highlight_regex(_RED_CARDS, "red")
-            styled.highlight_regex(r"(?m)^>.*", "bold")
-        self._console.print(styled)
+    def show(self, *lines: str, style: str = "") -> None:
+        for line in lines or [""]:
+            styled = self._console.render_str(fit_for_stdout(line), style=style)
+            if self._console.is_terminal:
+                styled.highlight_regex(_RED_CARDS, "red")
+                styled.highlight_regex(r"^>.*", "bold")
+            self._console.print(styled)
 
-    def say(self, prose: str) -> None:
-        """Like `show`, with each line folded to the terminal's width."""
-        for line in prose.split("\n"):
-            indent = "  " if line.startswith("- ") else ""
+    def say(self, *paragraphs: str) -> None:
+        """Like `show`, with each folded to the terminal's width."""
+        for text in map(printable, paragraphs):
+            indent = "  " if text.startswith("- ") else ""
             self.show(
-                textwrap.fill(line, self.width, subsequent_indent=indent, break_long_words=False)
+                *textwrap.wrap(text, self.width, subsequent_indent=indent, break_long_words=False)
             )
 
     def go_on(self, to: str) -> bool:
@@ -48,8 +48,8 @@ class Screen:
         return answer is not None and answer.lower() not in ("q", "quit", "exit")
 
     def ask(self, prompt: str) -> str | None:
-        """A line from the person, or None at the end of input."""
-        if sys.stdin is None:
+        """A line from the person, or None at the end of input or if nobody sees the prompt."""
+        if sys.stdin is None or output_is_lost():
             return None
         typed_here = sys.stdin.isatty()
         if typed_here:

@@ -2,8 +2,9 @@
 
 from contextlib import suppress
 
-from kortti.core.cards import PASS, RANK_LETTERS, SUIT_LETTERS, SUIT_NAMES, parse_card
+from kortti.core.cards import RANK_LETTERS, SUIT_LETTERS, SUIT_NAMES, parse_card
 from kortti.core.errors import KorttiError
+from kortti.core.game import Game
 
 _RANK_NAMES = "two three four five six seven eight nine ten jack queen king ace"
 _WORDS = {
@@ -16,12 +17,12 @@ _WORDS = {
 }
 
 
-def typed_move(text: str) -> int | None:
-    """The move in `qs`, `10h`, `Q♠`, `♠Q`, `queen of spades` or `pass`, if there is one."""
+def typed_move(game: Game, text: str) -> int | None:
+    """The move in `qs`, `10h`, `Q♠`, `♠Q`, `queen of spades` or an action's name, if any."""
     name = "".join(_WORDS.get(word, word) for word in text.lower().split())
-    if name in ("pass", "p"):
-        return PASS
-    for spelling in (name, name[1:] + name[:1]):
+    for spelling in (text, "pass" if name == "p" else name):
         with suppress(KorttiError):
-            return parse_card(spelling)
+            return game.parse_move(spelling)
+    with suppress(KorttiError):
+        return parse_card(name[1:] + name[:1])
     return None

@@ -108,20 +108,26 @@ def load_policy(
     return Sampling(trained, seed) if rest.endswith(_SAMPLE) else trained
 
 
-def load_seats(
-    given: PolicySpec | Sequence[PolicySpec], game: Game, rules: Rules, what: str, network: Any
-) -> list[Policy]:
-    """A policy for each seat but one. Seats with the same spec share one, and so one batch."""
+def seat_specs(given: PolicySpec | Sequence[PolicySpec], rules: Rules, what: str) -> list[Any]:
+    """A spec for each seat but one, from one for all of them or a list."""
     seats, specs = rules.num_players - 1, list(given) if is_list(given) else [given]  # type: ignore[arg-type]
     if len(specs) not in (1, seats):
         raise KorttiError(
             f"{what} must be one policy, or a list of {seats} for "
             f"{rules.num_players} players, not a list of {len(specs)}"
         )
+    return specs * (seats // len(specs))
+
+
+def load_seats(
+    given: PolicySpec | Sequence[PolicySpec], game: Game, rules: Rules, what: str, network: Any
+) -> list[Policy]:
+    """A policy for each seat but one. Seats with the same spec share one, and so one batch."""
+    specs = seat_specs(given, rules, what)
     keys = [spec if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs]
     distinct: dict[Any, Any] = dict(zip(keys, specs, strict=True))
     loaded = {k: load_policy(s, game, rules=rules, network=network) for k, s in distinct.items()}
-    return [loaded[key] for key in keys] * (seats // len(specs))
+    return [loaded[key] for key in keys]
 
 
 def _own_policy(given: Any, game: Game) -> Policy:

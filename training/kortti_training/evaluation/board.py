@@ -1,6 +1,7 @@
 """Writing to TensorBoard, without PyTorch."""
 
 import io
+import itertools
 import time
 from pathlib import Path
 from typing import Any, Self
@@ -8,6 +9,7 @@ from typing import Any, Self
 from PIL import Image
 
 from kortti.core.compiled import Array
+from kortti.core.errors import printable
 from kortti_training.evaluation.score import Score
 from kortti_training.extras import require_train_extra
 
@@ -30,7 +32,25 @@ class Board:
         self._write(file_version="brain.Event:2")
         if forget_from is not None:
             start = event_pb2.SessionLog(status=event_pb2.SessionLog.START)
-            self._write(step=forget_from, session_log=start)
+            for _ in range(2):  # TensorBoard takes a run's first START for its beginning.
+                self._write(step=forget_from, session_log=start)
+
+    @classmethod
+    def in_new_run(cls, folder: Path) -> Self:
+        """A board in `folder`, or else in `folder/2`, `folder/3` and so on.
+
+        Within one run, TensorBoard drops a point when another comes at the same or a lower step,
+        and stops reading a file when a newer one appears.
+        """
+        require_train_extra("Writing to TensorBoard", "tensorboard")
+        run, numbers = folder, itertools.count(2)
+        while True:
+            try:
+                run.mkdir(parents=run is folder)
+            except FileExistsError:
+                run = folder / str(next(numbers))
+            else:
+                return cls(run)
 
     def __enter__(self) -> Self:
         return self
@@ -44,7 +64,7 @@ class Board:
     def scalars(self, values: dict[str, float], step: int) -> None:
         summary = self._summary()
         for tag, value in values.items():
-            summary.value.add(tag=tag, simple_value=value)
+            summary.value.add(tag=printable(tag), simple_value=value)
         self._write(step=step, summary=summary)
 
     def score(self, tag: str, score: Score, step: int) -> None:
@@ -63,8 +83,8 @@ class Board:
         """Log text as a code block, so that TensorBoard reads none of it as Markdown or HTML."""
         from tensorboard.plugins.text.summary_v2 import text_pb
 
-        block = "".join(f"    {line}\n" for line in text.splitlines())
-        self._write(step=step, summary=text_pb(tag, block.encode(errors="replace")))
+        block = "".join(f"    {printable(line)}\n" for line in text.rstrip("\n").split("\n"))
+        self._write(step=step, summary=text_pb(printable(tag), block.encode()))
 
     def image(self, tag: str, pixels: Array, step: int) -> None:
         """Log uint8 pixels [height, width, 3]."""
@@ -76,7 +96,7 @@ class Board:
         """Log a PNG or an animated GIF."""
         width, height = Image.open(io.BytesIO(data)).size
         image = self._summary.Image(height=height, width=width, encoded_image_string=data)
-        summary = self._summary(value=[self._summary.Value(tag=tag, image=image)])
+        summary = self._summary(value=[self._summary.Value(tag=printable(tag), image=image)])
         self._write(step=step, summary=summary)
 
     def _write(self, **fields: Any) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from kortti.core.compiled import Array
+from kortti.core.errors import printable
 from kortti_training.evaluation.ladder import Ladder
 
 _CELL_WIDTH, _CELL_HEIGHT, _MARGIN = 84, 52, 16
@@ -22,7 +23,8 @@ def _shade(share: float) -> tuple[int, ...]:
 def heat_map(ladder: Ladder, title: str) -> Array:
     """uint8 pixels [height, width, 3]: blue where the row beats a table of the column."""
     font, small = ImageFont.load_default(16), ImageFont.load_default(12)
-    names = [n if len(n) <= _LONGEST_NAME else f"...{n[3 - _LONGEST_NAME :]}" for n in ladder.names]
+    spelt = map(printable, ladder.names)
+    names = [n if len(n) <= _LONGEST_NAME else f"...{n[3 - _LONGEST_NAME :]}" for n in spelt]
     labels = [f"{number}. {name}" for number, name in enumerate(names, 1)]
     legend = "Row against a table of the column: chips an episode, 95 % interval"
     left = 2 * _MARGIN + round(max(map(font.getlength, labels)))

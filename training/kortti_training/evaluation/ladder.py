@@ -1,8 +1,9 @@
 """A cross-table: every policy against a table of every other, all on the same deals."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import permutations
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from kortti.core.errors import CheckpointError, KorttiError
 from kortti.core.game import Game
 from kortti.core.options import Rules, whole_number
 from kortti.policies.base import Policy
-from kortti.policies.loading import PolicySpec, is_built_in, load_policy
+from kortti.policies.loading import PolicySpec, load_policy, split_spec
 from kortti_training.evaluation.match import Progress, load_sides, play_match
 from kortti_training.evaluation.score import Estimate, Score
 
@@ -55,16 +56,23 @@ class Ladder:
 
 
 def load_entrants(
-    game: Game, rules: Rules, specs: Sequence[PolicySpec], snapshots: int = DEFAULT_SNAPSHOTS
+    game: Game,
+    rules: Rules,
+    specs: Sequence[PolicySpec],
+    snapshots: int = DEFAULT_SNAPSHOTS,
+    *,
+    network: Any = None,
 ) -> list[Policy]:
     """The policies of some specs. A run folder stands for up to `snapshots` of its checkpoints."""
     snapshots = whole_number("snapshots", snapshots, 1, MAX_ENTRANTS)
-    entrants = []
+    load, entrants = partial(load_policy, env=game, rules=rules, network=network), []
     for spec in specs:
-        if folder := _folder_named_by(spec):
-            entrants += _load_run(game, rules, folder, snapshots)
+        path, suffix = split_spec(spec) if isinstance(spec, str) else (spec, "")
+        # Path's own expanduser raises on an unknown user.
+        if isinstance(path, str | os.PathLike) and os.path.isdir(path := os.path.expanduser(path)):
+            entrants += _load_run(load, Path(path), suffix, snapshots)
         else:
-            entrants.append(load_policy(spec, game, rules=rules))
+            entrants.append(load(spec))
     if not 2 <= len(entrants) <= MAX_ENTRANTS:
         raise KorttiError(
             f"a ladder takes 2 to {MAX_ENTRANTS} policies, and these specs give {len(entrants)}"
@@ -72,14 +80,7 @@ def load_entrants(
     return entrants
 
 
-def _folder_named_by(spec: PolicySpec) -> Path | None:
-    if not isinstance(spec, str | os.PathLike) or (isinstance(spec, str) and is_built_in(spec)):
-        return None
-    path = os.path.expanduser(spec)  # Path's own raises on an unknown user.
-    return Path(path) if os.path.isdir(path) else None
-
-
-def _load_run(game: Game, rules: Rules, folder: Path, most: int) -> list[Policy]:
+def _load_run(load: Callable[..., Policy], folder: Path, suffix: str, most: int) -> list[Policy]:
     """Evenly spaced checkpoints of a run, oldest first, always with the newest."""
     run = folder.resolve()
     run = run.parent if run.name == "snapshots" and not (run / "snapshots").is_dir() else run
@@ -89,7 +90,7 @@ def _load_run(game: Game, rules: Rules, folder: Path, most: int) -> list[Policy]
         if path.stem.isdecimal()
     }
     if (latest := run / "latest.safetensors").is_file():
-        decisions = getattr(load_policy(latest, game, rules=rules), "decisions_trained", 0)
+        decisions = getattr(load(latest), "decisions_trained", 0)
         found.setdefault(decisions, latest)
     if not found:
         raise CheckpointError(
@@ -98,8 +99,8 @@ def _load_run(game: Game, rules: Rules, folder: Path, most: int) -> list[Policy]
     ages = sorted(found)
     policies = []
     for index in np.linspace(len(ages) - 1, 0, min(most, len(ages))).round().astype(int)[::-1]:
-        policy = load_policy(found[ages[index]], game, rules=rules)
-        policy.name = f"{run.name}@{ages[index]:,}"
+        policy = load(f"{found[ages[index]]}{suffix}")
+        policy.name = f"{run.name}@{ages[index]:,}{suffix}"
         policies.append(policy)
     return policies
 
@@ -122,8 +123,8 @@ def play_ladder(
             progress(len(scores) * total + done, len(pairs) * total)
 
     for row, column in pairs:
-        hero, opponent = load_sides(game, rules, entrants[row], entrants[column], seed)
+        hero, others = load_sides(game, rules, entrants[row], entrants[column], seed)
         scores[row, column] = play_match(
-            game, rules, hero, opponent, games=games, seed=seed, progress=report
+            game, rules, hero, others, games=games, seed=seed, progress=report
         )
     return Ladder([policy.name for policy in entrants], scores)

@@ -1,6 +1,6 @@
-"""Duplicate matches: one seat against copies of one opponent, on the same deals from every seat."""
+"""Duplicate matches: one policy against the rest of a table, on the same deals from every seat."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,11 @@ from kortti.core import flow
 from kortti.core.compiled import Array
 from kortti.core.game import Game
 from kortti.core.options import Rules, whole_number
+from kortti.core.own_code import blamed
 from kortti.core.registry import game_and_rules_of
 from kortti.core.tables import Tables
 from kortti.policies.base import Policy
-from kortti.policies.loading import PolicySpec, load_policy
+from kortti.policies.loading import PolicySpec, default_opponent, load_policy, load_seats
 from kortti_training.evaluation.score import Estimate, Score
 from kortti_training.seeds import Purpose, derived_seed, generator
 
@@ -24,67 +25,97 @@ Progress = Callable[[int, int], None]
 """Called with the games played so far, and the games in all."""
 
 
+class _Usual(str):
+    """`tips`, unless the game has none."""
+
+
+_USUAL_OPPONENT = _Usual("tips")
+
+
 def evaluate(
     game: Any,
     policy: PolicySpec,
-    against: PolicySpec = "tips",
+    against: PolicySpec | Sequence[PolicySpec] = _USUAL_OPPONENT,
     *,
     games: int = DEFAULT_GAMES,
     seed: int = 0,
     progress: Progress | None = None,
+    network: Any = None,
     **options: Any,
 ) -> Score:
     """Score a policy spec, or any `policy(observation)`, as `kortti eval` does.
 
     `game` is a game's name, or an environment whose rules then apply. `options` are
     `num_players` and house rules. `games` is rounded up to whole sets, of which there are at
-    least two; a set is one episode's deals, played once from every seat.
+    least two; a set is one episode's deals, played once from every seat. `against` is one
+    policy, or one for each other seat, clockwise; in a game without tips it is `random` by default.
+    `network` is the class, or the classes, that checkpoints of your own networks need.
     """
     played, rules = game_and_rules_of(game, options)
-    hero, opponent = load_sides(played, rules, policy, against, seed)
-    return play_match(played, rules, hero, opponent, games=games, seed=seed, progress=progress)
+    against = default_opponent(played) if against is _USUAL_OPPONENT else against
+    hero, others = load_sides(played, rules, policy, against, seed, network)
+    return play_match(played, rules, hero, others, games=games, seed=seed, progress=progress)
 
 
 def load_sides(
-    game: Game, rules: Rules, policy: PolicySpec, against: PolicySpec, seed: int
-) -> tuple[Policy, Policy]:
-    """The two policies of a match, each with its random stream started from `seed`."""
-    hero, opponent = (load_policy(spec, game, rules=rules) for spec in (policy, against))
-    hero.reseed(derived_seed(seed, Purpose.POLICY, 0))
-    opponent.reseed(derived_seed(seed, Purpose.POLICY, 1))
-    return hero, opponent
+    game: Game,
+    rules: Rules,
+    policy: PolicySpec,
+    against: PolicySpec | Sequence[PolicySpec],
+    seed: int,
+    network: Any = None,
+) -> tuple[Policy, list[Policy]]:
+    """The hero and the other seats, each policy with its random stream started from `seed`."""
+    hero = load_policy(policy, game, rules=rules, network=network)
+    others = load_seats(against, game, rules, "against", network)
+    for stream, each in enumerate([hero, *_distinct(others)]):
+        own_seed = derived_seed(seed, Purpose.POLICY, stream)
+        with blamed(each.origin):
+            each.reseed(own_seed)
+    return hero, others
+
+
+def _distinct(policies: Sequence[Policy]) -> list[Policy]:
+    return list({id(policy): policy for policy in policies}.values())
 
 
 def play_match(
     game: Game,
     rules: Rules,
     hero: Policy,
-    opponent: Policy,
+    opponent: Policy | Sequence[Policy],
     *,
     games: int,
     seed: int,
     purpose: Purpose = Purpose.REPORTING,
     progress: Progress | None = None,
 ) -> Score:
+    """`opponent` plays every other seat, or is a policy for each, clockwise from the hero."""
     players = rules.num_players
+    others = opponent if isinstance(opponent, Sequence) else [opponent] * (players - 1)
     sets = max(2, -(-whole_number("games", games, 1, MAX_GAMES) // players))
     deals = generator(seed, purpose)
     parts = []
     for start in range(0, sets, _SETS_AT_ONCE):
         seeds = deals.integers(1 << 63, size=min(_SETS_AT_ONCE, sets - start))
-        parts.append(_play_sets(game, rules, hero, opponent, seeds))
+        parts.append(_play_sets(game, rules, hero, others, seeds))
         if progress:
             progress((start + len(seeds)) * players, sets * players)
-    by_stage = np.concatenate(parts)
+    by_stage, by_seat = map(np.concatenate, zip(*parts, strict=True))
     total = Estimate.of(by_stage.sum(axis=1))
     by_deal = {name: Estimate.of(by_stage[:, stage]) for stage, name in game.stages.items()}
-    return Score(total.samples, total.mean, total.ci95, sets * players, by_deal)
+    seats = (total, *map(Estimate.of, by_seat.T[1:]))
+    return Score(total.samples, total.mean, total.ci95, sets * players, by_deal, seats)
 
 
-def _play_sets(game: Game, rules: Rules, hero: Policy, opponent: Policy, seeds: Array) -> Array:
-    """The hero's score [set, stage]."""
-    players = rules.num_players
-    tables = Tables(game, rules, len(seeds) * players)
+def _play_sets(
+    game: Game, rules: Rules, hero: Policy, others: Sequence[Policy], seeds: Array
+) -> tuple[Array, Array]:
+    """The hero's score [set, stage], and everyone's [set, seat counted from the hero]."""
+    players, policies = rules.num_players, [hero, *_distinct(others)]
+    index = {id(policy): number for number, policy in enumerate(policies)}
+    owners = np.array([0, *(index[id(policy)] for policy in others)])
+    tables = Tables(game, rules, len(seeds) * players, any(each.history for each in policies))
     tables.reset_each(np.repeat(seeds, players))
     hero_seat = np.arange(len(tables)) % players
     turn, legal, deal, stage, chips = (
@@ -96,11 +127,16 @@ def _play_sets(game: Game, rules: Rules, hero: Policy, opponent: Policy, seeds: 
         stages, rows = stage.copy(), np.arange(len(tables))
         while len(rows):
             # The hero waits until it is on turn everywhere, which keeps its batches large.
-            waiting = rows[turn[rows] != hero_seat[rows]]
-            policy, movers = (opponent, waiting) if len(waiting) else (hero, rows)
+            on_turn = owners[turn[rows] - hero_seat[rows]]
+            policy, movers = policies[owner := on_turn.max()], rows[on_turn == owner]
             tables.move(movers, policy.choose(*tables.look(movers)), flow.SKIP_WITHIN_DEAL)
             rows = rows[(deal[rows] == number) & (legal[rows] != 0)]
         everywhere = np.arange(len(tables))
         lead = players * chips[everywhere, hero_seat] - chips.sum(axis=1)
         leads[everywhere, stages] += lead - leads.sum(axis=1)
-    return leads.reshape(len(seeds), players, -1).sum(axis=1) / players**2
+    final = np.take_along_axis(chips, (hero_seat[:, None] + np.arange(players)) % players, axis=1)
+
+    def by_set(leads: Array) -> Array:
+        return leads.reshape(len(seeds), players, -1).sum(axis=1) / players**2
+
+    return by_set(leads), by_set(players * final - final.sum(axis=1, keepdims=True))

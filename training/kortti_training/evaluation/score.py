@@ -58,7 +58,10 @@ class Score(Estimate):
     games: int
     by_deal: dict[str, Estimate]
     """The parts of the score, by kind of deal."""
+    by_seat: tuple[Estimate, ...] = ()
+    """The policy's score, then that of each other seat, clockwise. They add up to zero."""
 
     def to_dict(self) -> dict[str, Any]:
         by_deal = {name: part.to_dict() for name, part in self.by_deal.items()}
-        return super().to_dict() | {"games": self.games, "by_deal": by_deal}
+        by_seat = [seat.to_dict() for seat in self.by_seat]
+        return super().to_dict() | {"games": self.games, "by_deal": by_deal, "by_seat": by_seat}

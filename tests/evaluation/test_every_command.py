@@ -1,0 +1,122 @@
+"""What holds for the command line as a whole."""
+
+import json
+import os
+import subprocess
+import sys
+import warnings
+from importlib.metadata import entry_points
+from pathlib import Path
+
+import pytest
+import typer
+
+from kortti_app.cli import app
+
+COMMANDS = typer.main.get_command(app).commands
+ODD, SPELT = "a\x1b[2J\nb\udce9", r"a\x1b[2J\nb\udce9"
+RECORD = Path(__file__).parents[1] / "samples" / "record-v1.json"
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_help_shows_no_type_beside_a_flag(run, command):
+    status, out, _ = run(f"kortti {command} --help")
+    assert status == 0 and "--help" in out and "bool" not in out.lower()
+
+
+def test_help_lists_the_installed_games(run):
+    out = run("kortti --help")[1]
+    assert all(
+        entry.name.rpartition("_v")[0] in out for entry in entry_points(group="kortti.games")
+    )
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_flag_that_is_overridden_is_named(name, capsys):
+    command = COMMANDS[name]
+    arguments = ["x" for param in command.params if param.param_type_name == "argument"]
+    options = [param for param in command.params if param.param_type_name == "option"]
+    flags = [option.opts[0] for option in options if not (option.is_flag or option.multiple)]
+    assert flags
+    command.make_context(name, arguments + [f"{flag}={n}" for flag in flags for n in (3, 5)])
+    expected = [f"warning: {flag} is given again: '5' replaces '3'" for flag in flags]
+    assert capsys.readouterr().err.splitlines() == expected
+
+
+def test_the_last_value_wins_and_only_a_dropped_one_is_named(run):
+    _, out, err = run(
+        "kortti eval fan_tan tips --games 400 --games 8 --seed 1 --seed 1 --json --json "
+        "--rule ace_low=true --rule games=2 --rule Ace-Low=false"
+    )
+    assert (json.loads(out)["games"], json.loads(out)["rules"]["ace_low"]) == (8, False)
+    assert err.splitlines() == [
+        "warning: --games is given again: '8' replaces '400'",
+        "warning: --rule ace_low is given again: 'false' replaces 'true'",
+    ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "eval davoserjazz NAME --against NAME --against tips --against tips --games 8",
+        "ladder davoserjazz NAME tips --games 8",
+        "play davoserjazz --against NAME --record NAME/game.json",
+        f"replay {RECORD} --gif NAME/game.gif --deal 1",
+        "eval fan_tan NAME",
+        "replay NAME/missing.json",
+        "train NAME/missing.toml",
+    ],
+)
+def test_an_odd_name_is_spelt_out(run, run_named, monkeypatch, line):
+    run_named(ODD)
+    monkeypatch.setattr(sys, "stdin", None)
+    if line.startswith("train"):
+        pytest.importorskip("torch")
+    _, out, err = run(["kortti", *(word.replace("NAME", ODD) for word in line.split())])
+    assert (out + err).count(SPELT) == (out + err).count("[2J") > 0
+    assert (out + err).replace("\n", "").isprintable()
+
+
+def test_an_odd_name_in_json_tensorboard_and_warnings(run, run_named, server, recwarn):
+    run_named(ODD)
+    for command, more in (("eval", []), ("ladder", ["tips"])):
+        options = ["--games=8", "--players=7", "--rule=deals=1", "--logdir=logs", "--json"]
+        out = run(["kortti", command, "davoserjazz", ODD, *more, *options])[1]
+        result = json.loads(out)
+        assert (result.get("policy") or result["policies"][0]).startswith("a\x1b[2J\nb\\udce9")
+    shown = server("logs")
+    assert all(tag.isprintable() for _, tag in shown) and any(SPELT in tag for _, tag in shown)
+    texts = [
+        shown[key][0].tensor_proto.string_val[0]
+        for key in shown
+        if key[1].endswith(("eval", "table"))
+    ]
+    assert [SPELT.encode() in text for text in texts] == [True, True]
+    assert warnings.formatwarning(recwarn[0].message).startswith(f"warning: {SPELT} was trained")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it needs POSIX pipes and terminals")
+@pytest.mark.parametrize(
+    ("line", "opened"),
+    [
+        ("--help", os.pipe),
+        ("eval fan_tan tips --games 8 --json", os.pipe),
+        (f"replay {RECORD}", getattr(os, "openpty", None)),
+        ("play fan_tan --against tips", os.pipe),
+    ],
+)
+def test_output_that_nobody_reads_is_no_error(line, opened):
+    reader, writer = opened()
+    os.close(reader)
+    command, pipe = [sys.executable, "-m", "kortti_training", *line.split()], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=writer, stderr=pipe) as process:
+        os.close(writer)
+        assert (process.wait(300), process.stderr.read()) == (0, b"")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="it needs a device that is always full")
+def test_output_to_a_full_disk_is_an_error():
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "kortti_training", "--version"]
+        ran = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (ran.returncode, ran.stderr.count("\n")) == (2, 1) and "No space" in ran.stderr
