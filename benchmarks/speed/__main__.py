@@ -1,8 +1,11 @@
-"""Print the speed report as Markdown. It takes about three minutes, and wants a quiet machine."""
+"""Print the speed report as Markdown. It takes about four minutes, and wants a quiet machine."""
 
 import argparse
 import os
+from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 # NumPy reads these when it loads, and its idle threads could take a core from a measurement.
 os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -10,8 +13,9 @@ os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
 
 from benchmarks import GAME_NAMES
 from benchmarks.hardware import describe
-from benchmarks.speed import peers, scaling, start_up, throughput
+from benchmarks.speed import beside, peers, scaling, start_up, throughput
 from benchmarks.speed.timing import Effort
+from benchmarks.versions import CHECKOUT, add_beside, laid_out
 
 FULL, QUICK = Effort(turns=7, seconds=0.3), Effort(turns=3, seconds=0.05)
 SECTIONS = {
@@ -19,6 +23,7 @@ SECTIONS = {
     "memory": ("The batch's output and the speed of memory", throughput.beside_memory),
     "scaling": ("Large batches", scaling.growth),
     "start": ("From a new process to the first step", start_up.first_step),
+    "history": ("The cost of `history=True`", beside.history),
 }
 
 
@@ -26,23 +31,33 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     parser.add_argument("--quick", action="store_true", help="fewer and shorter turns")
     parser.add_argument("--game", nargs="+", choices=GAME_NAMES, default=list(GAME_NAMES))
-    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, help="(with --beside, history)")
+    add_beside(parser)
     args = parser.parse_args()
+    args.only = args.only or (["history"] if args.beside else list(SECTIONS))
 
     packages = ["kortti", "numpy", "numba", "pettingzoo", "gymnasium"]
     if "peers" in args.only:
         packages.append("open-spiel")
         if missing := [name for module, name in peers.PACKAGES.items() if not find_spec(module)]:
-            parser.error(f'the peers need {" and ".join(missing)}: pip install ".[bench]"')
-    effort = QUICK if args.quick else FULL
-    print(describe(packages))
-    print(
-        f"One thread unless stated. Figures are medians of {effort.turns} interleaved turns of "
-        f"{effort.seconds} s, with the range in brackets."
-    )
-    for section in args.only:
-        title, measure = SECTIONS[section]
-        print(f"\n### {title}\n\n{measure(args.game, effort)}", flush=True)
+            parser.error(f"the peers need {' and '.join(missing)}, which `make bench` installs")
+    effort, sections = QUICK if args.quick else FULL, [SECTIONS[name] for name in args.only]
+    with TemporaryDirectory() as scratch:
+        if args.beside:
+            sources = {"ours": CHECKOUT, "theirs": args.beside}
+            try:
+                versions = [laid_out(path, Path(scratch, side)) for side, path in sources.items()]
+            except OSError as error:
+                parser.error(str(error))
+            title = f"Beside {versions[1].number}"
+            sections.insert(0, (title, partial(beside.other_version, versions)))
+        print(describe(packages))
+        print(
+            f"One thread unless stated. Figures are medians of {effort.turns} interleaved turns of "
+            f"{effort.seconds} s, with the range in brackets."
+        )
+        for title, measure in sections:
+            print(f"\n### {title}\n\n{measure(args.game, effort)}", flush=True)
 
 
 if __name__ == "__main__":

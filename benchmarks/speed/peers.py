@@ -3,10 +3,14 @@
 import random
 from importlib import import_module
 
+from benchmarks.speed.portable import aec_loop
 from benchmarks.speed.timing import Work
-from benchmarks.speed.workloads import aec_loop
 
-PACKAGES = {"pyspiel": "open-spiel", "rlcard": "pettingzoo[classic]"}
+PACKAGES = {
+    "pyspiel": "open-spiel",
+    "rlcard": "pettingzoo[classic]",
+    "kortti_hearts": "examples/hearts",
+}
 
 _PASS_DIRECTIONS, _CARDS = 4, 52
 # Hearts begins with chance moves: the direction of the pass, and then each card of the deal.
@@ -17,9 +21,10 @@ def texas_holdem() -> Work:
     return aec_loop(import_module("pettingzoo.classic.texas_holdem_v4").env())
 
 
-def hearts_from_python() -> Work:
+def hearts_from_python(pass_cards: bool = True) -> Work:
     pyspiel = import_module("pyspiel")
-    game, rng, pack = pyspiel.load_game("hearts"), random.Random(0), list(range(_CARDS))
+    game = pyspiel.load_game("hearts", {"pass_cards": pass_cards})
+    rng, pack = random.Random(0), list(range(_CARDS))
     # This writes into one NumPy array; `information_state_tensor()` would build a list.
     observation = import_module("open_spiel.python.observation").make_observation(
         game, pyspiel.IIGObservationType(perfect_recall=True)
@@ -29,7 +34,7 @@ def hearts_from_python() -> Work:
         moves = 0
         for _ in range(10):
             state = game.new_initial_state()
-            state.apply_action(rng.randrange(_PASS_DIRECTIONS))
+            state.apply_action(rng.randrange(_PASS_DIRECTIONS) if pass_cards else 0)
             rng.shuffle(pack)  # Quicker than asking for `chance_outcomes()` at every card.
             for card in pack:
                 state.apply_action(card)

@@ -13,33 +13,34 @@ from time import perf_counter
 import kortti
 from benchmarks.markdown import table
 from benchmarks.speed.timing import Effort, with_spread
-from kortti.core.registry import find_entry, find_game
+from kortti.core.registry import find_game
 
 _FIRST_STEP = """
-from {module} import env
+from kortti.{game}_v0 import env
 game = env()
 game.reset(seed=0)
 game.step(game.last()[0]["action_mask"].argmax())
 """
+HELP = ["-m", "kortti_training", "--help"]
 _MOST_WARM_RUNS = 3
 
 
-def _seconds(arguments: list[str], **variables: Path) -> float:
-    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
-    environment |= {name: str(path) for name, path in variables.items()}
+def program(game: str) -> list[str]:
+    return ["-c", _FIRST_STEP.format(game=game)]
+
+
+def seconds(arguments: list[str], environment: dict[str, str] | None = None) -> float:
     start = perf_counter()
     subprocess.run(
-        [sys.executable, *arguments],
-        env=environment,
-        check=True,
-        stdout=subprocess.DEVNULL,
+        [sys.executable, *arguments], env=environment, check=True, stdout=subprocess.DEVNULL
     )
     return perf_counter() - start
 
 
 def _cold_and_warm(game: str, runs: int, **variables: Path) -> list[str]:
-    arguments = ["-c", _FIRST_STEP.format(module=find_entry(game).module)]
-    cold, *warm = (_seconds(arguments, **variables) for _ in range(1 + runs))
+    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    environment |= {name: str(path) for name, path in variables.items()}
+    cold, *warm = (seconds(program(game), environment) for _ in range(1 + runs))
     return [f"{cold:.1f} s", with_spread(warm, ".2f", " s")]
 
 
@@ -66,8 +67,8 @@ def first_step(games: list[str], effort: Effort) -> str:
             locked = _cold_and_warm(game, runs, PYTHONPATH=install, HOME=home, XDG_CACHE_HOME=home)
             rows.append([find_game(game).title, *usual, *locked])
     header = ["Game", "Cold", "Warm", "Read-only install, cold", "Read-only install, warm"]
-    helps = [_seconds(["-m", "kortti_training", "--help"]) for _ in range(runs)]
+    helps = [seconds(HELP) for _ in range(runs)]
     return (
-        f"{table(header, rows)}\n\nCold is with an empty Numba cache. The targets are 15 s cold "
-        f"and 2 s warm. `kortti --help` takes {with_spread(helps, '.2f', ' s')}."
+        f"{table(header, rows)}\n\nCold is with an empty Numba cache. "
+        f"`kortti --help` takes {with_spread(helps, '.2f', ' s')}."
     )

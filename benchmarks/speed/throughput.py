@@ -8,20 +8,21 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.markdown import table
-from benchmarks.speed import peers, workloads
+from benchmarks.speed import peers, portable, workloads
+from benchmarks.speed.portable import TABLES
 from benchmarks.speed.timing import Effort, Work, rates, ratios, rounded, with_spread
-from benchmarks.speed.workloads import TABLES, Batch
+from benchmarks.speed.workloads import Batch
 from kortti.core.registry import find_game
 
 LARGE_BATCH = 102_400
 _BEYOND_CACHES = 1 << 29
 
 _NOTES = """\
-The peers play other games with other observations: Texas hold'em shows 72 floats, Hearts 5,088
-floats, and kortti up to {size:,} bytes. Hold'em seats two and the others four. All pick uniformly
-among the legal moves: in Python, one move at a time, or in one compiled pass over a batch's masks.
-Picking, dealing and resetting count as time, and only players' moves count as moves; in the
-Gymnasium rows, only the learner's. Two threads gave the same arrays as one."""
+But for the row of Hearts, the peers play other games. Texas hold'em shows 72 floats, OpenSpiel's
+Hearts 5,088 floats, and kortti up to {size:,} bytes. Hold'em seats two and the others four. All
+pick uniformly among the legal moves: in Python, one move at a time, or in one compiled pass over a
+batch's masks. Picking, dealing and resetting count as time, and only players' moves count as moves;
+in the Gymnasium rows, only the learner's. Two threads gave the same arrays as one."""
 
 
 class Comparison(NamedTuple):
@@ -29,44 +30,47 @@ class Comparison(NamedTuple):
     ours: Callable[[str], Work]
     peer: str
     theirs: Callable[[str], Work]
-    target: float
+    games: tuple[str, ...] = ()
+    """In place of the games that were asked for."""
 
 
 COMPARISONS = (
     Comparison(
         "`env()` in the `agent_iter` loop",
-        workloads.aec,
+        portable.aec,
         "PettingZoo `texas_holdem-v4`",
         lambda _: peers.texas_holdem(),
-        15,
     ),
     Comparison(
         f"`batch_env`, {TABLES:,} tables",
         Batch,
         "OpenSpiel Hearts from Python, with observations",
         lambda _: peers.hearts_from_python(),
-        15,
+    ),
+    Comparison(
+        f"`batch_env`, {TABLES:,} tables",
+        Batch,
+        "The same game: OpenSpiel `hearts(pass_cards=false)`, as above",
+        lambda _: peers.hearts_from_python(pass_cards=False),
+        ("hearts",),
     ),
     Comparison(
         "Compiled random playouts",
-        workloads.playouts,
+        portable.playouts,
         "OpenSpiel Hearts in C++",
         lambda _: peers.hearts_in_cpp(),
-        20,
     ),
     Comparison(
         f"`batch_env`, {LARGE_BATCH:,} tables, two threads",
         partial(Batch, tables=LARGE_BATCH, threads=2),
         "The same on one thread",
         partial(Batch, tables=LARGE_BATCH),
-        1.7,
     ),
     Comparison(
         f"Gymnasium vector env, {TABLES:,} tables against `tips`",
         partial(workloads.gymnasium_vector, mode="vector_entry_point"),
         "`SyncVectorEnv` of the single env",
         partial(workloads.gymnasium_vector, mode="sync"),
-        20,
     ),
 )
 
@@ -83,21 +87,19 @@ def _require_same_results_on_two_threads(game: str) -> None:
 def beside_peers(games: list[str], effort: Effort) -> str:
     rows = []
     for comparison in COMPARISONS:
-        for game in games:
+        for game in comparison.games or games:
             ours, theirs = rates([comparison.ours(game), comparison.theirs(game)], effort)
-            gains = ratios(ours, theirs)
-            verdict = "met" if median(gains) >= comparison.target else "missed"
             rows.append(
                 [
                     *(comparison.measure, find_game(game).title, rounded(median(ours))),
                     *(comparison.peer, rounded(median(theirs))),
-                    *(with_spread(gains, ".1f", "×"), f"{comparison.target}×, {verdict}"),
+                    with_spread(ratios(ours, theirs), ".1f", "×"),
                 ]
             )
     for game in games:
         _require_same_results_on_two_threads(game)
-    header = ["Measure", "Game", "Moves a second", "Peer", "Its moves a second", "Ratio", "Target"]
-    notes = _NOTES.format(size=max(find_game(game).layout.size for game in games))
+    header = ["Measure", "Game", "Moves a second", "Peer", "Its moves a second", "Ratio"]
+    notes = _NOTES.format(size=max(find_game(game).layout.size for game in (*games, "hearts")))
     return f"{table(header, rows)}\n\n{notes}"
 
 

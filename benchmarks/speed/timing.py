@@ -1,6 +1,7 @@
 """Timing contenders in interleaved turns, so that a change in the machine's load hits them all."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from statistics import median
 from time import perf_counter
 from typing import NamedTuple
@@ -15,24 +16,29 @@ class Effort(NamedTuple):
     """The length of a turn."""
 
 
-def _rate(work: Work, seconds: float) -> float:
+def rate(work: Work, seconds: float) -> float:
     done, start = 0, perf_counter()
     while (elapsed := perf_counter() - start) < seconds:
         done += work()
     return done / elapsed
 
 
-def rates(contenders: Sequence[Work], effort: Effort) -> list[list[float]]:
-    """Work a second, by contender and turn. The order is reversed every other turn."""
-    for work in contenders:
-        work()  # Compiles, and fills the caches.
-    measured: list[list[float]] = [[] for _ in contenders]
-    order = list(range(len(contenders)))
-    for _ in range(effort.turns):
+def interleaved(measures: Sequence[Callable[[], float]], turns: int) -> list[list[float]]:
+    """Results by measure and turn. The order is reversed every other turn."""
+    measured: list[list[float]] = [[] for _ in measures]
+    order = list(range(len(measures)))
+    for _ in range(turns):
         for index in order:
-            measured[index].append(_rate(contenders[index], effort.seconds))
+            measured[index].append(measures[index]())
         order.reverse()
     return measured
+
+
+def rates(contenders: Sequence[Work], effort: Effort) -> list[list[float]]:
+    """Work a second, by contender and turn."""
+    for work in contenders:
+        work()  # Compiles, and fills the caches.
+    return interleaved([partial(rate, work, effort.seconds) for work in contenders], effort.turns)
 
 
 def ratios(ours: Sequence[float], theirs: Sequence[float]) -> list[float]:

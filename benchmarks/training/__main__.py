@@ -1,38 +1,77 @@
-"""Measures the quickstart, MaskablePPO for ten times as long, and two ranks against one."""
+"""Measures the quickstart, MaskablePPO for ten times as long, two ranks, and other networks."""
 
 import argparse
 import json
-import tempfile
+import sys
+import time
+import traceback
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks import hardware
-from benchmarks.training import maskable, quickstart, ranks, report
+from benchmarks.training import maskable, networks, quickstart, ranks, report
+from benchmarks.training.runs import Bench
+from benchmarks.versions import CHECKOUT, add_beside, laid_out
 
-PARTS = ("quickstart", "ranks", "maskable")
+PARTS = {
+    "quickstart": [quickstart.measure],
+    "ranks": [ranks.measure],
+    "networks": [networks.cards, networks.hearts, networks.history],
+    "maskable": [maskable.measure],
+}
+
+
+def _arguments() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.training", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="parts to run")
+    parser.add_argument("--minutes", type=float, help="a run's budget (default 2)")
+    parser.add_argument(
+        "--quick", action="store_true", help="one seed, few games, and 0.02 minutes"
+    )
+    parser.add_argument("--out", type=Path, metavar="DIR", help="a new folder for runs and results")
+    parser.add_argument("--report", type=Path, metavar="DIR", help="only report on DIR's results")
+    add_beside(parser)
+    return parser
+
+
+def _measure(args: argparse.Namespace, out: Path, scratch: Path) -> None:
+    sources = {"ours": CHECKOUT} | ({"theirs": args.beside} if args.beside else {})
+    versions = {side: laid_out(path, scratch / f"{side}-code") for side, path in sources.items()}
+    out.mkdir(parents=True)
+    bench = Bench(out, scratch, versions, args.minutes or (0.02 if args.quick else 2), args.quick)
+    setting = {
+        "machine": hardware.describe(("torch", "numba", "sb3-contrib")),
+        "versions": {side: version.number for side, version in versions.items()},
+        "minutes": bench.minutes,
+        "games": bench.games,
+    }
+    bench.keep("setting", setting)
+    for step in (step for part in dict.fromkeys(args.only) for step in PARTS[part]):
+        try:
+            step(bench)
+        except Exception as error:  # The other steps take long, and do not depend on this one.
+            traceback.print_exc()
+            bench.keep(
+                "failures", {"step": f"{step.__module__}.{step.__name__}", "why": str(error)}
+            )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS, help="parts to run")
-    parser.add_argument("--minutes", type=float, default=2, help="the quickstart's budget")
-    parser.add_argument("--out", type=Path, default=Path("runs/bench"), help="keeps the results")
-    arguments = parser.parse_args()
-
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as scratch:
-        measure = {
-            "quickstart": lambda: quickstart.measure(Path(scratch), arguments.minutes),
-            "ranks": lambda: ranks.measure(Path(scratch), arguments.minutes / 8),
-            "maskable": lambda: maskable.measure(10 * arguments.minutes),
-        }
-        for part in arguments.only:
-            (arguments.out / f"{part}.json").write_text(json.dumps(measure[part]()))
-
-    results = {path.stem: json.loads(path.read_text()) for path in arguments.out.glob("*.json")}
-    print(f"{hardware.describe(('torch', 'numba', 'sb3-contrib'))}\n\n{report.table(results)}")
-    if {"quickstart", "maskable"} <= results.keys():
-        report.plot(results, arguments.out / "training.png")
-        print(f"\nThe plot: {arguments.out / 'training.png'}")
+    parser = _arguments()
+    args = parser.parse_args()
+    out = args.report or args.out or Path("runs", time.strftime("bench-%Y%m%d-%H%M%S"))
+    try:
+        if not args.report:
+            with TemporaryDirectory() as scratch:
+                _measure(args, out, Path(scratch))
+        results = json.loads((out / "results.json").read_text())
+    except OSError as error:
+        parser.error(str(error))
+    print(report.text(results))
+    if {"ours", "maskable"} <= results.keys():
+        report.plot(results, out / "training.png")
+        print(f"\nThe plot: {out / 'training.png'}")
+    sys.exit("\n".join(f"{f['step']} failed: {f['why']}" for f in results.get("failures", ())) or 0)
 
 
 if __name__ == "__main__":

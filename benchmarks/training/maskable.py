@@ -9,7 +9,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecNormalize
 
-from benchmarks.training.quickstart import GAMES
+from benchmarks.training.runs import Bench
 from examples.maskable_ppo import Greedy
 from kortti.adapters.sb3 import SB3VecEnv
 from kortti_training import evaluate
@@ -50,10 +50,11 @@ class _Clock(BaseCallback):
         return spent < 1
 
 
-def measure(minutes: float, threads: int = 2) -> dict[str, Any]:
-    torch.set_num_threads(threads)
+def measure(bench: Bench) -> None:
+    minutes = 10 * bench.minutes
+    torch.set_num_threads(2)
     envs = gymnasium.make_vec("kortti:kortti/Davoserjazz-v0", num_envs=TABLES, opponents="tips")
-    scaled = VecNormalize(SB3VecEnv(envs), norm_obs=False, gamma=1.0)
+    scaled = VecNormalize(SB3VecEnv(envs, dtype="int8"), norm_obs=False, gamma=1.0)
     scaled.reset()  # Compiles before the clock starts, as our trainer does.
     clock = _Clock(minutes)
     model = MaskablePPO(
@@ -65,10 +66,11 @@ def measure(minutes: float, threads: int = 2) -> dict[str, Any]:
         **SETTINGS,
     )
     model.learn(10**12, callback=clock)
-    score = evaluate("davoserjazz", Greedy(model), games=GAMES)
-    return {
+    score = evaluate("davoserjazz", Greedy(model), games=bench.games)
+    result = {
         "minutes": minutes,
         "score": score.to_dict(),
         "decisions_per_second": model.num_timesteps / (60 * minutes),
         "curve": [*clock.curve, (minutes, score.mean)],
     }
+    bench.keep("maskable", result)

@@ -1,32 +1,29 @@
 """The quickstart: its score, speed, memory and time outside the network."""
 
-from pathlib import Path
-from typing import Any
-
 import numpy as np
 
-from benchmarks.training.runs import train
-from kortti_training import evaluate
-
-SEEDS = (0, 1, 2)
-GAMES = 20_000
+from benchmarks.training.runs import Bench
 
 
-def measure(scratch: Path, minutes: float) -> list[dict[str, Any]]:
-    return [_one_seed(scratch / f"quickstart-{seed}", minutes, seed) for seed in SEEDS]
+def measure(bench: Bench) -> None:
+    """With another version, the two take turns to go first."""
+    for seed in bench.seeds:
+        for side in sorted(bench.versions, reverse=seed % 2 == 1):
+            one_seed(bench, side, seed)
 
 
-def _one_seed(folder: Path, minutes: float, seed: int) -> dict[str, Any]:
-    run = train(folder, "quickstart", f"--minutes={minutes}", f"--seed={seed}")
+def one_seed(bench: Bench, side: str, seed: int) -> None:
+    name, flags = f"{side}-{seed}", (f"--minutes={bench.minutes}", f"--seed={seed}")
+    run = bench.train(name, ["quickstart"], *flags, side=side)
     clock = run.curve("speed/minutes")
     spans = np.diff([0, *clock.values()])
     in_network, waiting = (
         float(np.average(list(run.curve(f"speed/{tag}").values()), weights=spans))
         for tag in ("share_in_network", "share_waiting")
     )
-    return {
+    result = {
         "seed": seed,
-        "score": evaluate("davoserjazz", folder, games=GAMES, seed=seed).to_dict(),
+        "score": bench.score("davoserjazz", name, "tips", seed),
         "decisions_per_second": max(clock) / (60 * max(clock.values())),
         "outside_network": 1 - in_network,
         "waiting": waiting,
@@ -37,3 +34,4 @@ def _one_seed(folder: Path, minutes: float, seed: int) -> dict[str, Any]:
             for step, score in run.curve("score/vs_tips").items()
         ],
     }
+    bench.keep(side, result)
