@@ -22,6 +22,10 @@ EITHER_ENV = [make, lambda game, **options: make_vec(game, 2, **options)]
         ({"opponents": "tipz"}, "did you mean 'tips'"),
         ({"opponents": ["tips", None, "tips"]}, "not None"),
         ({"on_illegal": "ignore"}, "on_illegal must be 'raise' or 'substitute'"),
+        ({"dtype": "uint8"}, "dtype must be 'int8' or"),
+        ({"dtype": "floats"}, "dtype must be"),
+        ({"history": "yes"}, "history must be true or false"),
+        ({"histroy": True}, "did you mean 'history'"),
         ({"render_seat": 4}, "render_seat must be"),
     ],
 )
@@ -34,6 +38,10 @@ def test_bad_options(maker, options, message):
     ("options", "message"),
     [
         ({"num_envs": 0}, "num_envs must be"),
+        ({"num_envs": 2, "max_episode_steps": 0}, "max_episode_steps must be"),
+        ({"num_envs": 2, "render_mode": "ansi_list"}, "vectorization_mode='sync'"),
+        ({"num_envs": 2, "copy": False}, "take copy in vector_kwargs"),
+        ({"num_envs": 2, "vectorization_mode": "sync", "autoreset_mode": "SameStep"}, "vector_kw"),
         ({"num_envs": 10**12}, "MB of memory"),
         ({"num_envs": 2, "autoreset_mode": "never"}, "'NextStep' or 'SameStep' or 'Disabled'"),
     ],

@@ -33,10 +33,10 @@ def play_both(ours, theirs, masks, steps):
         actions = random_actions(masks, rng)
         result = ours.step(actions)
         assert_same(result, theirs.step(actions))
-        masks, terminated = result[4]["action_mask"].copy(), result[2]
-        ended += terminated.sum()
-        if ours.metadata["autoreset_mode"] == AutoresetMode.DISABLED and terminated.any():
-            masks = reset_both(ours, theirs, options={"reset_mask": terminated})
+        masks, over = result[4]["action_mask"].copy(), result[2] | result[3]
+        ended += over.sum()
+        if ours.metadata["autoreset_mode"] == AutoresetMode.DISABLED and over.any():
+            masks = reset_both(ours, theirs, options={"reset_mask": over})
     return ended
 
 
@@ -66,6 +66,21 @@ def test_it_equals_single_envs(game, mode, house):
     options = {"num_players": 7, "opponents": ["tips", highest] * 3, **HOUSE_RULES[game]}
     pair = native_and_sync(game, 4, mode, **(options if house else {}))
     assert play_both(*pair, reset_both(*pair, seed=11), 70) >= 4
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"max_episode_steps": 1},
+        {"max_episode_steps": 7, "history": True, "dtype": "float32"},
+        {"max_episode_steps": -1, "disable_env_checker": True},
+    ],
+)
+def test_gymnasiums_keywords_work_as_in_single_envs(mode, options):
+    pair = native_and_sync("fan_tan", 4, mode, **options)
+    assert pair[0].observation_space == pair[1].observation_space
+    assert play_both(*pair, reset_both(*pair, seed=11), 40) >= 8
 
 
 def test_one_table_equals_a_single_env_against_random_opponents():

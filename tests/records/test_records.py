@@ -81,11 +81,11 @@ def test_saving_replaces_nothing_unasked(tmp_path):
             records.save_record(record, bad, overwrite=True)
 
 
-def test_only_a_begun_aec_env_has_a_record():
+def test_only_a_begun_env_has_a_record():
     with pytest.raises(KorttiError, match="call reset"):
         records.record_of(fan_tan_v0.env())
-    with pytest.raises(KorttiError, match="AEC env"):
-        records.record_of(fan_tan_v0.batch_env(num_envs=2))
+    with pytest.raises(KorttiError, match="a kortti env"):
+        records.record_of("fan_tan")
 
 
 def test_a_gif_has_a_frame_for_each_move_and_the_true_colours():

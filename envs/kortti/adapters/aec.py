@@ -12,8 +12,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from kortti.adapters.spaces import zeros_and_ones
-from kortti.adapters.state import state_layout, state_of
+from kortti.adapters.spaces import history_space, state_layout, state_of, zeros_and_ones
 from kortti.core import flow
 from kortti.core.cards import MAX_ACTIONS
 from kortti.core.compiled import Array, Record
@@ -41,14 +40,17 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         render_mode: str | None = None,
         skip_forced: bool = False,
         render_seat: int | None = None,
+        *,
+        history: bool = False,
         **house_rules: Any,
     ) -> None:
         self.game = game = game_of(game)
         self.rules = game.options.from_options(
             {"num_players": num_players, **house_rules},
-            others=("render_mode", "render_seat", "skip_forced"),
+            others=("render_mode", "render_seat", "skip_forced", "history"),
         )
         self.skip_forced = true_or_false("skip_forced", skip_forced)
+        self.history = true_or_false("history", history)
         self.render_mode = checked_mode(render_mode)
         self.render_seat = checked_seat(render_seat, self.rules, "render_seat")
         self.metadata = {
@@ -59,16 +61,10 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         }
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.num_players)]
         self.action_spaces = {a: spaces.Discrete(game.num_actions) for a in self.possible_agents}
-        self.observation_spaces = {
-            agent: spaces.Dict(
-                observation=zeros_and_ones(game.layout.size),
-                action_mask=zeros_and_ones(game.num_actions),
-            )
-            for agent in self.possible_agents
-        }
+        self.observation_spaces = {agent: self._space() for agent in self.possible_agents}
         self.state_layout = state_layout(game.layout)
         self.state_space = zeros_and_ones(self.state_layout.size)
-        self.tables = Tables(game, self.rules, 1)
+        self.tables = Tables(game, self.rules, 1, self.history)
         self.agents: list[str] = []
         self.actions: list[int] = []
         """The steps of this episode so far."""
@@ -77,6 +73,15 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         self._playing = False
         self._previous: Record | None = None
         self._bind_kernels()
+
+    def _space(self) -> spaces.Dict:
+        parts: dict[str, Any] = {
+            "observation": zeros_and_ones(self.game.layout.size),
+            "action_mask": zeros_and_ones(self.game.num_actions),
+        }
+        if self.history:
+            parts["history"] = history_space(self.game)
+        return spaces.Dict(**parts)
 
     def _bind_kernels(self) -> None:
         self._step_one = self.tables.engine.step_one
@@ -172,7 +177,10 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         observation = np.empty(self._observation_size, np.int8)
         mask = np.empty(self._num_actions, np.int8)
         self._observe_one(self.tables.array, seat, observation, mask)
-        return {"observation": observation, "action_mask": mask}
+        seen = {"observation": observation, "action_mask": mask}
+        if self.history:
+            seen["history"] = self.tables.histories(np.arange(1), np.array([seat]))[0]
+        return seen
 
     def last(
         self, observe: bool = True

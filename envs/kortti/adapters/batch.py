@@ -17,27 +17,34 @@ from kortti.core.bits import CACHE_LINE
 from kortti.core.compiled import Array
 from kortti.core.errors import KorttiError, NotResetError
 from kortti.core.game import Game
+from kortti.core.history import write_histories
 from kortti.core.options import USUAL_PLAYERS, true_or_false, whole_number
 from kortti.core.registry import game_of
-from kortti.core.tables import Tables
+from kortti.core.script import UNSCRIPTED
+from kortti.core.tables import Tables, allocating_tables
 
 MAX_THREADS = 256
 _CACHE_BYTES = 16 << 20
 
 
-class Turn(NamedTuple):
-    """What every table shows after a call. The next call overwrites these arrays."""
-
+class _FiveArrays(NamedTuple):
     observation: Array
     """int8 [num_envs, size], for the seat to move."""
     action_mask: Array
-    """int8 [num_envs, 53]."""
+    """int8 [num_envs, actions]."""
     player: Array
     """int64 [num_envs]: the seat to move."""
     rewards: Array
     """float32 [num_envs, num_players]: the chips that the step moved."""
     done: Array
     """bool [num_envs]: the step ended an episode, and the observation is of the next."""
+
+
+class Turn(_FiveArrays):
+    """What every table shows after a call. The next call overwrites these arrays."""
+
+    history: Array | None = None
+    """With `history=True`, int8 [num_envs, length, 2]. It is not one of the tuple's items."""
 
 
 class BatchEnv:
@@ -51,6 +58,8 @@ class BatchEnv:
         skip_forced: bool = False,
         threads: int = 1,
         render_mode: None = None,
+        *,
+        history: bool = False,
         **house_rules: Any,
     ) -> None:
         if render_mode is not None:
@@ -58,15 +67,17 @@ class BatchEnv:
         self.game = game = game_of(game)
         self.rules = game.options.from_options(
             {"num_players": num_players, **house_rules},
-            others=("num_envs", "skip_forced", "threads"),
+            others=("num_envs", "skip_forced", "threads", "history"),
         )
         self.skip_forced = true_or_false("skip_forced", skip_forced)
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
-        self.tables = Tables(game, self.rules, num_envs)
-        self.num_envs, self.num_players = len(self.tables), self.rules.num_players
+        self.history = history = true_or_false("history", history)
         self.single_observation_space = zeros_and_ones(game.layout.size)
         self.single_action_space = spaces.Discrete(self.game.num_actions)
-        self._allocate()
+        with allocating_tables(game, num_envs, history):
+            self.tables = Tables(game, self.rules, num_envs, history, journal=history)
+            self.num_envs, self.num_players = len(self.tables), self.rules.num_players
+            self._allocate()
 
     def _allocate(self) -> None:
         self._legal = self.tables.array["legal"].copy()
@@ -77,6 +88,8 @@ class BatchEnv:
             np.zeros((self.num_envs, self.num_players), np.float32),
             np.zeros(self.num_envs, np.bool_),
         )
+        if self.history:
+            self._turn.history = np.empty((self.num_envs, self.game.longest_deal, 2), np.int8)
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the output arrays, which every call fills anew."""
@@ -95,7 +108,7 @@ class BatchEnv:
         turn.rewards[:] = 0
         turn.done[:] = False
         self.tables.engine.observe_all(array, turn.player, turn.observation, turn.action_mask)
-        return turn
+        return self._with_history()
 
     def step(self, actions: ArrayLike) -> Turn:
         """Make one move at every table, or none at all if any is illegal."""
@@ -105,11 +118,21 @@ class BatchEnv:
         arrays = (self.tables.array, moves, *self._turn, self._legal)
         skip = flow.SKIP_ALL if self.skip_forced else flow.SKIP_NONE
         settings = (self.tables.script.hands, skip, _is_beyond_caches(self._turn.observation))
+        if journal := self.tables.journal:
+            journal.note(np.arange(self.num_envs), moves, skip)
         if self.threads == 1:
             self.tables.engine.step_all(*settings, *arrays)
         else:
             _in_shares(partial(self.tables.engine.step_all, *settings), arrays, self.threads)
-        return self._turn
+        if journal and len(restarted := np.flatnonzero(self._turn.done)):
+            journal.begin(self.tables.array, restarted, UNSCRIPTED.hands)
+        return self._with_history()
+
+    def _with_history(self) -> Turn:
+        turn = self._turn
+        if turn.history is not None:
+            write_histories(self.tables.array, np.arange(self.num_envs), turn.player, turn.history)
+        return turn
 
     def close(self) -> None:
         """There is nothing to release: worker threads are shared, and sleep between steps."""

@@ -2,24 +2,51 @@
 
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from kortti.adapters.seated import OpponentsSpec, SeatedTables
+import numpy as np
+from gymnasium import spaces
+
+from kortti.adapters.seated import Opponents, OpponentsSpec, SeatedTables
+from kortti.adapters.spaces import history_space, zeros_and_ones
 from kortti.core.compiled import Array
+from kortti.core.errors import KorttiError, nearest
 from kortti.core.game import Game
-from kortti.core.options import one_of
+from kortti.core.options import one_of, refuse, true_or_false
 from kortti.core.registry import game_of
+from kortti.core.tables import Tables
+from kortti.policies.loading import default_opponent
 from kortti.render import RENDER_MODES, checked_mode, checked_seat, render_table
 
 METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 
-_OWN_OPTIONS = ("opponents", "on_illegal", "render_mode", "render_seat")
+_SETTABLE = ("opponents", "on_illegal", "render_mode", "render_seat", "network")
+_FIXED = ("game", "rules", "history", "dtype", "num_envs", "autoreset_mode", "max_episode_steps")
+_VECTOR_KWARGS = ("autoreset_mode", "copy", "context", "shared_memory", "observation_mode")
+_DTYPES = ("int8", "float16", "float32", "float64")
+
+
+class _Usual(str):
+    """`tips`, unless the game has none."""
+
+
+USUAL_OPPONENT = _Usual("tips")
+
+
+def checked_dtype(dtype: Any) -> np.dtype[Any]:
+    with suppress(TypeError, ValueError, SyntaxError):
+        if dtype is not None and np.dtype(dtype).name in _DTYPES:
+            return np.dtype(np.dtype(dtype).name)
+    raise refuse("dtype", dtype, " or ".join(map(repr, _DTYPES)))
 
 
 class OneSeat:
-    """The learner is `player_0` at each table."""
+    """The learner is `player_0` at each table. An option that is set takes effect or is refused."""
 
+    on_illegal: str
     render_mode: str | None
+    render_seat: int | None
 
     def _seat(
         self,
@@ -27,21 +54,74 @@ class OneSeat:
         num_envs: int,
         rule_options: Mapping[str, Any],
         opponents: OpponentsSpec,
-        on_illegal: str,
-        render_mode: str | None,
-        render_seat: int | None,
+        history: bool,
+        dtype: Any,
+        network: Any,
     ) -> None:
-        self.game = game_of(game)
-        self.rules = self.game.options.from_options(rule_options, others=_OWN_OPTIONS)
-        self.on_illegal = one_of("on_illegal", on_illegal, ("raise", "substitute"))
-        self.render_mode = checked_mode(render_mode)
-        self.render_seat = checked_seat(render_seat, self.rules, "render_seat")
-        self._seated = SeatedTables(self.game, self.rules, num_envs, opponents)
+        self.game = game = game_of(game)
+        for name in rule_options.keys() & _VECTOR_KWARGS:
+            raise KorttiError(
+                f"Gymnasium's own vector envs take {name} in vector_kwargs, "
+                "with vectorization_mode='sync' or 'async'"
+            )
+        self.rules = game.options.from_options(
+            rule_options, others=(*_SETTABLE, "history", "dtype")
+        )
+        self.history, self.dtype = true_or_false("history", history), checked_dtype(dtype)
+        self.network = network
+        self.opponents = default_opponent(game) if isinstance(opponents, _Usual) else opponents
+        loaded = Opponents(self.opponents, game, self.rules, network)
+        tables = Tables(game, self.rules, num_envs, self.history or loaded.history, self.history)
+        self._seated = SeatedTables(tables, loaded)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if "_seated" in vars(self):
+            if name in _FIXED or name in vars(self.rules):
+                current = vars(self.rules).get(name, getattr(self, name, value))
+                if not np.array_equal(current, value):
+                    raise _fixed(name)
+            if name == "opponents":
+                loaded = Opponents(value, self.game, self.rules, self.network)
+                self._seated.replace_opponents(loaded)
+            elif name == "on_illegal":
+                value = one_of(name, value, ("raise", "substitute"))
+            elif name == "render_mode":
+                value = checked_mode(value)
+            elif name == "render_seat":
+                value = checked_seat(value, self.rules, name)
+        super().__setattr__(name, value)
+
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        """Where this returns False, a wrapper keeps the value, and nothing would read it."""
+        if name in (*_FIXED, *vars(self.rules), "tables", "chips") or (
+            name.endswith("_space") and hasattr(self, name)
+        ):
+            raise _fixed(name)
+        if not hasattr(self, name) and (meant := nearest(name, _SETTABLE)):
+            warnings.warn(f"the env never reads {name!r}; did you mean {meant!r}?", stacklevel=2)
+        if is_kept := force or hasattr(self, name):
+            setattr(self, name, value)
+        return is_kept
+
+    @property
+    def tables(self) -> Tables:
+        return self._seated.tables
+
+    def _observation_space(self, *batch: int) -> spaces.Space[Any]:
+        flat = zeros_and_ones(*batch, self.game.layout.size, dtype=self.dtype)
+        if not self.history:
+            return flat
+        past = history_space(self.game, *batch, dtype=self.dtype)
+        return spaces.Dict(observation=flat, history=past)
 
     def _render_table(self, row: int) -> str | Array | None:
         if self.render_mode is None:
             warnings.warn("render() shows nothing without a render_mode", stacklevel=3)
             return None
         self._seated.require_ready("render")
-        table = self._seated.tables.array[row]
+        table = self.tables.array[row]
         return render_table(self.game, self.rules, table, self.render_mode, self.render_seat)
+
+
+def _fixed(name: str) -> KorttiError:
+    return KorttiError(f"{name} cannot be changed once the env is made; make another env")

@@ -3,6 +3,7 @@
 from typing import Any
 
 import gymnasium
+import numpy as np
 from gymnasium import spaces
 from gymnasium.utils import RecordConstructorArgs
 
@@ -11,7 +12,7 @@ from kortti.core.errors import KorttiError
 
 
 class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
-    """Makes a single-seat env's observation a dict of the flat array and the int8 mask.
+    """Makes a single-seat env's observation a dict of the flat array, the mask and any history.
 
     The default keys are those of the AEC envs. Tianshou wants `obs` and `mask`, and RLlib's
     masking example wants `observations` and `action_mask`.
@@ -28,9 +29,14 @@ class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructor
         RecordConstructorArgs.__init__(self, observation_key=observation_key, mask_key=mask_key)
         super().__init__(env)
         self._observation_key, self._mask_key = observation_key, mask_key
-        self.observation_space = spaces.Dict(
-            {observation_key: env.observation_space, mask_key: zeros_and_ones(env.action_space.n)}
-        )
+        inner = env.observation_space
+        self._has_history = isinstance(inner, spaces.Dict) and "history" in inner.spaces
+        if self._has_history and "history" in (observation_key, mask_key):
+            raise KorttiError("the key 'history' is taken by the order of the moves")
+        self._dtype = getattr(env.unwrapped, "dtype", np.int8)
+        actions: Any = env.action_space
+        mask = zeros_and_ones(actions.n, dtype=self._dtype)
+        self.observation_space = spaces.Dict(self._keyed(inner, mask))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -43,4 +49,10 @@ class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructor
         return self._joined(observation, info), reward, terminated, truncated, info
 
     def _joined(self, observation: Any, info: dict[str, Any]) -> dict[str, Any]:
-        return {self._observation_key: observation, self._mask_key: info["action_mask"].copy()}
+        return self._keyed(observation, info["action_mask"].astype(self._dtype))
+
+    def _keyed(self, seen: Any, mask: Any) -> dict[str, Any]:
+        if not self._has_history:
+            return {self._observation_key: seen, self._mask_key: mask}
+        keyed = {self._observation_key: seen["observation"], self._mask_key: mask}
+        return keyed | {"history": seen["history"]}

@@ -6,18 +6,36 @@ Nothing else in kortti imports this module, so only its users load SB3 and PyTor
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
+from kortti.adapters.gym_base import checked_dtype
 from kortti.adapters.vector import SingleSeatVectorEnv
 from kortti.core.compiled import Array
 from kortti.core.errors import KorttiError
 
 
-class SB3VecEnv(VecEnv):
-    """Wraps the result of `gymnasium.make_vec`, and gives `MaskablePPO` its masks."""
+class BoxOfAnyType(spaces.Box):
+    """Equal to the same box of another dtype, because SB3 loads a model only for an equal space.
 
-    def __init__(self, envs: VectorEnv[Any, Any, Any]) -> None:
+    A model saved on int8 observations thus takes this env, and one saved here takes theirs.
+    Saved models name this class, so it cannot move.
+    """
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, spaces.Box) and all(
+            map(np.array_equal, (self.low, self.high), (other.low, other.high))
+        )
+
+
+class SB3VecEnv(VecEnv):
+    """Wraps the result of `gymnasium.make_vec`, and gives `MaskablePPO` its masks.
+
+    SB3 stores observations in the dtype of their space, also once `VecNormalize` has scaled them.
+    """
+
+    def __init__(self, envs: VectorEnv[Any, Any, Any], *, dtype: Any = "float32") -> None:
         native = getattr(envs, "unwrapped", None)
         if not isinstance(native, SingleSeatVectorEnv):
             raise KorttiError(f"expected kortti's vector env from gymnasium.make_vec, not {envs}")
@@ -27,48 +45,68 @@ class SB3VecEnv(VecEnv):
             )
         self.envs, self._native = envs, native
         self.game, self.rules = native.game, native.rules
-        super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
+        self._dtype = checked_dtype(dtype)
+        space = self._cast(envs.single_observation_space)
+        super().__init__(envs.num_envs, space, envs.single_action_space)
 
-    def reset(self) -> Array:
+    def _cast(self, seen: Any) -> Any:
+        """Observations, or their space, in this env's dtype."""
+        if isinstance(seen, dict | spaces.Dict):
+            return type(seen)({key: self._cast(part) for key, part in seen.items()})
+        if isinstance(seen, spaces.Box):
+            dtype = self._dtype.type
+            return BoxOfAnyType(seen.low.astype(dtype), seen.high.astype(dtype), dtype=dtype)
+        return seen.astype(self._dtype, copy=False) if isinstance(seen, np.ndarray) else seen
+
+    def reset(self) -> Any:
         options = self._options[0]
         if any(other != options for other in self._options):
             raise KorttiError("reset options must be the same for every table")
         seeds: Any = self._seeds
-        observations, _ = self.envs.reset(seed=seeds, options=options)
+        observations, infos = self.envs.reset(seed=seeds, options=options)
+        self.reset_infos = _split(infos, self.num_envs)
         self._reset_seeds()
         self._reset_options()
-        return observations
+        return self._cast(observations)
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, done, _, batched = self.envs.step(self._actions)
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        observations, rewards, terminated, truncated, batched = self.envs.step(self._actions)
+        infos, done = _split(batched, self.num_envs), terminated | truncated
         for row in np.flatnonzero(done).tolist():
-            infos[row]["terminal_observation"] = batched["final_obs"][row]
-            infos[row]["TimeLimit.truncated"] = False
-        for source in (batched, batched.get("final_info", {})):
-            for row in np.flatnonzero(source.get("illegal_action", ())).tolist():
-                infos[row]["illegal_action"] = True
-        return observations, rewards.astype(np.float32), done, infos
+            info, last = infos[row], infos[row].pop("final_info")
+            self.reset_infos[row] = {key: info[key] for key in last if key in info}
+            info.update(last, terminal_observation=self._cast(info.pop("final_obs")))
+        for info, is_cut in zip(infos, (truncated & ~terminated).tolist(), strict=True):
+            info["TimeLimit.truncated"] = is_cut
+        return self._cast(observations), rewards.astype(np.float32), done, infos
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        if method_name not in ("action_masks", "render"):
-            raise KorttiError(f"a table's methods are action_masks and render, not {method_name!r}")
-        results = getattr(self._native, method_name)(*args, **kwargs)
+        if method_name in ("action_masks", "render"):
+            results = getattr(self._native, method_name)(*args, **kwargs)
+        elif method_name == "get_wrapper_attr":
+            results = self._native.get_attr(*args, **kwargs)
+        elif method_name == "set_wrapper_attr":
+            if set(self._get_indices(indices)) != set(range(self.num_envs)):
+                raise KorttiError("the tables share their attributes: leave out indices")
+            results = [self._native.set_wrapper_attr(*args, **kwargs)] * self.num_envs
+            self.render_mode = self._native.render_mode
+        else:
+            raise KorttiError(
+                "a table's methods are action_masks, render, get_wrapper_attr and "
+                f"set_wrapper_attr, not {method_name!r}"
+            )
         return [results[row] for row in self._get_indices(indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        value = getattr(self._native, attr_name)
-        return [value for _ in self._get_indices(indices)]
+        return self.env_method("get_wrapper_attr", attr_name, indices=indices)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if indices is not None:
-            raise KorttiError("the tables share their attributes: leave out indices")
-        setattr(self._native, attr_name, value)
+        self.env_method("set_wrapper_attr", attr_name, value, indices=indices)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
@@ -78,3 +116,21 @@ class SB3VecEnv(VecEnv):
 
     def close(self) -> None:
         self.envs.close()
+
+
+def _split(batched: dict[str, Any], count: int) -> list[dict[str, Any]]:
+    """A dict for each table. Gymnasium's `DictInfoToList` is slow, and leaves NumPy scalars."""
+    infos: list[dict[str, Any]] = [{} for _ in range(count)]
+    for key, column in batched.items():
+        if key.startswith("_"):
+            continue
+        if isinstance(column, dict):
+            values = _split(column, count)
+        elif isinstance(column, np.ndarray) and column.shape[:1] == (count,):
+            values = column.tolist() if column.ndim == 1 else list(column)
+        else:
+            values = [column] * count
+        present = batched.get(f"_{key}")
+        for row in range(count) if present is None else np.flatnonzero(present).tolist():
+            infos[row][key] = values[row]
+    return infos

@@ -3,48 +3,41 @@
 The single Gymnasium env and the vector env are both views of this.
 """
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from kortti.core import flow
+from kortti.core.cards import MAX_ACTIONS
 from kortti.core.compiled import Array
 from kortti.core.errors import KorttiError, NotResetError
 from kortti.core.game import Game
-from kortti.core.options import Rules, is_list
+from kortti.core.options import Rules
 from kortti.core.table import NOBODY
 from kortti.core.tables import Tables
-from kortti.policies.base import Policy
-from kortti.policies.loading import PolicySpec, load_policy
+from kortti.core.views import as_mask
+from kortti.policies.loading import PolicySpec, load_seats
 
 LEARNER = 0
+_MOST_REDEALS = 200
 
 OpponentsSpec: TypeAlias = PolicySpec | Sequence[PolicySpec]
 
 
 class Opponents:
-    """The policies of seats 1 and up. Seats with the same spec share one, and so one batch."""
+    """The policies of seats 1 and up."""
 
-    def __init__(self, game: Game, rules: Rules, given: Any) -> None:
-        seats = rules.num_players - 1
-        specs = list(given) if is_list(given) else [given] * seats
-        if len(specs) != seats:
-            raise KorttiError(
-                f"opponents must be one policy, or a list of {seats} for "
-                f"{rules.num_players} players, not a list of {len(specs)}"
-            )
-        keys = [spec if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs]
-        distinct = dict(zip(keys, specs, strict=True))
-        self.policies: list[Policy] = [
-            load_policy(spec, game, rules=rules) for spec in distinct.values()
-        ]
-        self._policy_of_seat = np.array([NOBODY, *map(list(distinct).index, keys)])
+    def __init__(self, given: OpponentsSpec, game: Game, rules: Rules, network: Any) -> None:
+        by_seat = load_seats(given, game, rules, "opponents", network)
+        distinct = {id(policy): policy for policy in by_seat}
+        self.policies = list(distinct.values())
+        self.history = any(policy.history for policy in by_seat)
+        self._policy_of_seat = np.array([NOBODY, *map(list(distinct).index, map(id, by_seat))])
 
-    def reseed(self, seeds: list[int]) -> None:
+    def reseed(self, seeds: np.random.SeedSequence) -> None:
         # Derived, so that a learner who uses the env's seed draws other numbers.
-        streams = np.random.SeedSequence(seeds).generate_state(len(self.policies))
+        streams = seeds.generate_state(len(self.policies))
         for policy, stream in zip(self.policies, streams.tolist(), strict=True):
             policy.reseed(stream)
 
@@ -63,10 +56,10 @@ class Opponents:
 class SeatedTables:
     """Between calls, each table either waits for the learner's move or is over."""
 
-    def __init__(self, game: Game, rules: Rules, num_envs: int, opponents: OpponentsSpec) -> None:
-        self.tables = Tables(game, rules, num_envs)
-        self.opponents = Opponents(game, rules, opponents)
-        self.rows = np.arange(len(self.tables))
+    def __init__(self, tables: Tables, opponents: Opponents) -> None:
+        self.tables, self._opponents = tables, opponents
+        self.rows = np.arange(len(tables))
+        self._seeds: np.random.SeedSequence | None = None
         self.ready = False
         """False before the first reset, and after an opponent has raised in mid-turn."""
 
@@ -84,64 +77,94 @@ class SeatedTables:
         """Balances by table and seat."""
         return self.tables.array["chips"][:, : self.tables.rules.num_players]
 
+    def replace_opponents(self, opponents: Opponents) -> None:
+        if opponents.history and not self.tables.keeps_history:
+            raise KorttiError(
+                "these opponents read the order of the moves, which this env does not keep: "
+                "make it with them, or with history=True"
+            )
+        if self._seeds:
+            opponents.reseed(self._seeds.spawn(1)[0])
+        self._opponents = opponents
+
     def reset(self, seeds: Sequence[int | None], options: Mapping[str, Any] | None) -> None:
         """Begin at every table. One whose seed is None goes on to its next episode."""
-        self.tables.reset(options=options)
-        self._open(self.rows, seeds, self.tables.script.dealer)
+        self.tables.reset(None, options, seeds)
+        self._open(self.rows, seeds, scripted=True)
 
     def restart(self, rows: Array, seeds: Sequence[int | None] = ()) -> None:
         """Begin an unscripted episode at some tables. `seeds`, if given, has one for each."""
-        self.tables.restart(rows)
-        self._open(rows, seeds, NOBODY)
+        self.tables.restart(rows, seeds)
+        self._open(rows, seeds, scripted=False)
 
-    def _open(self, rows: Array, seeds: Sequence[int | None], dealer: int) -> None:
-        tables = self.tables
+    def _open(self, rows: Array, seeds: Sequence[int | None], scripted: bool) -> None:
         if given := [seed for seed in seeds if seed is not None]:
-            seeded = rows[[seed is not None for seed in seeds]]
-            words = np.array([seed % 2**64 for seed in given], np.uint64)
-            tables.array["seed"][seeded] = words.astype(np.int64)
-            tables.array["episode"][seeded] = 0
-            tables.engine.begin(tables.array, seeded, tables.script.hands, dealer)
-            self.opponents.reseed(given)
-        # Nothing is skipped yet: a learner with only forced moves would miss the whole episode.
-        self._play_opponents(rows, flow.SKIP_NONE)
+            self._seeds = np.random.SeedSequence(given)
+            self._opponents.reseed(self._seeds)
+        for _ in range(_MOST_REDEALS):
+            # Nothing is skipped yet: a learner with only forced moves would miss the episode.
+            self._play_opponents(rows, flow.SKIP_NONE)
+            # Gymnasium has no episode without a step, so one that ended this early is dealt anew.
+            if not len(rows := rows[self.legal[rows] == 0]):
+                return
+            if self.tables.journal:
+                self.tables.journal.turn_page(rows)
+            self.tables.restart(rows, scripted=scripted)
+        self.ready = False
+        raise KorttiError(f"player_0 had no move in {_MOST_REDEALS} episodes in a row")
 
     def require_ready(self, call: str) -> None:
         if not self.ready:
             raise NotResetError.before(call)
 
-    def lowest_legal(self, rows: Array) -> Array:
-        return self.action_masks()[rows].argmax(axis=1)
+    def move(self, rows: Array, actions: Any, substitute: bool) -> tuple[Array, Array]:
+        """Play on to the learner's next choice at `rows`.
 
-    def move(self, rows: Array, actions: Any) -> Array:
-        """Play on to the learner's next choice, and return every table's unreported chips."""
-        self.tables.move(rows, actions, flow.SKIP_ALL)
+        For every table, return its unreported chips, and whether its action was replaced.
+        """
+        tables, replaced = self.tables, np.zeros(len(self.rows), np.bool_)
+        if substitute:
+            actions, legal = tables.as_moves(actions, rows), self.legal[rows]
+            in_range = (actions >= 0) & (actions < MAX_ACTIONS)
+            replaced[rows] = illegal = legal >> actions * in_range & in_range == 0
+            if illegal.any():
+                actions = np.where(illegal, as_mask(tables.game, legal).argmax(axis=1), actions)
+        tables.move(rows, actions, flow.SKIP_ALL)
         self._play_opponents(rows, flow.SKIP_ALL)
-        chips, reported = self.tables.array["chips"], self.tables.array["reported"]
+        chips, reported = tables.array["chips"], tables.array["reported"]
         rewards = np.subtract(chips[:, LEARNER], reported[:, LEARNER], dtype=np.float64)
         reported[:, LEARNER] = chips[:, LEARNER]
-        return rewards
+        return rewards, replaced
 
     def _play_opponents(self, rows: Array, skip: int) -> None:
         tables, turn, legal = self.tables, self.tables.array["turn"], self.legal
         self.ready = False
         while len(rows := rows[np.logical_and(turn[rows] != LEARNER, legal[rows])]):
-            tables.move(rows, self.opponents.choose(tables, rows), skip)
+            tables.move(rows, self._opponents.choose(tables, rows), skip)
         self.ready = True
 
-    def observe(self, rows: Array | None = None) -> tuple[Array, Array]:
-        """The learner's observations and masks, in new arrays."""
+    def observe(self, rows: Array | None, history: bool, dtype: Any) -> tuple[Any, Array]:
+        """The learner's observations and masks at some tables or all, in new arrays."""
         tables = self.tables
         array = tables.array if rows is None else tables.array.take(rows)
-        observations = np.empty((len(array), tables.game.layout.size), np.int8)
-        masks = np.empty((len(array), self.tables.game.num_actions), np.int8)
-        tables.engine.observe_all(array, np.full(len(array), LEARNER), observations, masks)
-        return observations, masks
+        flat = np.empty((len(array), tables.game.layout.size), np.int8)
+        masks = np.empty((len(array), tables.game.num_actions), np.int8)
+        observers = np.full(len(array), LEARNER)
+        tables.engine.observe_all(array, observers, flat, masks)
+        flat = flat.astype(dtype, copy=False)
+        if not history:
+            return flat, masks
+        past = tables.histories(self.rows if rows is None else rows, observers)
+        return {"observation": flat, "history": past.astype(dtype, copy=False)}, masks
 
     def action_masks(self) -> Array:
         self.require_ready("action_masks")
-        # Bytes of a known order, so that the bits come out by action on any processor.
-        packed = self.legal.astype("<i8").view(np.uint8).reshape(-1, 8)
-        return np.unpackbits(
-            packed, axis=1, count=self.tables.game.num_actions, bitorder="little"
-        ).view(np.bool_)
+        return as_mask(self.tables.game, self.legal)
+
+
+def by_table(observations: Any) -> Any:
+    """A batch of observations, with or without history, as a sequence of single ones."""
+    if not isinstance(observations, dict):
+        return observations
+    rows = zip(*observations.values(), strict=True)
+    return [dict(zip(observations, row, strict=True)) for row in rows]

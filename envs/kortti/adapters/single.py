@@ -6,9 +6,8 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from kortti.adapters.gym_base import METADATA, OneSeat
-from kortti.adapters.seated import LEARNER, OpponentsSpec
-from kortti.adapters.spaces import zeros_and_ones
+from kortti.adapters.gym_base import METADATA, USUAL_OPPONENT, OneSeat
+from kortti.adapters.seated import LEARNER, OpponentsSpec, by_table
 from kortti.core.compiled import Array
 from kortti.core.errors import NotResetError
 from kortti.core.game import Game
@@ -16,7 +15,7 @@ from kortti.core.options import USUAL_PLAYERS, as_integer
 from kortti.core.tables import checked_seed
 
 
-class SingleSeatEnv(OneSeat, gymnasium.Env[Array, Any]):
+class SingleSeatEnv(OneSeat, gymnasium.Env[Any, Any]):
     """A step is one choice of `player_0`. Options not named here are the game's house rules."""
 
     metadata = METADATA
@@ -25,53 +24,52 @@ class SingleSeatEnv(OneSeat, gymnasium.Env[Array, Any]):
         self,
         game: Game | str,
         num_players: int = USUAL_PLAYERS,
-        opponents: OpponentsSpec = "tips",
+        opponents: OpponentsSpec = USUAL_OPPONENT,
         on_illegal: str = "raise",
         render_mode: str | None = None,
         render_seat: int | None = LEARNER,
+        *,
+        history: bool = False,
+        dtype: Any = "int8",
+        network: Any = None,
         **house_rules: Any,
     ) -> None:
         rule_options = {"num_players": num_players, **house_rules}
-        self._seat(game, 1, rule_options, opponents, on_illegal, render_mode, render_seat)
+        self._seat(game, 1, rule_options, opponents, history, dtype, network)
+        self.on_illegal, self.render_mode, self.render_seat = on_illegal, render_mode, render_seat
         self.metadata = dict(METADATA)
-        self.observation_space = zeros_and_ones(self.game.layout.size)
+        self.observation_space = self._observation_space()
         self.action_space = spaces.Discrete(self.game.num_actions)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         seed = None if seed is None else checked_seed(seed)
         self._seated.reset([seed], options)
         super().reset(seed=seed)
         return self._observe(substituted=False)
 
-    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         seated = self._seated
         if not seated.ready or not seated.legal[0]:
             raise NotResetError.before("step")
-        move = as_integer(action)
-        if move is None:
+        if (move := as_integer(action)) is None:
             raise seated.tables.illegal_move(0, action)
-        legal = int(seated.legal[0])
-        illegal = move < 0 or not legal >> move & 1
-        if illegal and self.on_illegal == "raise":
-            raise seated.tables.illegal_move(0, move)
-        moves = seated.lowest_legal(seated.rows) if illegal else np.array([move])
-        reward = float(seated.move(seated.rows, moves)[0])
-        observation, info = self._observe(substituted=illegal)
-        return observation, reward, not seated.legal[0], False, info
+        rewards, replaced = seated.move(seated.rows, np.array([move]), self.on_illegal != "raise")
+        observation, info = self._observe(substituted=bool(replaced[0]))
+        return observation, float(rewards[0]), not seated.legal[0], False, info
 
-    def _observe(self, substituted: bool) -> tuple[Array, dict[str, Any]]:
-        observations, masks = self._seated.observe()
+    def _observe(self, substituted: bool) -> tuple[Any, dict[str, Any]]:
+        observations, masks = self._seated.observe(None, self.history, self.dtype)
         info = {"action_mask": masks[0], "chips": int(self._seated.chips[0, LEARNER])}
         if self.on_illegal == "substitute":
             info["illegal_action"] = substituted
         if self.render_mode == "human":
             self.render()
-        return observations[0], info
+        return by_table(observations)[0], info
 
     def action_masks(self) -> Array:
-        """The legal actions as bool [53], under the name that sb3-contrib looks for."""
+        """The legal actions as bool [actions], under the name that sb3-contrib looks for."""
         return self._seated.action_masks()[0]
 
     @property

@@ -7,59 +7,84 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 
-from kortti.adapters.gym_base import METADATA, OneSeat
-from kortti.adapters.seated import LEARNER, OpponentsSpec
-from kortti.adapters.spaces import zeros_and_ones
+from kortti.adapters.gym_base import METADATA, USUAL_OPPONENT, OneSeat, checked_dtype
+from kortti.adapters.seated import LEARNER, OpponentsSpec, by_table
 from kortti.core.compiled import Array
 from kortti.core.errors import IllegalMoveError, KorttiError, NotResetError
 from kortti.core.game import Game
-from kortti.core.memory import require_memory
-from kortti.core.options import USUAL_PLAYERS, as_integer, is_list, refuse
-from kortti.core.tables import checked_seed
+from kortti.core.options import (
+    USUAL_PLAYERS,
+    is_integer,
+    is_list,
+    refuse,
+    true_or_false,
+    whole_number,
+)
+from kortti.core.registry import game_of
+from kortti.core.tables import allocating_tables, checked_seed
+
+_NO_LIMIT = 2**63 - 1
 
 
-class SingleSeatVectorEnv(OneSeat, VectorEnv[Array, Any, Array]):
+class SingleSeatVectorEnv(OneSeat, VectorEnv[Any, Any, Array]):
     """Behaves as a `SyncVectorEnv` of single envs, with all tables moved in batches.
 
     The default is to reset within the same step, so that no mask is ever empty.
     """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.SAME_STEP}
+    max_episode_steps: int | None = None
 
     def __init__(
         self,
         game: Game | str,
         num_envs: int = 1,
         num_players: int = USUAL_PLAYERS,
-        opponents: OpponentsSpec = "tips",
+        opponents: OpponentsSpec = USUAL_OPPONENT,
         on_illegal: str = "raise",
         render_mode: str | None = None,
         render_seat: int | None = LEARNER,
         autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        *,
+        history: bool = False,
+        dtype: Any = "int8",
+        network: Any = None,
+        max_episode_steps: int | None = None,
+        disable_env_checker: bool | None = None,
         **house_rules: Any,
     ) -> None:
+        """The last two are `gymnasium.make`'s. There is no checker here to disable."""
         try:
             self.autoreset_mode = AutoresetMode(autoreset_mode)
         except ValueError:
             modes = " or ".join(repr(mode.value) for mode in AutoresetMode)
             raise refuse("autoreset_mode", autoreset_mode, modes) from None
-        rule_options = {"num_players": num_players, **house_rules}
-        self._seat(game, num_envs, rule_options, opponents, on_illegal, render_mode, render_seat)
+        if isinstance(render_mode, str) and render_mode.endswith("_list"):
+            raise KorttiError(f"render_mode={render_mode!r} needs vectorization_mode='sync'")
+        limit = max_episode_steps
+        if limit is not None and not (is_integer(limit) and limit == -1):
+            self.max_episode_steps = whole_number("max_episode_steps", limit, 1, _NO_LIMIT)
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
-        self.num_envs, size = int(num_envs), self.game.layout.size
-        # The batched space keeps four arrays as large as an observation, and a step makes one.
-        require_memory(5 * self.num_envs * size, f"num_envs={num_envs}")
-        self.single_observation_space = zeros_and_ones(size)
-        self.single_action_space = spaces.Discrete(self.game.num_actions)
-        self.observation_space = spaces.Box(0, 1, (self.num_envs, size), np.int8)
-        self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, self.game.num_actions))
+        game, rule_options = game_of(game), {"num_players": num_players, **house_rules}
+        history, dtype = true_or_false("history", history), checked_dtype(dtype)
+        # The batched space keeps two bounds and two flags an entry, and a step makes one array.
+        entries = game.layout.size + history * 2 * game.longest_deal
+        with allocating_tables(game, num_envs, history, entries * (3 * dtype.itemsize + 2)):
+            self._seat(game, num_envs, rule_options, opponents, history, dtype, network)
+            self.num_envs = int(num_envs)
+            self.observation_space = self._observation_space(self.num_envs)
+            self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, game.num_actions))
+            self._steps = np.zeros(self.num_envs, np.int64)
+        self.on_illegal, self.render_mode, self.render_seat = on_illegal, render_mode, render_seat
+        self.single_observation_space = self._observation_space()
+        self.single_action_space = spaces.Discrete(game.num_actions)
 
     def reset(
         self,
         *,
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
-    ) -> tuple[Array, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """Table `i` gets `seed + i`, or its entry of a list. `reset_mask` picks some tables."""
         seeds, chosen = self._seeds(seed), self._chosen(options)
         if chosen.all():
@@ -71,6 +96,7 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Array, Any, Array]):
                 raise KorttiError("dealer and hands are for all tables: leave out reset_mask")
             rows = np.flatnonzero(chosen)
             self._seated.restart(rows, [seeds[row] for row in rows])
+        self._steps = self._steps * ~chosen
         super().reset(seed=seeds[0])
         return self._observe(chosen, np.zeros(self.num_envs, np.bool_))
 
@@ -96,70 +122,58 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Array, Any, Array]):
             raise refuse("reset_mask", given, f"an array of {self.num_envs} bools")
         return np.array(given, np.bool_)
 
-    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+    def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         """Make one move at every table, or none at all if any is refused."""
-        seated = self._seated
+        seated, limit = self._seated, self.max_episode_steps or _NO_LIMIT
         seated.require_ready("step")
-        playing = seated.legal != 0
-        rows, waiting = np.flatnonzero(playing), np.flatnonzero(~playing)
+        playing = np.logical_and(seated.legal, self._steps < limit)
+        rows, waiting = playing.nonzero()[0], (~playing).nonzero()[0]
         if len(waiting) and self.autoreset_mode != AutoresetMode.NEXT_STEP:
             raise KorttiError(
                 f"the episode at table {waiting[0]} is over: with autoreset disabled, "
-                "call reset(options={'reset_mask': terminated}) before step()"
+                "call reset(options={'reset_mask': terminated | truncated}) before step()"
             )
-        moves, substituted = self._moves(actions, rows)
-        rewards = seated.move(rows, moves)
-        terminated = playing & (seated.legal == 0)
+        moves = self._actions_at(rows, actions)
+        rewards, substituted = seated.move(rows, moves, self.on_illegal != "raise")
+        self._steps = self._steps + 1
+        terminated, truncated = playing & (seated.legal == 0), playing & (self._steps == limit)
+        over = terminated | truncated
         endings: dict[str, Any] = {}
-        if self.autoreset_mode == AutoresetMode.SAME_STEP and terminated.any():
-            endings = self._endings(terminated, substituted)
-            waiting, substituted = np.flatnonzero(terminated), substituted & ~terminated
+        if self.autoreset_mode == AutoresetMode.SAME_STEP and over.any():
+            endings = self._endings(over, substituted)
+            waiting, substituted = np.flatnonzero(over), substituted & ~over
         if len(waiting):
             seated.restart(waiting)
+            self._steps[waiting] = 0
         observations, infos = self._observe(np.ones(self.num_envs, np.bool_), substituted)
-        return observations, rewards, terminated, np.zeros_like(terminated), infos | endings
+        return observations, rewards, terminated, truncated, infos | endings
 
-    def _moves(self, actions: Any, rows: Array) -> tuple[Array, Array]:
-        """The moves at `rows`, and for every table whether its action was replaced."""
+    def _actions_at(self, rows: Array, actions: Any) -> Any:
         if hasattr(actions, "__array__"):
             actions = np.asarray(actions)
         if not is_list(actions) or len(actions) != self.num_envs or getattr(actions, "ndim", 1) > 1:
             raise IllegalMoveError(
                 str(refuse("actions", actions, f"{self.num_envs} integers, one for each table"))
             )
-        if isinstance(actions, np.ndarray) and actions.dtype.kind in "iu":
-            moves = actions[rows].astype(np.int64)
-        else:  # Look at each, because NumPy turns a bool among integers into an integer.
-            moves = np.empty(len(rows), np.int64)
-            for index, row in enumerate(rows):
-                if (move := as_integer(actions[row])) is None:
-                    raise self._seated.tables.illegal_move(row, actions[row])
-                moves[index] = max(-1, min(move, self.game.num_actions))
-        illegal = (moves < 0) | (
-            self._seated.legal[rows] >> np.minimum(moves, self.game.num_actions) & 1 == 0
-        )
-        substituted = np.zeros(self.num_envs, np.bool_)
-        if illegal.any():
-            at = rows[illegal]
-            if self.on_illegal == "raise":
-                raise self._seated.tables.illegal_move(at[0], actions[at[0]])
-            moves[illegal], substituted[at] = self._seated.lowest_legal(at), True
-        return moves, substituted
+        if not isinstance(actions, np.ndarray):
+            actions = np.fromiter(actions, object, self.num_envs)
+        return actions[rows]
 
-    def _endings(self, terminated: Array, substituted: Array) -> dict[str, Any]:
-        rows = np.flatnonzero(terminated)
+    def _endings(self, over: Array, substituted: Array) -> dict[str, Any]:
+        rows = np.flatnonzero(over)
         final = np.full(self.num_envs, None, object)
-        final[rows] = np.fromiter(self._seated.observe(rows)[0], object, len(rows))
         masks = np.zeros((self.num_envs, self.game.num_actions), np.int8)
+        observations, masks[rows] = self._seated.observe(rows, self.history, self.dtype)
+        final[rows] = np.fromiter(by_table(observations), object, len(rows))
         return {
             "final_obs": final,
-            "_final_obs": terminated.copy(),
-            "final_info": self._infos(terminated, masks, substituted & terminated),
-            "_final_info": terminated.copy(),
+            "_final_obs": over.copy(),
+            "final_info": self._infos(over, masks, substituted & over),
+            "_final_info": over.copy(),
         }
 
-    def _observe(self, present: Array, substituted: Array) -> tuple[Array, dict[str, Any]]:
-        observations, masks = self._seated.observe()
+    def _observe(self, present: Array, substituted: Array) -> tuple[Any, dict[str, Any]]:
+        observations, masks = self._seated.observe(None, self.history, self.dtype)
         if self.render_mode == "human":
             self.render()
         return observations, self._infos(present, masks, substituted)
@@ -171,13 +185,31 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Array, Any, Array]):
         return infos | {f"_{key}": present.copy() for key in infos}
 
     def action_masks(self) -> Array:
-        """The legal actions as bool [num_envs, 53]."""
+        """The legal actions as bool [num_envs, actions]."""
         return self._seated.action_masks()
 
     @property
     def chips(self) -> Array:
         """Every seat's balance, [num_envs, num_players]."""
         return self._seated.chips.copy()
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """For each table, the attribute that a single env has."""
+        value = getattr(self, f"single_{name}" if hasattr(self, f"single_{name}") else name)
+        return tuple(value.tolist()) if name == "chips" else (value,) * self.num_envs
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """As in Gymnasium's vector envs, a list has a value for each table. All must be equal."""
+        if isinstance(values, list | tuple):
+            if len(values) != self.num_envs or not all(
+                each is values[0] or np.array_equal(each, values[0]) for each in values
+            ):
+                raise KorttiError(
+                    f"the tables share their attributes: give {name} as one value, or a list of "
+                    f"{self.num_envs} equal ones, or use vectorization_mode='sync'"
+                )
+            values = values[0]
+        self.set_wrapper_attr(name, values)
 
     def render(self) -> Any:
         return tuple(self._render_table(row) for row in range(self.num_envs))

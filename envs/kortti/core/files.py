@@ -3,11 +3,15 @@
 import codecs
 import os
 import stat
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from kortti.core.errors import KorttiError
 
 PARTIAL_SUFFIX = ".partial"
+# Windows will not replace a file while a reader or a virus scanner has it open.
+_PAUSES_FOR_READERS = (0.01, 0.04, 0.15, *[0.4] * 12)
 
 
 def read_text(path: Path, most_bytes: int) -> str:
@@ -38,6 +42,11 @@ def write_atomically(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
+        for seconds in _PAUSES_FOR_READERS:
+            with suppress(PermissionError):
+                partial.replace(path)
+                return
+            time.sleep(seconds)
         partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None

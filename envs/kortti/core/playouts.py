@@ -11,7 +11,7 @@ from kortti.core import flow
 from kortti.core.bitsets import count, nth
 from kortti.core.compiled import Array, copy_of, kernel
 from kortti.core.game import Game
-from kortti.core.memory import require_memory
+from kortti.core.memory import allocating
 from kortti.core.options import whole_number
 from kortti.core.registry import game_and_rules_of
 from kortti.core.shuffle import draw, substream
@@ -62,10 +62,10 @@ def random_playouts(game: Any, episodes: int, seed: int | None = None, **options
     """
     played, rules = game_and_rules_of(game, options)
     episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
-    require_memory(8 * episodes * rules.num_players, f"episodes={episodes}")
     seed = secrets.randbits(64) if seed is None else checked_seed(seed)
     tables = Tables(played, rules, 1)
-    chips = np.empty((episodes, rules.num_players), np.int64)
+    with allocating(8 * episodes * rules.num_players, f"episodes={episodes}"):
+        chips = np.empty((episodes, rules.num_players), np.int64)
     play, moves, stride = _random_kernel(played), 0, _DEALS_AT_ONCE // rules.deals_total
     for start in range(0, episodes, stride):
         first_seed = np.uint64((seed * episodes + start) % (1 << 64)).astype(np.int64)

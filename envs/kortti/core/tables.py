@@ -2,7 +2,8 @@
 
 import reprlib
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,10 @@ from kortti.core.engine import Engine, engine_for, first_illegal
 from kortti.core.errors import IllegalMoveError
 from kortti.core.game import Game
 from kortti.core.history import rules_for, view_type, write_histories
-from kortti.core.memory import require_memory
+from kortti.core.journal import Journal
+from kortti.core.memory import allocating
 from kortti.core.options import Rules, as_integer, is_integer, refuse
 from kortti.core.script import UNSCRIPTED, read_script
-from kortti.core.table import NOBODY
 
 _SEED_MASK = (1 << 64) - 1
 
@@ -28,23 +29,33 @@ def checked_seed(seed: Any) -> int:
     return int(seed)
 
 
+def allocating_tables(
+    game: Game, num_envs: Any, history: bool, more_each: int = 0
+) -> AbstractContextManager[None]:
+    if not is_integer(num_envs) or num_envs < 1:
+        raise refuse("num_envs", num_envs, "a whole number, 1 or more")
+    # A table and its outputs, with as much again for what callers make of them.
+    each = rules_for(game, history).TABLE.itemsize + game.layout.size + game.num_actions
+    each += history * (2 * game.longest_deal + game.rules.TABLE.itemsize)
+    return allocating(int(num_envs) * (2 * each + more_each), f"num_envs={num_envs}")
+
+
 class Tables:
     """Tables that move when asked to, any subset at a time.
 
     `array` holds one record a table, with the fields of the game's `TABLE`. A table whose
     episode is over has no `legal` moves, and waits for `restart`. With `history`, the tables note
-    the order of their moves, and the views that they give hold it.
+    the order of their moves, and the views that they give hold it. With `journal`, they keep what
+    a record needs.
     """
 
-    def __init__(self, game: Game, rules: Rules, num_envs: int, history: bool = False) -> None:
-        if not is_integer(num_envs) or num_envs < 1:
-            raise refuse("num_envs", num_envs, "a whole number, 1 or more")
-        # A table and its outputs, with as much again for what callers make of them.
-        table_type = rules_for(game, history).TABLE
-        table_bytes = 2 * (table_type.itemsize + game.layout.size + game.num_actions)
-        require_memory(int(num_envs) * table_bytes, f"num_envs={num_envs}")
+    def __init__(
+        self, game: Game, rules: Rules, num_envs: int, history: bool = False, journal: bool = False
+    ) -> None:
+        with allocating_tables(game, num_envs, history):
+            self.array: Array = np.zeros(num_envs, rules_for(game, history).TABLE)
+            self.journal = Journal(num_envs, game.rules.TABLE.itemsize) if journal else None
         self.game, self.rules, self.keeps_history = game, rules, history
-        self.array: Array = np.zeros(num_envs, table_type)
         self.script = UNSCRIPTED
         self.started = False
         rules.set_up(self.array)
@@ -63,38 +74,46 @@ class Tables:
     def engine(self) -> Engine:
         return engine_for(self.game, self.keeps_history)
 
-    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """Begin an episode at every table. Table `i` gets the seed `seed * len(self) + i`."""
+    def reset(
+        self,
+        seed: int | None = None,
+        options: Mapping[str, Any] | None = None,
+        seeds: Sequence[int | None] = (),
+    ) -> None:
+        """Begin an episode at every table, from `seeds[i]` or else `seed * len(self) + i`."""
         if seed is not None:
             seed = checked_seed(seed)
         elif not self.started:
             seed = secrets.randbits(64)
         self.script = read_script(options, self.rules)
-        if seed is None:
-            self.array["episode"] += 1
-            self._begin()
-        else:
+        if seed is not None:
             first = np.uint64(seed * len(self) & _SEED_MASK)
-            self.reset_each(first + np.arange(len(self), dtype=np.uint64), keep_script=True)
+            self._reseed(slice(None), first + np.arange(len(self), dtype=np.uint64))
+        self.restart(np.arange(len(self)), seeds, scripted=True)
 
-    def reset_each(self, seeds: Array, keep_script: bool = False) -> None:
-        """Begin an episode at every table, each from its own 64-bit seed."""
-        if not keep_script:
-            self.script = UNSCRIPTED
-        self.array["seed"] = seeds.astype(np.int64)
-        self.array["episode"] = 0
-        self._begin()
+    def reset_each(self, seeds: Array) -> None:
+        """Begin an unscripted episode at every table, each from its own 64-bit seed."""
+        self.script = UNSCRIPTED
+        self._reseed(slice(None), seeds)
+        self.restart(np.arange(len(self)))
 
-    def _begin(self) -> None:
-        self.array["scripted_deals"] = len(self.script.hands)
-        self.engine.begin(self.array, np.arange(len(self)), self.script.hands, self.script.dealer)
-        self.started = True
+    def _reseed(self, rows: Array | slice, seeds: Array) -> None:
+        self.array["seed"][rows] = seeds.astype(np.int64)
+        self.array["episode"][rows] = -1
 
-    def restart(self, rows: Array) -> None:
-        """Go on to the next, unscripted episode at some tables."""
+    def restart(
+        self, rows: Array, seeds: Sequence[int | None] = (), scripted: bool = False
+    ) -> None:
+        """Go on to the next episode at some tables, or to the first of their entry in `seeds`."""
+        if given := [seed & _SEED_MASK for seed in seeds if seed is not None]:
+            self._reseed(rows[[seed is not None for seed in seeds]], np.array(given, np.uint64))
+        script = self.script if scripted else UNSCRIPTED
         self.array["episode"][rows] += 1
-        self.array["scripted_deals"][rows] = 0
-        self.engine.begin(self.array, rows, self.script.hands, NOBODY)
+        self.array["scripted_deals"][rows] = len(script.hands)
+        self.engine.begin(self.array, rows, script.hands, script.dealer)
+        self.started = True
+        if self.journal:
+            self.journal.begin(self.array, rows, script.hands)
 
     def look(self, rows: Array) -> tuple[Array, Array]:
         """The views and legal moves of the seats on turn at some tables."""
@@ -115,6 +134,8 @@ class Tables:
         """Make one move at each of some different tables, or none if any is illegal."""
         legal = self.array["legal"][rows]
         moves = self.checked_moves(moves, legal, rows)
+        if self.journal:
+            self.journal.note(rows, moves, skip)
         self.engine.move(self.array, rows, self.script.hands, moves, skip)
 
     def checked_moves(self, given: Any, legal: Array, rows: Array | None = None) -> Array:
@@ -127,17 +148,23 @@ class Tables:
             raise IllegalMoveError(
                 f"actions must have shape {legal.shape}, one for each table, not {moves.shape}"
             )
-        if moves.dtype.kind in "iu" and isinstance(given, np.ndarray):
-            checked = np.ascontiguousarray(moves, np.int64)
-        else:  # Look at each, because NumPy turns a bool among integers into an integer.
-            given = given if isinstance(given, list | tuple) else moves
-            numbers = map(as_integer, given)
-            in_range = [m if m is not None and 0 <= m < MAX_ACTIONS else -1 for m in numbers]
-            checked = np.array(in_range, np.int64)
+        given = given if isinstance(given, list | tuple) else moves
+        checked = self.as_moves(given, rows)
         index = first_illegal(legal, checked)
         if index >= 0:
             raise self.illegal_move(index if rows is None else int(rows[index]), given[index])
         return checked
+
+    def as_moves(self, given: Any, rows: Array | None) -> Array:
+        """A list or an array as int64, legal or not, once each is known to be an integer."""
+        if isinstance(given, np.ndarray) and given.dtype.kind in "iu":
+            return np.ascontiguousarray(given, np.int64)
+        moves = []
+        for index, each in enumerate(given):  # NumPy would turn a bool into an integer.
+            if (move := as_integer(each)) is None:
+                raise self.illegal_move(index if rows is None else int(rows[index]), each)
+            moves.append(move if 0 <= move < MAX_ACTIONS else -1)
+        return np.array(moves, np.int64)
 
     def illegal_move(self, row: int, action: Any) -> IllegalMoveError:
         table, move = self.array[row], as_integer(action)

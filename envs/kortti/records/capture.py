@@ -8,66 +8,114 @@ from typing import Any
 import numpy as np
 
 from kortti.adapters.aec import CardGameEnv
+from kortti.core import flow
 from kortti.core.cards import members
+from kortti.core.compiled import Array, kernel
 from kortti.core.errors import KorttiError
+from kortti.core.options import is_list, true_or_false, whole_number
+from kortti.core.script import Script
+from kortti.core.shuffle import deal_hands
+from kortti.core.table import NOBODY, table_with
 from kortti.core.tables import Tables
 from kortti.records.record import Deal, GameRecord, player_labels
 from kortti.records.steps import Cursor
 
+_ANY_TABLE = table_with()
 
-def record_of(env: Any, players: Sequence[str] | None = None) -> GameRecord:
-    """The episode so far of an AEC env, wrapped or not. `players` labels the seats."""
+
+def record_of(
+    env: Any, players: Sequence[str] | None = None, *, table: int = 0, previous: bool = False
+) -> GameRecord:
+    """The episode so far at a table of any env, wrapped or not. `players` labels the seats.
+
+    Envs other than the AEC one need `history=True`. With `previous`, they give the episode that
+    the table had before its latest restart or reset.
+    """
     source = getattr(env, "unwrapped", env)
-    if not isinstance(source, CardGameEnv):
+    if is_list(inner := getattr(source, "envs", None)):  # SyncVectorEnv or DummyVecEnv.
+        single = source.envs[whole_number("table", table, 0, len(source.envs) - 1)]
+        return record_of(single, players, previous=previous)
+    source = getattr(inner, "unwrapped", source)
+    if not isinstance(played := getattr(source, "tables", None), Tables):
         raise KorttiError(
-            f"a record is taken from an AEC env such as fan_tan_v0.env(), not {reprlib.repr(env)}"
+            f"a record is taken from a kortti env in this process, not {reprlib.repr(env)}"
         )
-    if not source.tables.started:
-        raise KorttiError("there is no game to record: call reset() first")
-    rules, cursor = source.rules, _rewound(source.tables)
-    table = cursor.table
-    dealer = int(table["dealer"])
-    deals: list[tuple[list[int], list[int]]] = []
-
-    def note_any_new_deal() -> None:
-        if table["deal"] == len(deals):
-            deals.append((table["hands"][: rules.num_players].tolist(), []))
-
-    def play(move: int) -> None:
-        deals[-1][1].append(move)
-        cursor.play(move)
-        note_any_new_deal()
-
-    note_any_new_deal()
-    for action in source.actions:
-        play(action)
-        while source.skip_forced and len(legal := members(table["legal"])) == 1:
-            play(legal[0])
+    row = whole_number("table", table, 0, len(played) - 1)
+    tables = Tables(played.game, played.rules, 1)
+    steps = _rewind(source, row, true_or_false("previous", previous), tables)
+    cursor, dealer = Cursor(tables), int(tables.array["dealer"][0])
+    moves: list[list[int]] = [[]]
+    for skip, move in steps:
+        legal = [move]
+        while len(legal) == 1:
+            moves[-1].append(legal[0])
+            cursor.play(legal[0])
+            if cursor.table["deal"] == len(moves):
+                moves.append([])
+            legal = members(cursor.table["legal"]) if skip == flow.SKIP_ALL else []
     return GameRecord(
-        source.game,
-        rules,
+        played.game,
+        played.rules,
         dealer,
-        tuple(Deal(tuple(tuple(members(h)) for h in hands), tuple(ms)) for hands, ms in deals),
+        tuple(Deal(_hands_as_dealt(tables, deal), tuple(made)) for deal, made in enumerate(moves)),
         cursor.chips,
-        finished=not table["legal"],
-        players=player_labels(players, rules),
+        finished=not cursor.table["legal"],
+        players=player_labels(players, played.rules),
     )
 
 
-def _rewound(played: Tables) -> Cursor:
-    """The same episode at its start: the seed, the episode's number and the script fix it."""
-    tables = Tables(played.game, played.rules, 1)
-    tables.array[:] = played.array
-    tables.engine.begin(tables.array, np.arange(1), played.script.hands, played.script.dealer)
-    tables.script = played.script
-    return Cursor(tables)
+def _rewind(env: Any, row: int, previous: bool, tables: Tables) -> list[tuple[int, int]]:
+    """Set `tables` to the start of an env's episode, and return each (skip, move) made in it."""
+    played, is_aec = env.tables, isinstance(env, CardGameEnv)
+    if not is_aec and not played.journal:
+        advice = "they began in mid-deal" if env.history else "make the env with history=True"
+        raise KorttiError(f"these tables keep no record: {advice}")
+    if not played.started:
+        raise KorttiError("there is no game to record: call reset() first")
+    if is_aec:
+        if previous:
+            raise KorttiError("an AEC env has no previous episode: take its record before reset()")
+        tables.array["seed"] = played.array["seed"]
+        tables.array["episode"] = played.array["episode"] - 1
+        tables.script = played.script
+        tables.restart(np.arange(1), scripted=True)
+        return [(flow.SKIP_ALL * env.skip_forced, move) for move in env.actions]
+    if not (page := played.journal.read(row, previous)):
+        raise KorttiError(
+            f"table {row} has no {'previous ' * previous}episode that began with a deal"
+        )
+    tables.array.view(np.uint8)[:], hands, steps = page
+    tables.script = Script(NOBODY, hands)
+    return steps
+
+
+@kernel()
+def _shuffle(tables: Array, deal: int) -> None:
+    deal_hands(tables[0], flow._stream(tables[0], deal + 1))
+
+
+def _hands_as_dealt(tables: Tables, deal: int) -> tuple[tuple[int, ...], ...]:
+    """Not read from the table, where the rules may already have moved cards."""
+    script, dealt = tables.script.hands, np.zeros(1, _ANY_TABLE)
+    if deal < len(script) and script[deal, 0]:
+        dealt["hands"] = script[deal]
+    else:
+        for name in ("players", "pack", "hand_size", "seed", "episode"):
+            dealt[name] = tables.array[name]
+        _shuffle(dealt, deal)
+    return tuple(tuple(members(hand)) for hand in dealt["hands"][0, : tables.rules.num_players])
 
 
 def restore_env(
-    record: GameRecord, seed: int | None = None, render_mode: str | None = None
+    record: GameRecord,
+    seed: int | None = None,
+    render_mode: str | None = None,
+    *,
+    history: bool = False,
 ) -> CardGameEnv:
     """An AEC env after the record's last move. `seed` shuffles the deals that it lacks."""
-    env = CardGameEnv(record.game, render_mode=render_mode, **dataclasses.asdict(record.rules))
+    rules = dataclasses.asdict(record.rules)
+    env = CardGameEnv(record.game, render_mode=render_mode, history=history, **rules)
     shown, env.render_mode = env.render_mode, None  # Or "human" would print every past move.
     env.reset(seed, record.reset_options)
     for deal in record.deals:

@@ -10,9 +10,10 @@ from kortti.adapters.aec import CardGameEnv
 from kortti.core.compiled import Record
 from kortti.core.game import Game
 from kortti.core.options import Rules, whole_number
+from kortti.core.step import Step
 from kortti.records.capture import record_of
 from kortti.records.record import GameRecord
-from kortti.records.steps import Step, checked_deal, deals_of
+from kortti.records.steps import checked_deal, deals_of
 from kortti.render.staging import checked_seat, scene_of
 
 if TYPE_CHECKING:
@@ -57,7 +58,8 @@ def record_gif(
 
 def sample_gif(game: Game, rules: Rules, policy: "Policy", seed: int) -> bytes:
     """A short GIF of one episode with `policy` in every seat, and all hands shown."""
-    env = CardGameEnv(game, skip_forced=True, **dataclasses.asdict(rules))
+    history = bool(getattr(policy, "history", False))
+    env = CardGameEnv(game, skip_forced=True, history=history, **dataclasses.asdict(rules))
     env.reset(seed)
     while not env.terminations[env.agent_selection]:
         env.step(policy(env.observe(env.agent_selection)))

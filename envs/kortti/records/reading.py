@@ -107,7 +107,7 @@ def _hands(deal: Any, number: int) -> list[Any]:
 
 def _play_deal(game: Game, cursor: Cursor, given: Any, number: int, last: bool) -> tuple[int, ...]:
     if not isinstance(names := _cards(given), list):
-        raise refuse(f"deal {number}: moves", given, "a list of cards and passes")
+        raise refuse(f"deal {number}: moves", given, "a list of moves")
     table = cursor.table
     moves: list[int] = []
 

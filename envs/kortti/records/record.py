@@ -16,7 +16,7 @@ class Deal(NamedTuple):
     hands: tuple[tuple[int, ...], ...]
     """By seat, as dealt."""
     moves: tuple[int, ...]
-    """Every card and pass in order, forced or not."""
+    """Every move in order, forced or not."""
 
 
 @dataclass(frozen=True)
