@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from kortti_training.evaluation.board import Board
     from kortti_training.evaluation.score import Estimate
 
-DEFAULT_PLAYERS = 4
 KILLED_BY_SIGNAL = 128
 SPEC_HELP = "random, tips, search, search:N, pretrained, a checkpoint's path or FILE.py:NAME."
 
