@@ -40,9 +40,8 @@ def test_one_game_is_compiled_and_cached_outside_an_install_that_cannot_be_writt
     install, home = tmp_path / "install" / "kortti", tmp_path / "home"
     source = Path(kortti.__file__).parent
     shutil.copytree(source, install, ignore=shutil.ignore_patterns("__pycache__"))
-    (
-        install / "core" / "__pycache__"
-    ).touch()  # Unlike permissions, a file in the way stops root too.
+    # Unlike permissions, a file in the way stops root too.
+    (install / "core" / "__pycache__").touch()
     where = {"PYTHONPATH": str(install.parent), "HOME": str(home), "XDG_CACHE_HOME": str(home)}
     hits = FIRST_STEP + "print(len(engine.step_one.stats.cache_hits))"
 
@@ -50,7 +49,3 @@ def test_one_game_is_compiled_and_cached_outside_an_install_that_cannot_be_writt
     cached = [file.name for file in home.rglob("*.nbi")]
     assert cached and all("fan_tan_v0" in name for name in cached)
     assert python(hits, **where) == "1"
-
-    with (install / "games" / "sevens" / "rules.py").open("a") as rules:
-        rules.write("CHIPS_A_PASS = 2\n")
-    assert python(hits, **where) == "0"

@@ -21,14 +21,13 @@ from kortti.core.bitsets import (
 from kortti.core.cards import FULL_PACK, NO_CARD, NO_SUIT, NUM_CARDS, SUIT_NAMES, card_set, members
 from kortti.core.compiled import Array, Record, compiled
 from kortti.core.features import feature_type, put_bits, put_choice, put_tally
-from kortti.core.game import Game
-from kortti.core.layout import Layout, cards, flag, number, one_card, one_hot, one_suit
-from kortti.core.observation import all_played, layout_with, observe_common, seat_at, seat_from
-from kortti.core.options import Rules, one_of, true_or_false, whole_number
+from kortti.core.layout import by_seat, cards, flag, number, one_card, one_hot, one_seat, one_suit
+from kortti.core.observation import layout_with, observe_common, seat_at, seat_from
+from kortti.core.options import Rules, true_or_false, whole_number
 from kortti.core.scene import Middle, Rows, Stakes, Trick
 from kortti.core.shuffle import card_aside
 from kortti.core.step import Step
-from kortti.core.table import MAX_PLAYERS, NOBODY, eldest, lay_down, left_of, table_with
+from kortti.core.table import MAX_PLAYERS, NOBODY, lay_down, left_of, table_with
 from kortti.core.words import card_label, card_labels, counted
 
 __all__ = [
@@ -40,8 +39,6 @@ __all__ = [
     "NUM_CARDS",
     "SUIT_NAMES",
     "Array",
-    "Game",
-    "Layout",
     "Middle",
     "Record",
     "Rows",
@@ -50,8 +47,8 @@ __all__ = [
     "Step",
     "Trick",
     "above",
-    "all_played",
     "below",
+    "by_seat",
     "card_aside",
     "card_label",
     "card_labels",
@@ -60,7 +57,6 @@ __all__ = [
     "compiled",
     "count",
     "counted",
-    "eldest",
     "feature_type",
     "flag",
     "highest",
@@ -77,7 +73,7 @@ __all__ = [
     "observe_common",
     "one_card",
     "one_hot",
-    "one_of",
+    "one_seat",
     "one_suit",
     "only",
     "put_bits",

@@ -18,9 +18,8 @@ TABLE = kit.table_with(
 )
 LAYOUT = kit.layout_with(
     kit.one_suit("trumps", "The suit of trumps."),
-    kit.one_hot("own_bid", 12, "The observer's bid."),
-    kit.one_hot("other_bid", 12, "The other seat's bid."),
-    kit.number("tricks", 11, "By seat: the tricks taken.", 2),
+    kit.by_seat(kit.one_hot("bid", 12, "The tricks bid."), 2),
+    kit.by_seat(kit.number("tricks", 11, "The tricks taken."), 2),
     kit.cards("trick", "The card led."),
 )
 
@@ -88,7 +87,7 @@ def play(table, move):
 def observe(table, observer, view):
     kit.observe_common(table, observer, view)
     view.trumps, view.trick = table.trumps, table.trick
-    view.own_bid, view.other_bid = table.bids[observer], table.bids[1 - observer]
+    view.bid[0], view.bid[1] = table.bids[observer], table.bids[1 - observer]
     view.tricks[0], view.tricks[1] = table.tricks[observer], table.tricks[1 - observer]
 
 

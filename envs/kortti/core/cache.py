@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from enum import EnumMeta
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -48,6 +49,8 @@ def fingerprint(kernel: FunctionType) -> str:
             yield len(value), getattr(value, "_fields", None)
             for item in value:
                 yield from describe(item)
+        elif isinstance(value, EnumMeta):
+            yield value.__members__
         elif isinstance(value, frozenset):
             yield sorted(map(repr, value))
         else:
@@ -55,6 +58,8 @@ def fingerprint(kernel: FunctionType) -> str:
 
     def describe_code(code: CodeType, scope: dict[str, Any]) -> Iterator[Any]:
         yield code.co_code, code.co_names
+        if numba.config.BOUNDSCHECK:  # Its errors name their lines.
+            yield code.co_filename, code.co_firstlineno, code.co_linetable
         names.update(code.co_names)
         for each in code.co_consts:
             yield from describe_code(each, scope) if isinstance(each, CodeType) else describe(each)

@@ -10,6 +10,7 @@ from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
 from kortti.core.cache import KernelCache
+from kortti.core.mistakes import COMPILED, explained, trace_compiled_errors
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -20,6 +21,9 @@ Array: TypeAlias = NDArray[Any]
 # Compiled code never allocates, so it can do without reference counts.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
+if numba.config.BOUNDSCHECK:
+    trace_compiled_errors()
+
 
 def compiled(function: F) -> F:
     """Mark a function that kernels may call. It is compiled into them when they first run.
@@ -27,6 +31,7 @@ def compiled(function: F) -> F:
     Inlining is not only for speed. Numba names a record type by a per-process counter, so
     out-of-line copies for two games, cached by two processes, could share one symbol.
     """
+    COMPILED.add(function)
     return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
@@ -39,6 +44,7 @@ def kernel(label: str = "") -> Callable[[F], F]:
     def decorate(function: Any) -> Any:
         dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
         dispatcher._cache = KernelCache(function, label)
+        dispatcher._compile_for_args = explained(dispatcher._compile_for_args)
         return dispatcher
 
     return decorate

@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from kortti.core.cards import MAX_ACTIONS, NUM_CARDS, card_name, members, parse_
 from kortti.core.compiled import Record, compiled
 from kortti.core.errors import KorttiError
 from kortti.core.layout import Layout
+from kortti.core.mistakes import COMPILED, definition
 from kortti.core.observation import COMMON_VIEW
 from kortti.core.options import Rules, is_list, refuse, whole_number
 from kortti.core.table import COMMON_FIELDS, MAX_PLAYERS, MIN_PLAYERS
@@ -29,6 +30,14 @@ _NEEDED = {
     "tips": ("choose",),
     "search": ("restore",),
     "scene": ("middle",),
+}
+# The parameters of the functions that kernels call.
+_SIGNATURES = {
+    "rules": dict.fromkeys(("begin_episode", "begin_deal", "legal_moves", "end_episode"), "table")
+    | {"play": "table, move"},
+    "observation": {"observe": "table, observer, view"},
+    "tips": {"choose": "view, legal"},
+    "search": {"restore": "view, table", "is_settled": "view"},
 }
 
 
@@ -45,6 +54,15 @@ def completed(part: Part, **defaults: Any) -> ModuleType:
     own = {name: getattr(part, name) for name in dir(part) if not name.startswith("_")}
     vars(module).update(defaults | own)
     return module
+
+
+def _check_function(function: object, parameters: str) -> None:
+    if not isinstance(function, FunctionType):
+        return
+    if function not in COMPILED:
+        raise KorttiError(f"{definition(function)}: mark this function @compiled")
+    if function.__code__.co_argcount != len(parameters.split()):
+        raise KorttiError(f"{definition(function)}: this function must take ({parameters})")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -110,6 +128,8 @@ class Game:
             if (given := getattr(self, part)) is not None or part in ("rules", "observation"):
                 for name in (name for name in names if not hasattr(given, name)):
                     raise KorttiError(f"its {part} must define {name}")
+            for name, parameters in _SIGNATURES.get(part, {}).items():
+                _check_function(getattr(given, name, None), parameters)
         table = self.rules.TABLE
         if not isinstance(table, np.dtype) or not COMMON_FIELDS.keys() <= set(table.names or ()):
             raise KorttiError("its TABLE must be made by kortti.kit.table_with")

@@ -5,7 +5,7 @@ holds exactly what the flat array does, and `bits.py` converts between them.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from kortti.core.cards import NUM_CARDS, NUM_SUITS
 from kortti.core.compiled import record_type
 from kortti.core.errors import KorttiError
+from kortti.core.table import MAX_PLAYERS
 
 Encoding = Literal["cards", "set", "one-hot", "binary", "signed binary", "flag"]
 
@@ -25,8 +26,9 @@ class Field:
     width: int
     meaning: str
     repeats: int = 1
-    names: Literal["a card", "a suit"] | None = None
+    names: Literal["a card", "a suit", "a seat"] | None = None
     """What a one-hot index stands for, which a network that treats suits alike must know."""
+    is_by_seat: bool = False
 
     def decode(self, entries: np.ndarray) -> Any:
         ones = np.flatnonzero(entries).tolist()
@@ -59,6 +61,16 @@ def one_suit(name: str, meaning: str) -> Field:
     return Field(name, "one-hot", NUM_SUITS, meaning, names="a suit")
 
 
+def one_seat(name: str, meaning: str) -> Field:
+    """A seat as `seat_from` gives it, or NOBODY."""
+    return Field(name, "one-hot", MAX_PLAYERS, meaning, names="a seat")
+
+
+def by_seat(field: Field, seats: int = MAX_PLAYERS) -> Field:
+    """The field once for each seat, clockwise from the observer."""
+    return replace(field, repeats=seats, is_by_seat=True)
+
+
 def number(name: str, most: int, meaning: str, repeats: int = 1) -> Field:
     """A whole number from 0 to `most`, in binary with the lowest digit first."""
     return Field(name, "binary", most.bit_length(), meaning, repeats)
@@ -72,6 +84,8 @@ class Layout:
     def __init__(self, fields: Sequence[Field]) -> None:
         self.fields = tuple(fields)
         for index, field in enumerate(fields):
+            if not isinstance(field, Field):
+                raise KorttiError(f"a field is made by kit.cards or the like, and {field!r} is not")
             if any(field.name == other.name for other in fields[:index]):
                 raise KorttiError(f"the observation has a field {field.name} already")
             if not 1 <= field.width <= 63 or field.repeats < 1:

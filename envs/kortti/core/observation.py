@@ -21,7 +21,7 @@ COMMON_VIEW = [
 
 def layout_with(*own: Field) -> Layout:
     """A game's `LAYOUT`. Its padding lets a batch's rows be written at the speed of memory."""
-    fields = [*COMMON_VIEW, *own]
+    fields = Layout([*COMMON_VIEW, *own]).fields
     missing = -sum(field.width * field.repeats for field in fields) % CACHE_LINE
     return Layout(
         [*fields, Field("padding", "set", missing, "Always zero.")] if missing else fields

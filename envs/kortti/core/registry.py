@@ -8,10 +8,11 @@ import re
 import reprlib
 import sys
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import gymnasium
 import pettingzoo
@@ -89,6 +90,23 @@ def _add(game: Any, home: str) -> "Game":
     if game.id not in _installed:  # Gymnasium's spawned processes get the env's arguments alone.
         gymnasium.registry[gymnasium_id(game.name, game.version)].kwargs = {"game": game}
     return game
+
+
+@contextmanager
+def standing_in(game: "Game") -> Iterator[None]:
+    """For a while, the game's id means this game, whatever is registered under it."""
+    with suppress(KorttiError):
+        if game.id in _homes:
+            find_game(game.id)  # Loading it later would replace the stand-in.
+    before = [(known, known.get(game.id)) for known in cast(Any, (_games, _homes))]
+    _games[game.id], _homes[game.id] = game, "kortti"
+    try:
+        yield
+    finally:
+        for known, entry in before:
+            known[game.id] = entry
+            if entry is None:
+                del known[game.id]
 
 
 def _load(entry: EntryPoint) -> None:

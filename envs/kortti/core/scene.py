@@ -70,6 +70,8 @@ class Middle:
     """What the seat on turn is to do."""
     notes: dict[int, str] = field(default_factory=dict)
     """By seat."""
+    facts: list[str] = field(default_factory=list)
+    """A few words each, such as the trumps."""
 
 
 @dataclass(frozen=True)

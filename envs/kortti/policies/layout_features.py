@@ -37,7 +37,7 @@ def _kind_of(field: Field) -> int:
     if field.encoding == "cards":
         return _SET if field.repeats == 1 else _COUNTED
     if field.encoding == "one-hot":
-        return {"a card": _CARD, "a suit": _SUIT, None: _CHOICE}[field.names]
+        return {"a card": _CARD, "a suit": _SUIT}.get(field.names or "", _CHOICE)
     return _NUMBER if field.encoding.endswith("binary") else _BITS
 
 

@@ -1,6 +1,7 @@
 """A scene as a picture of a card table, with the viewer (or seat 0) at the bottom."""
 
 from functools import cache
+from textwrap import wrap
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw
@@ -74,8 +75,11 @@ def draw_scene(scene: Scene) -> Image.Image:
             _draw_rows(image, rows, sprites.TILE, _MIDDLE_Y)
         case Stakes() as stakes:
             _draw_stakes(image, stakes)
-    if scene.middle.pot is not None:
-        _draw_pot(image, scene.middle.pot)
+    pot, facts = scene.middle.pot, scene.middle.facts
+    if facts:  # They take the pot's corner.
+        _draw_facts(image, facts if pot is None else [*facts, f"Pot: {pot}"])
+    elif pot is not None:
+        _draw_pot(image, pot)
     if scene.set_aside:
         _put(image, lettering("Set aside", 14, _PALE), 902, 600)
         _draw_fan(image, [sprites.card_face(c, SMALL) for c in scene.set_aside], 902, 558, 146)
@@ -129,6 +133,12 @@ def _draw_captions(image: Image.Image, scene: Scene) -> None:
     _put(image, lettering(scene.status, 15, _PALE), _MIDDLE_X, 481)
 
 
+def _draw_facts(image: Image.Image, facts: list[str]) -> None:
+    lines = [line for fact in facts for line in wrap(fact, 22, subsequent_indent="  ")]
+    for row, line in enumerate(reversed(lines)):
+        _put(image, lettering(line, 15, PAPER), 46, 618 - 19 * row, align=0)
+
+
 def _draw_pot(image: Image.Image, chips: int) -> None:
     _draw_chips(image, chips, 112, 558)
     _put(image, lettering(f"Pot {chips}", 20, PAPER), 112, 598)
@@ -173,6 +183,7 @@ def _draw_name(image: Image.Image, seat: Seat, x: int, y: int) -> None:
         parts.append(lettering(", ".join(seat.notes), 12, _PALE))
     gap, padding = 5, 11
     width = sum(part.width + gap for part in parts) - gap + 2 * padding
+    x = min(max(x, width // 2), WIDTH - width // 2)
     _put(image, plate(width, 30, 15, _PLATE, GOLD if seat.on_turn else None), x, y)
     left = x - width // 2 + padding
     for part in parts:

@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from kortti.core.cards import NUM_RANKS
 from kortti.core.words import rank_label
+from kortti.render.text import AS_LETTERS
 
 Colour = tuple[int, ...]
 
@@ -53,7 +54,7 @@ def _canvas(width: int, height: int) -> tuple[Image.Image, ImageDraw.ImageDraw]:
 @lru_cache(maxsize=2048)
 def lettering(text: str, size: int, colour: Colour) -> Image.Image:
     """A line of text. Its height depends on the size alone, so that baselines agree."""
-    font = _font(size * _ZOOM)
+    font, text = _font(size * _ZOOM), text.translate(AS_LETTERS)  # The font has no suits.
     image, draw = _canvas(math.ceil(font.getlength(text) / _ZOOM) + 2, round(size * 1.3))
     draw.text((_ZOOM, size * _ZOOM), text, colour, font, "ls", stroke_width=1)
     return image.reduce(_ZOOM)

@@ -6,7 +6,8 @@ from kortti.core.cards import members
 from kortti.core.compiled import Record
 from kortti.core.game import Game
 from kortti.core.options import Rules, whole_number
-from kortti.core.scene import Middle, Rows, Scene, Seat, Trick
+from kortti.core.scene import Middle, Scene, Seat
+from kortti.render.plain import plain_middle
 
 
 def checked_seat(seat: object, rules: Rules, name: str = "seat") -> int | None:
@@ -23,7 +24,11 @@ def scene_of(
 ) -> Scene:
     viewer = checked_seat(viewer, rules)
     names = names or [f"player_{seat}" for seat in range(rules.num_players)]
-    middle = _middle(game, rules, table, _latest_card(table, previous), previous)
+    latest = _latest_card(table, previous)
+    if game.scene:
+        middle = game.scene.middle(rules, table, latest, previous)
+    else:
+        middle = plain_middle(game, table, latest, previous, viewer or 0, names)
     undealt = int(table["pack"] & ~table["all_played"]) & ~sum(table["hands"].tolist())
     if not table["legal"]:
         status = "The game is over"
@@ -49,18 +54,6 @@ def _latest_card(table: Record, previous: Record | None) -> int | None:
         return None
     new_cards = members(table["all_played"] ^ previous["all_played"])
     return new_cards[0] if len(new_cards) == 1 else None
-
-
-def _middle(
-    game: Game, rules: Rules, table: Record, latest: int | None, previous: Record | None
-) -> Middle:
-    if game.scene:
-        return game.scene.middle(rules, table, latest, previous)
-    rows = Rows(int(table["all_played"]), rules.pack, latest=latest)
-    # Without a scene of its own, a game shows the cards played, or its trick.
-    goal = game.stages[int(table["stage"])] if len(game.stages) > 1 else ""
-    has_tricks = {"trick", "leader", "taker"} <= set(table.dtype.names)
-    return Middle(goal, Trick.on(table, latest, previous) if has_tricks else rows)
 
 
 def _seat(table: Record, seat: int, name: str, viewer: int | None, middle: Middle) -> Seat:

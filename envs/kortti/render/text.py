@@ -6,7 +6,7 @@ from kortti.core.cards import NUM_RANKS, SUIT_LETTERS, SUIT_SYMBOLS
 from kortti.core.scene import Rows, Scene, Seat, Stakes, Trick
 from kortti.core.words import card_label, card_labels, counted, rank_label, signed
 
-_AS_LETTERS = str.maketrans(SUIT_SYMBOLS, SUIT_LETTERS)
+AS_LETTERS = str.maketrans(SUIT_SYMBOLS, SUIT_LETTERS)
 
 
 def scene_text(scene: Scene) -> str:
@@ -18,6 +18,7 @@ def scene_text(scene: Scene) -> str:
         lines.append(f"Set aside: {card_labels(scene.set_aside)}")
     if middle.pot is not None:
         lines.append(f"Pot: {middle.pot}")
+    lines += middle.facts
     match middle.cards:
         case Trick() as trick:
             lines += _trick_lines(trick, scene.seats)
@@ -34,7 +35,7 @@ def fit_for_stdout(text: str) -> str:
     try:
         SUIT_SYMBOLS.encode(getattr(sys.stdout, "encoding", None) or "utf-8")
     except UnicodeEncodeError:
-        return text.translate(_AS_LETTERS)
+        return text.translate(AS_LETTERS)
     return text
 
 

@@ -2,6 +2,7 @@
 
 from kortti.kit import (
     Record,
+    by_seat,
     cards,
     compiled,
     flag,
@@ -9,7 +10,7 @@ from kortti.kit import (
     number,
     observe_common,
     one_card,
-    one_hot,
+    one_seat,
     one_suit,
     seat_at,
     seat_from,
@@ -21,12 +22,12 @@ LAYOUT = layout_with(
     cards("trick", "The cards of the trick in progress."),
     one_suit("suit_led", "The suit led to that trick, if any."),
     one_card("best_card", "The card that takes that trick so far."),
-    one_hot("leader", PLAYERS, "The seat that leads that trick."),
-    one_hot("taker", PLAYERS, "The seat that takes it so far."),
+    one_seat("leader", "The seat that leads that trick."),
+    one_seat("taker", "The seat that takes it so far."),
     number("at_stake", ALL_POINTS, "The points in it."),
     cards("penalty_cards", "The hearts and the queen of spades, until they are taken."),
     flag("hearts_broken", "Whether a heart may be led."),
-    number("points", ALL_POINTS, "By seat: the points in the tricks taken.", PLAYERS),
+    by_seat(number("points", ALL_POINTS, "The points in the tricks taken."), PLAYERS),
 )
 
 

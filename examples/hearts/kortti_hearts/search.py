@@ -11,7 +11,8 @@ def restore(view: Record, table: Record) -> bool:
     for seat in range(PLAYERS):
         table.points[seat] = view.points[seat]
     has_suit = view.suit_led >= 0 or not view.trick
-    return view.players == PLAYERS and view.leader >= 0 and view.taker >= 0 and has_suit
+    has_seats = 0 <= view.leader < PLAYERS and 0 <= view.taker < PLAYERS
+    return view.players == PLAYERS and has_seats and has_suit
 
 
 @compiled
