@@ -177,10 +177,10 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         observation = np.empty(self._observation_size, np.int8)
         mask = np.empty(self._num_actions, np.int8)
         self._observe_one(self.tables.array, seat, observation, mask)
-        seen = {"observation": observation, "action_mask": mask}
-        if self.history:
-            seen["history"] = self.tables.histories(np.arange(1), np.array([seat]))[0]
-        return seen
+        if not self.history:
+            return {"observation": observation, "action_mask": mask}
+        past = self.tables.histories(np.arange(1), np.array([seat]))[0]
+        return {"observation": observation, "action_mask": mask, "history": past}
 
     def last(
         self, observe: bool = True

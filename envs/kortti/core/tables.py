@@ -4,6 +4,7 @@ import reprlib
 import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -63,6 +64,9 @@ class Tables:
     def __len__(self) -> int:
         return len(self.array)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "engine"}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         # Numba remembers every dtype object that it is given, so copies share the original.
@@ -70,7 +74,7 @@ class Tables:
         self.array = self.array.view(rules_for(self.game, self.keeps_history).TABLE).copy()
         self.script = self.script._replace(hands=self.script.hands.copy())
 
-    @property
+    @cached_property
     def engine(self) -> Engine:
         return engine_for(self.game, self.keeps_history)
 
@@ -148,8 +152,11 @@ class Tables:
             raise IllegalMoveError(
                 f"actions must have shape {legal.shape}, one for each table, not {moves.shape}"
             )
-        given = given if isinstance(given, list | tuple) else moves
-        checked = self.as_moves(given, rows)
+        if given is moves and moves.dtype.kind in "iu":
+            checked = np.ascontiguousarray(moves, np.int64)
+        else:
+            given = given if isinstance(given, list | tuple) else moves
+            checked = self.as_moves(given, rows)
         index = first_illegal(legal, checked)
         if index >= 0:
             raise self.illegal_move(index if rows is None else int(rows[index]), given[index])
