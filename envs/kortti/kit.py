@@ -23,7 +23,7 @@ from kortti.core.compiled import Array, Record, compiled
 from kortti.core.features import feature_type, put_bits, put_choice, put_tally
 from kortti.core.layout import by_seat, cards, flag, number, one_card, one_hot, one_seat, one_suit
 from kortti.core.observation import layout_with, observe_common, seat_at, seat_from
-from kortti.core.options import Rules, true_or_false, whole_number
+from kortti.core.options import Rules, one_of, true_or_false, whole_number
 from kortti.core.scene import Middle, Rows, Stakes, Trick
 from kortti.core.shuffle import card_aside
 from kortti.core.step import Step
@@ -73,6 +73,7 @@ __all__ = [
     "observe_common",
     "one_card",
     "one_hot",
+    "one_of",
     "one_seat",
     "one_suit",
     "only",

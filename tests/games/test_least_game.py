@@ -1,6 +1,7 @@
 """What a game gets for its rules, options and observation alone."""
 
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -114,3 +115,8 @@ def test_what_it_lacks_is_named(spec, missing):
     with pytest.raises(KorttiError, match=missing) as raised:
         kortti.load_policy(spec, "bidding")
     assert "bidding" in str(raised.value).lower()
+
+
+def test_the_guide_names_all_of_the_kit():
+    guide = (Path(__file__).parents[2] / "docs" / "your_own_game.md").read_text("utf-8")
+    assert [n for n in kortti.kit.__all__ if not re.search(rf"(`|kit\.|@){n}\b", guide)] == []

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import cloudpickle  # type: ignore[import-untyped]
 import numpy as np
-from pettingzoo.test import api_test
 
 from kortti import records
 from kortti.adapters.aec import CardGameEnv
@@ -158,6 +157,8 @@ class _Trial:
             self.doing("running PettingZoo's api_test")
             with warnings.catch_warnings(), redirect_stdout(io.StringIO()):
                 warnings.simplefilter("ignore")
+                from pettingzoo.test import api_test  # Its import warns of PettingZoo's own games.
+
                 api_test(self.new_env(), num_cycles=50)
         return len(self.moves)
 
