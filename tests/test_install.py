@@ -45,8 +45,11 @@ def test_the_oldest_versions_are_the_floors():
 
 
 def test_the_oldest_tests_exist():
-    paths = re.findall(r"tests/[\w/.]+", (ROOT / "examples/compat.mk").read_text("utf-8"))
-    assert paths and [path for path in paths if not (ROOT / path).exists()] == []
+    named = re.findall(r"(tests/[\w/.]+):*(\w*)", (ROOT / "examples/compat.mk").read_text("utf-8"))
+    assert named
+    for path, test in named:
+        assert (ROOT / path).exists()
+        assert not test or f"def {test}(" in (ROOT / path).read_text("utf-8")
 
 
 def test_every_dependency_has_a_tested_version_that_it_allows():
