@@ -1,20 +1,50 @@
 """Between the observations that users hold and the views that policies work on."""
 
 from collections.abc import Mapping
+from functools import cache
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from kortti.core.compiled import Array
+from kortti.core.compiled import Array, kernel
 from kortti.core.engine import engine_for
 from kortti.core.errors import KorttiError
 from kortti.core.game import Game
-from kortti.core.history import view_type, without_history
+from kortti.core.history import view_type, without_history, words
 from kortti.core.table import MAX_PLAYERS
 
 
 def not_a_position(game: Game) -> KorttiError:
     return KorttiError(f"this array is not an observation of {game.id}")
+
+
+@cache
+def _ranges(game: Game) -> Array:
+    """For each integer of a view, the least and the most that its field can hold."""
+    ranges = [
+        (-1, field.width - 1)
+        if field.encoding == "one-hot"
+        else (-(field.encoding == "signed binary") << field.width - 1, (1 << field.width) - 1)
+        for field in game.layout.fields
+        for _ in range(field.repeats)
+    ]
+    return np.array(ranges, np.int64).T.copy()
+
+
+@kernel()
+def _within(rows: Array, ranges: Array) -> bool:
+    outside = False
+    for row in range(len(rows)):
+        for word in range(ranges.shape[1]):
+            outside |= (rows[row, word] < ranges[0, word]) | (rows[row, word] > ranges[1, word])
+    return not outside
+
+
+def check_views(game: Game, views: Array) -> None:
+    """Refuse what no observation could be packed into, since a game's code indexes by it."""
+    if not _within(words(views), _ranges(game)):
+        raise not_a_position(game)
 
 
 def as_mask(game: Game, moves: Array) -> Array:
@@ -38,7 +68,7 @@ def pack(
         raise KorttiError(
             "a policy takes a dict with 'observation' and 'action_mask', or those two arrays"
         )
-    flat, mask, size = _array(flat), _array(mask), game.layout.size
+    flat, mask, size = as_array(flat), as_array(mask), game.layout.size
     if flat.ndim not in (1, 2) or flat.shape[-1] != size:
         raise KorttiError(
             f"an observation of {game.id} has {size} entries, and this array has shape {flat.shape}"
@@ -74,11 +104,18 @@ def unpack(game: Game, views: Array, legal: Array) -> dict[str, Array]:
     return seen
 
 
-def _array(given: Any) -> Array:
+def as_array(given: Any) -> Array:
+    """An array of real numbers. Anything else in it becomes NaN, which no check lets through."""
     try:
-        return np.asarray(given)
+        array = np.asarray(given)
     except ValueError:
         raise KorttiError("the rows of a batch must all have the same length") from None
+    except (TypeError, RuntimeError) as error:  # Such as a tensor on a GPU.
+        raise KorttiError(f"NumPy cannot read this observation: {error}") from None
+    if array.dtype.kind in "biuf":
+        return array
+    numbers = [x if isinstance(x, Real | np.bool_) else np.nan for x in array.ravel()]
+    return np.array(numbers, float).reshape(array.shape)
 
 
 def _as_bytes(array: Array) -> Array:
@@ -94,7 +131,7 @@ def _checked_history(game: Game, given: Any, batch: tuple[int, ...]) -> Array:
             "this needs the order of the moves: make the env with history=True, "
             "and pass on the whole observation, with its key 'history'"
         )
-    history, shape = _array(given), (*batch, game.longest_deal, 2)
+    history, shape = as_array(given), (*batch, game.longest_deal, 2)
     if history.shape != shape or history.dtype.kind not in "iuf":
         raise KorttiError(f"the history must be numbers of shape {shape}, not {history.shape}")
     in_range = (history >= -1) & (history < (MAX_PLAYERS, game.num_actions))

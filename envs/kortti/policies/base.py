@@ -18,19 +18,25 @@ from kortti.core.errors import IllegalMoveError, KorttiError
 from kortti.core.history import view_type, without_history
 from kortti.core.own_code import blamed
 from kortti.core.registry import game_of
-from kortti.core.views import as_mask, pack
+from kortti.core.views import as_mask, check_views, pack
 from kortti.policies.encoding import equivalents
 
 AnyObservation = Mapping[str, Any] | ArrayLike
 
 
 @kernel()
-def _forced_moves(legal: Array, actions: int, moves: Array) -> int:
-    """Fill in the moves that have no alternative, and count them. -1 if a set is no turn's."""
+def _are_moves(legal: Array, actions: int) -> bool:
+    for moves in legal:  # noqa: SIM110 (Numba has no generator expressions)
+        if not moves or (actions < MAX_ACTIONS and moves >> actions):
+            return False
+    return True
+
+
+@kernel()
+def _forced_moves(legal: Array, moves: Array) -> int:
+    """Fill in the moves that have no alternative, and count them."""
     forced = 0
     for row in range(len(legal)):
-        if not legal[row] or (actions < MAX_ACTIONS and legal[row] >> actions):
-            return -1
         moves[row] = NO_CARD if several(legal[row]) else lowest(legal[row])
         forced += moves[row] != NO_CARD
     return forced
@@ -83,7 +89,8 @@ class Policy:
     def probabilities(self, observation: AnyObservation, mask: ArrayLike | None = None) -> Array:
         """float [..., actions]: the weight that it gives each move. Equivalent cards share it."""
         views, legal, is_batch = pack(self.game, observation, mask, self.history)
-        shares = self._shares(views, legal)
+        with blamed(self.origin):
+            shares = self._shares(views, legal)
         return shares if is_batch else shares[0]
 
     def value(self, observation: AnyObservation, mask: ArrayLike | None = None) -> Any:
@@ -94,11 +101,9 @@ class Policy:
 
     def choose(self, views: Array, legal: Array) -> Array:
         """A move for each view and set of legal moves."""
-        views = self._checked(views, legal)
+        views = self._matched(views, legal)
         moves = np.empty(len(legal), np.int64)
-        forced = _forced_moves(legal, self.game.num_actions, moves)
-        if forced < 0:
-            raise KorttiError(f"a set of legal moves is empty, or not one of {self.game.id}")
+        forced = _forced_moves(legal, moves)
         if forced == 0 and len(legal):
             return self._legal_decisions(views, legal)
         if forced < len(legal):
@@ -139,6 +144,9 @@ class Policy:
         else:
             with blamed(self.origin):
                 moves = np.asarray(self.decide(views, legal))
+        return self._if_legal(moves, legal)
+
+    def _if_legal(self, moves: Array, legal: Array) -> Array:
         name = self.origin or self.name
         if moves.shape != legal.shape or moves.dtype.kind not in "iu":
             raise IllegalMoveError(
@@ -151,10 +159,17 @@ class Policy:
         return moves
 
     def _checked(self, views: Array, legal: Array) -> Array:
-        """The views, with a history only if this policy reads it."""
+        """Like `_matched`, for views that compiled code is to read."""
+        check_views(self.game, views := self._matched(views, legal))
+        return views
+
+    def _matched(self, views: Array, legal: Array) -> Array:
+        """The views, one for each set of moves, with a history only if this policy reads it."""
         game = self.game
-        if isinstance(views, np.ndarray) and isinstance(legal, np.ndarray):  # noqa: SIM102
+        if type(views) is type(legal) is np.ndarray:  # noqa: SIM102
             if views.ndim == 1 and views.shape == legal.shape and legal.dtype == np.int64:
+                if not _are_moves(legal, game.num_actions):
+                    raise KorttiError(f"a set of legal moves is empty, or not one of {game.id}")
                 wanted = view_type(game, True) if self.history else game.layout.view_type
                 if views.dtype is wanted or views.dtype == wanted:
                     return views

@@ -33,7 +33,7 @@ class RandomPolicy(Policy):
         self._random = np.random.default_rng(seed)
 
     def decide(self, views: Array, legal: Array) -> Array:
-        moves = np.empty(len(self._checked(views, legal)), np.int64)
+        moves = np.empty(len(self._matched(views, legal)), np.int64)
         _pick(legal, self._random.random(len(legal)), moves)
         return moves
 
@@ -69,7 +69,7 @@ class TipsPolicy(Policy):
         moves = np.empty(len(legal), np.int64)
         if not _tips_kernel(self.game)(views, legal, moves):
             raise not_a_position(self.game)
-        return moves
+        return self._if_legal(moves, legal)
 
 
 class FunctionPolicy(Policy):
@@ -87,7 +87,7 @@ class FunctionPolicy(Policy):
         self.history = isinstance(wish, int | np.bool_) and bool(wish)
 
     def decide(self, views: Array, legal: Array) -> Array:
-        seen = unpack(self.game, self._checked(views, legal), legal)
+        seen = unpack(self.game, self._matched(views, legal), legal)
         if getattr(self.function, "batched", False):
             answers = np.asarray(self.function(seen))
             if answers.shape != legal.shape:
@@ -120,7 +120,8 @@ class Sampling(RandomPolicy):
 
     def decide(self, views: Array, legal: Array) -> Array:
         running = self._shares(self._checked(views, legal), legal).cumsum(axis=1)
-        return (running > self._random.random((len(legal), 1)) * running[:, -1:]).argmax(axis=1)
+        drawn = self._random.random((len(legal), 1)) * running[:, -1:]
+        return self._if_legal((running > drawn).argmax(axis=1), legal)
 
     def rate(self, views: Array, legal: Array) -> Array:
         return self.source.rate(views, legal)

@@ -22,6 +22,7 @@ from kortti.policies.base import Policy
 from kortti.policies.checkpoint import Checkpoint
 from kortti.policies.encoding import Reading
 from kortti.policies.own_network import OwnNetwork, OwnShape, class_for
+from kortti.policies.search.positions import are_settled
 from kortti.policies.stakes import stakes
 
 _ROWS_AT_ONCE = 1024  # Keeps the hidden layers in the processor's cache.
@@ -134,6 +135,7 @@ class NetworkPolicy(GreedyPolicy):
         values = np.zeros(len(legal))
         for rows, _, judged in self._judged(views, *self.reading.triage(views, legal)):
             values[rows] = judged
+        values[are_settled(self.game, views)] = 0  # Training never shows the network these.
         stages = self.game.stages
         stage = views["stage"] if len(stages) > 1 else np.full(len(legal), min(stages))
         trained = {table.num_players: table for table in self.checkpoint.tables}

@@ -12,7 +12,7 @@ from kortti.core.compiled import Array
 from kortti.core.errors import KorttiError
 from kortti.core.game import Game
 from kortti.core.options import whole_number
-from kortti.core.views import as_mask, pack
+from kortti.core.views import as_array, as_mask, pack
 from kortti.policies.base import Policy
 from kortti.policies.bots import TipsPolicy
 from kortti.policies.search.positions import hidden_hands, not_a_turn, search_part
@@ -94,7 +94,7 @@ class SearchPolicy(Policy):
         Seats are counted clockwise from the observer, who is 0 and need not be on turn. Cards
         set aside are in no hand.
         """
-        flat = np.asarray(observation.get("observation") if hasattr(observation, "get") else None)
+        flat = as_array(observation.get("observation") if hasattr(observation, "get") else None)
         if flat.ndim != 1:
             raise KorttiError("sample_hands takes one observation, as the dict that an env gives")
         views, _, _ = pack(self.game, flat, np.ones(self.game.num_actions))

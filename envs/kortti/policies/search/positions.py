@@ -1,13 +1,15 @@
 """The one way from a view back to a table: what the view shows, and hands that agree with it."""
 
+from collections.abc import Callable
 from functools import cache
 from types import ModuleType
 
 import numpy as np
 
-from kortti.core.compiled import Array, Record, compiled
+from kortti.core.compiled import Array, Record, compiled, kernel
 from kortti.core.errors import KorttiError
 from kortti.core.game import Game, completed
+from kortti.core.history import without_history
 from kortti.core.observation import is_possible, restore_common
 from kortti.core.table import MAX_PLAYERS
 from kortti.policies.search.places import CLUES
@@ -23,6 +25,26 @@ def _never(view: Record) -> bool:
 def search_part(game: Game) -> ModuleType:
     part = game.require("search", "search")
     return completed(part, is_settled=_never, known_lower_cards=lambda views: 0)
+
+
+@cache
+def _settled_kernel(game: Game) -> Callable[[Array, Array], None]:
+    search = search_part(game)
+
+    @kernel(game.id)
+    def find_settled(views: Array, settled: Array) -> None:
+        for row in range(len(views)):
+            settled[row] = search.is_settled(views[row])
+
+    return find_settled
+
+
+def are_settled(game: Game, views: Array) -> Array:
+    """Where the game knows that no more chips can move in the deal."""
+    settled = np.zeros(len(views), np.bool_)
+    if hasattr(game.search, "is_settled"):
+        _settled_kernel(game)(without_history(game, views), settled)
+    return settled
 
 
 @compiled
@@ -48,7 +70,7 @@ def hidden_hands(game: Game, views: Array, streams: Array, samples: int) -> Arra
     clues = np.empty(len(views), CLUES)
     for name in ("players", "unseen", "hand_sizes", "lacks"):
         clues[name] = views[name]
-    clues["unexplained_leads"] = search_part(game).known_lower_cards(views)
+    clues["unexplained_leads"] = search_part(game).known_lower_cards(views) if game.search else 0
     deals = np.empty((len(views), samples, MAX_PLAYERS), np.int64)
     if not sample_deals(clues, streams, deals):
         raise KorttiError("no deal of the unseen cards agrees with this observation")
