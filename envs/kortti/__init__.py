@@ -19,11 +19,11 @@ if TYPE_CHECKING:
     from kortti import davoserjazz_v0, fan_tan_v0, kit, newmarket_v0, records, testing
     from kortti.adapters.aec import CardGameEnv as env
     from kortti.adapters.batch import BatchEnv as batch_env
+    from kortti.adapters.determinized import determinize
     from kortti.core.game import Game
     from kortti.core.playouts import random_playouts
     from kortti.policies.base import Policy
     from kortti.policies.loading import load_policy
-    from kortti.policies.search.determinized import determinize
 
 __version__ = "0.2.0"
 __all__ = [
@@ -58,7 +58,7 @@ _LAZY = {
     "Game": "core.game:Game",
     "Policy": "policies.base:Policy",
     "batch_env": "adapters.batch:BatchEnv",
-    "determinize": "policies.search.determinized:determinize",
+    "determinize": "adapters.determinized:determinize",
     "env": "adapters.aec:CardGameEnv",
     "load_policy": "policies.loading:load_policy",
     "random_playouts": "core.playouts:random_playouts",

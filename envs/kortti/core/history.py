@@ -16,7 +16,7 @@ from kortti.core.game import Game, completed
 from kortti.core.observation import seat_from
 
 # Added to a card that was not laid face up, which only its player may see.
-_FACE_DOWN = 64
+FACE_DOWN = 64
 
 
 def _extended(record: np.dtype[np.void], *fields: tuple[object, ...]) -> np.dtype[np.void]:
@@ -46,7 +46,7 @@ def rules_for(game: Game, history: bool) -> ModuleType:
         rules.play(table, move)
         if row < len(table.log):
             is_hidden = move < NUM_CARDS and not holds(table.all_played, move)
-            table.log[row, 0], table.log[row, 1] = seat, move + _FACE_DOWN * is_hidden
+            table.log[row, 0], table.log[row, 1] = seat, move + FACE_DOWN * is_hidden
             table.moves_made += 1
 
     table = _extended(rules.TABLE, ("moves_made", "i8"), ("log", "i1", (game.longest_deal, 2)))
@@ -63,8 +63,8 @@ def write_histories(tables: Array, rows: Array, observers: Array, histories: Arr
         for move in range(table.moves_made):
             seat, action = np.int64(table.log[move, 0]), table.log[move, 1]
             history[move, 0] = seat_from(table, observer, seat)
-            is_seen = action < _FACE_DOWN or seat == observer
-            history[move, 1] = action & _FACE_DOWN - 1 if is_seen else -1
+            is_seen = action < FACE_DOWN or seat == observer
+            history[move, 1] = action & FACE_DOWN - 1 if is_seen else -1
         for move in range(table.moves_made, len(history)):
             history[move, 0] = history[move, 1] = -1
 
