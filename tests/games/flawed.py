@@ -50,6 +50,7 @@ def legal_moves(table):
     last_bid = 0 if table.flaw == Flaw.UNNAMED else kit.only(63)
     if table.flaw != Flaw.RETURN:
         return bidding.legal_moves(table) & ~last_bid
+    return None
 
 
 @compiled

@@ -49,7 +49,7 @@ FAULTS = {
     Flaw.STALE: "view.extra differs between a new env and a used one",
     Flaw.CHANCE: "view.extra differs .* no randomness",
     Flaw.SEED: "view.extra differs for the same hands and moves",
-    Flaw.TIPS: r"tips chose \d+, not legal",
+    Flaw.TIPS: r"tips chose \d+; the legal moves are",
     Flaw.RESTORE: "does not restore view.trumps",
     Flaw.SCENE_LEAK: "the scene leaks hidden cards",
     Flaw.ATTRIBUTE: line_of("str(table.trumps)") + r'.*table\["trumps"\]',

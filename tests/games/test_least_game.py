@@ -101,10 +101,10 @@ def test_its_record_names_the_bids():
 
 
 def test_it_is_evaluated():
-    def modest(seen):
-        return 57 if seen["action_mask"][57] else int(seen["action_mask"].argmax())
+    def bids(action):
+        return lambda seen: action if seen["action_mask"][action] else seen["action_mask"].argmax()
 
-    score = evaluate("bidding", modest, "random", games=1000)
+    score = evaluate("bidding", bids(57), bids(63), games=400)
     assert score.ci95[0] > 0
 
 

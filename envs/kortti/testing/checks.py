@@ -308,9 +308,13 @@ class _Trial:
         game = self.game
         if game.tips:
             self.doing("asking tips")
-            moves = load_policy("tips", game).decide(views, legal)
-            allowed = as_mask(game, legal) & (moves[:, None] == np.arange(game.num_actions))
-            self.fail_at(~allowed.any(axis=1), lambda row: f"tips chose {moves[row]}, not legal")
+            tips = load_policy("tips", game)
+            try:
+                tips.decide(views, legal)
+            except Exception:  # Again one by one, to find the position.
+                for self.made in range(len(views)):
+                    tips.decide(views[self.made :][:1], legal[self.made :][:1])
+                raise
         if game.features:
             self.doing("making features")
             reading = by_features(game)
@@ -356,7 +360,7 @@ class _Trial:
                 if done:
                     env.reset()
                 seen = env.observe(env.agent_selection)
-                single = (seen["observation"], seen["action_mask"], rewards, done)
+                single: tuple[Any, ...] = (seen["observation"], seen["action_mask"], rewards, done)
                 of_batch = (turn.observation, turn.action_mask, turn.rewards, turn.done)
                 if not all(
                     np.array_equal(a, b[row]) for a, b in zip(single, of_batch, strict=True)
