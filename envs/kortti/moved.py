@@ -14,7 +14,7 @@ def _all(old: str, new: str, names: str) -> dict[str, str]:
 
 _CORE = "bitsets cards compiled engine errors files flow game memory playouts script shuffle tables"
 _GAMES = "davoserjazz fan_tan newmarket"
-_RUNS = "best_response errors examiner plan ranks reporter signals state trainer"
+_RUNS = "best_response errors plan ranks reporter signals state trainer"
 
 # Where each module's names are now. `k.` is `kortti.`, `g.` is `kortti.games.`, `t.` is
 # `kortti_training.` and `a.` is `kortti_app.`.
@@ -43,16 +43,22 @@ _MOVED = {
     **_all("k.render.{}", "g.{}.scene", "fan_tan newmarket"),
     "k.render.davoserjazz": "g.davoserjazz.guide g.tricks.scene",
     "k.records.closing": "k.core.step",
-    "t.allocator": "a.cli.allocator",
+    "t.allocator": "a.cli.training",
     "t.settings": "t.config.typed",
     **_all("t.{}", "a.{}", "cli terminal"),
     **_all("t.cli.{}", "a.cli.{}", "evaluate exploit ladder play replay shared train"),
-    "t.cli.training_display": "a.cli.training_display",
+    "t.cli.training_display": "a.cli.training",
     **_all("t.terminal.{}", "a.terminal.{}", "commentary keeper playback screen typed"),
     "t.terminal.session": "a.terminal.play a.session",
     **_all("t.terminal.{}", "g.{}.guide", _GAMES),
     "t.terminal.guide": "k.render.guide",
     **_all("t.ppo.{}", "t.runs.{}", _RUNS),
+    **_all("t.ppo.{}", "t.ppo.algorithm", "advantages learner loss worker"),
+    "t.ppo.examiner": "t.runs.reporter",
+    "t.ppo.model": "t.ppo.models",
+    "t.ppo.pool": "t.runs.state",
+    "t.ppo.rollout_kernels": "t.ppo.rollout",
+    "t.ppo.stopwatch": "t.ppo.threads",
     "t.ppo.config": "t.config.keys",
     "t.ppo.config_errors": "t.config.explain",
     "t.ppo.config_file": "t.config.files",

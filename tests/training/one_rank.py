@@ -7,12 +7,12 @@ import signal
 from pathlib import Path
 
 from kortti_app.cli import main
-from kortti_training.ppo.learner import Learner
 from kortti_training.ppo.rollout import Collector
+from kortti_training.runs.training import Training
 
 RANK = os.environ["RANK"]
 notes = {"deals": [], "weights": []}
-play, record_progress = Collector._play, Learner.record_progress
+play, record = Collector._play, Training.record
 
 
 def watched_play(collector, *args):
@@ -20,14 +20,14 @@ def watched_play(collector, *args):
     return play(collector, *args)
 
 
-def watched_progress(learner, *progress):
-    record_progress(learner, *progress)
-    notes["weights"].append(hashlib.sha256(learner.model.vector.numpy()).hexdigest())
+def watched_progress(training, *progress):
+    record(training, *progress)
+    notes["weights"].append(hashlib.sha256(training.learner.model.vector.numpy()).hexdigest())
     Path(f"rank-{RANK}.json").write_text(json.dumps(notes))
-    if RANK == "1" and learner.state.iteration == 2 and "SEND" in os.environ:
+    if RANK == "1" and training.state.iteration == 2 and "SEND" in os.environ:
         signal.raise_signal(signal.Signals[os.environ["SEND"]])
 
 
 if __name__ == "__main__":
-    Collector._play, Learner.record_progress = watched_play, watched_progress
+    Collector._play, Training.record = watched_play, watched_progress
     main()

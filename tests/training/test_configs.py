@@ -1,4 +1,5 @@
 import codecs
+import sys
 
 import numpy as np
 import pytest
@@ -115,7 +116,7 @@ def refusal(kortti, tmp_path):
         ("ace_low = true", "did you mean 'rules.ace_low'"),
         ("num_players = 4", "did you mean 'players'"),
         ("[rules]\nace_lo = true", "did you mean 'ace_low'"),
-        ("players = 8", "players must be less than or equal to 7, not 8"),
+        ("players = 8", "players must be among 3, 4, 5, 6, 7, not 8"),
         ("players = []", "players must have at least 1 item"),
         ("threads = 1.5", "threads must be a valid integer, not 1.5"),
         ("seed = true", "seed must be a valid integer, not True"),
@@ -125,6 +126,14 @@ def refusal(kortti, tmp_path):
         ('seed = "1"', "without quotes"),
         ("seed =\xa01", "invisible character"),
         ("seed = 1 000", "thousands"),
+        ("ppo.tables = 100.000", "ppo.tables: 100.000 has a thousands separator"),
+        ("ppo.tables = 1.000.000", "thousands"),
+        ("rules.games = 1.000", "thousands separator"),
+        ('"#"' + ".a" * 15_000 + " = 1", "nested too deeply"),
+        ("x = { a" + " . a" * 10_000 + " = 1 }", "nested too deeply"),
+        ('network.kind = "card"', "did you mean 'cards'"),
+        ("network.options.size = 3", "network.options are for your own class"),
+        ('ppo.loss = "loss.py"', "is not file.py:name"),
         ("device = cpu", "put text in quotes"),
         ('device = "gpu"', "'cuda'"),
         (r'start_from = "C:\Users\a"', "'single quotes'"),
@@ -150,6 +159,34 @@ def test_a_mistake_in_the_file_is_named(refusal, line, message):
     assert message in refusal(BARE + line)
 
 
+def test_a_mistake_in_the_file_is_blamed_on_it_also_beside_flags(refusal):
+    assert "my.toml: threads must be" in refusal(f"{BARE}threads = 0", "--seed", "1")
+
+
+def test_a_fraction_may_have_three_decimals(tmp_path):
+    assert loaded(tmp_path, f"{BARE}ppo.value_weight = 1.500").ppo.value_weight == 1.5
+
+
+def test_a_flag_that_has_no_effect_is_named(kortti, config):
+    with pytest.warns(UserWarning, match="--set seed is ignored"):
+        kortti("train", config, "--set=decisions=1", "--set=seed=1", "--seed=2")
+    with pytest.warns(UserWarning, match="network.width is ignored"):
+        kortti(
+            "train",
+            config,
+            "--set=decisions=1",
+            "--set=network.width=9",
+            "--start-from",
+            CHECKPOINT,
+        )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_run_folder_may_have_a_name_that_is_not_utf_8(kortti, config):
+    ran = kortti("train", config, "--set=decisions=1", "--out", "caf\udce9\x1b")
+    assert ran.status == 0 and "caf\\udce9\\x1b/best.safetensors" in ran.out
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -158,7 +195,14 @@ def test_a_mistake_in_the_file_is_named(refusal, line, message):
         (("--set", "ppo.learning_rate=0,001"), "a decimal comma"),
         (("--set", "decisions=1,000,000"), "1_000"),
         (("--set", "game=newmarkt"), "did you mean 'newmarket'"),
-        (("--minutes", "0"), "minutes must be greater than 0"),
+        (("--set", "decisions=100.000"), "thousands separator"),
+        (("--set", "decisions=1.000.000"), "thousands"),
+        (("--minutes", "0"), "error: minutes must be greater than 0"),
+        (("--set", "rules.games=0"), "error: games must be"),
+        (
+            ("--opponent", "caf\udce9/best.safetensors"),
+            "caf\\udce9/best.safetensors, which is not UTF",
+        ),
         (("--seed", "-1"), "seed must be greater than or equal to 0"),
         (("--set", "game=fan_tan", "--opponent", CHECKPOINT), "another game"),
         (("--set", "game=fan_tan", "--start-from", CHECKPOINT), "another game"),

@@ -1,5 +1,6 @@
 import errno
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -9,20 +10,20 @@ import pytest
 
 from kortti.policies.checkpoint import Checkpoint
 from kortti_training import Interrupted, load_config, train
-from kortti_training.ppo import worker
-from kortti_training.ppo.learner import Learner
+from kortti_training.ppo.models import Trainable
+from kortti_training.runs.training import Training
 from training.helpers import all_weights, curves, seeded_curves
 
 
 def after_iteration(monkeypatch, number, action):
-    record_progress = Learner.record_progress
+    record_progress = Training.record
 
     def watched(learner, *progress):
         record_progress(learner, *progress)
         if learner.state.iteration == number:
             action()
 
-    monkeypatch.setattr(Learner, "record_progress", watched)
+    monkeypatch.setattr(Training, "record", watched)
 
 
 def test_a_run_killed_at_any_point_resumes_to_the_same_end(config, tmp_path):
@@ -108,17 +109,13 @@ def fill_the_disk(monkeypatch):
 
 
 def spoil_the_loss(monkeypatch):
-    ppo_loss = worker.ppo_loss
-
-    def not_finite(*args):
-        loss, diagnostics = ppo_loss(*args)
-        return loss * float("nan"), diagnostics
-
-    monkeypatch.setattr(worker, "ppo_loss", not_finite)
+    gradient = Trainable.gradient
+    monkeypatch.setattr(Trainable, "gradient", lambda *args: gradient(*args) * float("nan"))
 
 
 @pytest.mark.parametrize(
-    ("mishap", "cause"), [(fill_the_disk, "No space left"), (spoil_the_loss, "not finite")]
+    ("mishap", "cause"),
+    [(fill_the_disk, "No space left.*--resume"), (spoil_the_loss, "not finite.*learning_rate")],
 )
 def test_a_mishap_leaves_the_last_good_save(
     kortti, config, run, unbroken, monkeypatch, mishap, cause
@@ -127,7 +124,8 @@ def test_a_mishap_leaves_the_last_good_save(
         after_iteration(patch, 3, lambda: mishap(patch))
         failed = kortti("train", config, "--out", run, "--set", "save_seconds=0")
     assert failed.status == 1
-    assert cause in failed.err and "--resume" in failed.err
+    assert re.search(cause, failed.err)
+    assert ("--resume" in failed.err) == (mishap is fill_the_disk)
     assert not any(run.rglob("*.partial"))
     assert 0 < Checkpoint.load(run / "latest.safetensors").training["decisions"] < 2500
     train(config, run, resume=True)

@@ -8,14 +8,14 @@ import torch
 import kortti
 from kortti import davoserjazz_v0
 from kortti.core.tables import Tables
+from kortti.policies.architecture import ABSENT, Shape
 from kortti.policies.bots import TipsPolicy
 from kortti.policies.checkpoint import Checkpoint
-from kortti_training import evaluate, load_config, train
-from kortti_training.ppo import rollout, worker
-from kortti_training.ppo.advantages import estimate_advantages
-from kortti_training.ppo.loss import Minibatch, log_policy, ppo_loss
-from kortti_training.ppo.model import FrozenModel
-from kortti_training.ppo.rollout_kernels import LEARNER, sample_moves
+from kortti_training import evaluate, ppo_loss, train
+from kortti_training.ppo import rollout
+from kortti_training.ppo.algorithm import estimate_advantages
+from kortti_training.ppo.models import Player
+from kortti_training.ppo.rollout import LEARNER, sample_moves
 from training.helpers import CHECKPOINT, curves, weights
 
 LEARNING = {
@@ -26,9 +26,9 @@ LEARNING = {
 }
 
 
-def check_learning(config, run):
+def check_learning(config, run, **changes):
     """`tips` scores about +25 against `random`, so the bar is most of the way there."""
-    train(config, run, settings=LEARNING)
+    train(config, run, settings=LEARNING | changes)
     score = evaluate("davoserjazz", run / "latest.safetensors", "random", games=2000)
     assert score.ci95[0] > 18, f"learnt too little: {score}"
 
@@ -37,13 +37,14 @@ def test_a_small_budget_shows_real_learning(config, run):
     check_learning(config, run)
 
 
-def test_the_check_fails_if_the_advantage_has_the_wrong_sign(config, run, monkeypatch):
-    def flipped(log_p, values, batch, *rest):
-        return ppo_loss(log_p, values, batch._replace(advantages=-batch.advantages), *rest)
+def flipped(batch):
+    batch.advantages = -batch.advantages
+    return ppo_loss(batch)
 
-    monkeypatch.setattr(worker, "ppo_loss", flipped)
+
+def test_the_check_fails_if_the_advantage_has_the_wrong_sign(config, run):
     with pytest.raises(AssertionError, match="learnt too little: -"):
-        check_learning(config, run)
+        check_learning(config, run, **{"ppo.loss": flipped})
 
 
 @pytest.mark.parametrize(
@@ -51,32 +52,31 @@ def test_the_check_fails_if_the_advantage_has_the_wrong_sign(config, run, monkey
     [(0, [1.5, -3, 4, -3, 6]), (0.5, [1.5, -1, 4, 0, 6]), (1, [4.5, 1, 4, 3, 6])],
 )
 def test_advantages_follow_each_seats_own_decisions(gae_lambda, expected):
-    # Seat 0 decides at leads of 0, 1 and -2 and ends at 5: its rewards are 1, -3 and 7.
-    # Seat 1 decides twice running, at leads of 0 and -1, and ends at 3: -1 and 4.
-    seats = np.array([0, 1, 1, 0, 0])
-    leads = np.array([0.0, 0, -1, 1, -2])
-    values = np.array([0.5, 2, 0, 1, 1], np.float32)
-    found = estimate_advantages(seats, leads, values, np.array([5.0, 3]), gae_lambda)
+    # One seat makes decisions 0, 3 and 4, and another makes 1 and 2.
+    rewards, next_rows = np.array([1.0, -1, 4, -3, 7]), np.array([3, 2, -1, 4, -1])
+    values, found = np.array([0.5, 2, 0, 1, 1], np.float32), np.zeros(5, np.float32)
+    estimate_advantages(rewards, values, next_rows, float(gae_lambda), found)
     assert found.tolist() == expected
 
 
-@pytest.mark.parametrize("extreme", [0.0, 1e4, 1e20])
-def test_one_legal_move_and_extreme_logits_give_no_nan(config, extreme):
-    logits = torch.tensor([extreme, extreme, -extreme, 0.0], requires_grad=True)
-    log_p = log_policy(logits, np.array([0, 1, 1, 1]))
-    batch = Minibatch(torch.tensor([0, 0]), log_p[0].detach(), torch.ones(2), torch.ones(2))
-    loss, diagnostics = ppo_loss(log_p, torch.zeros(2), batch, load_config(config).ppo, 0.1)
-    loss.backward()
-    assert log_p[:, 0].exp().tolist() == [1, 0, 0]
-    assert diagnostics.isfinite().all() and logits.grad.isfinite().all()
-    assert logits.grad[0] == 0
+def with_extreme_logits(batch):
+    batch.logits = torch.where(batch.logits > ABSENT, batch.logits * 1e20, batch.logits)
+    batch.__post_init__()
+    batch.old_log_probabilities = batch.chosen_log_probabilities.detach()
+    return ppo_loss(batch)
+
+
+def test_extreme_logits_give_no_nan(config, run):
+    train(config, run, settings={"ppo.loss": with_extreme_logits, "decisions": 1})
+    assert np.isfinite([value for points in curves(run).values() for _, value in points]).all()
 
 
 def test_sampling_survives_one_legal_move_and_extreme_logits():
-    candidates, logits = np.array([0b100, 0b1011]), np.array([-1e30, -1e30, 1e30, 0], np.float32)
-    moves, choices, log_p = np.zeros(2, np.int64), np.zeros(2, np.int64), np.ones(2, np.float32)
-    sample_moves(candidates, np.arange(2), logits, np.array([0.5, 0.99]), moves, choices, log_p)
-    assert (moves.tolist(), choices.tolist(), log_p.tolist()) == ([2, 1], [0, 1], [0, 0])
+    candidates = np.array([0b100, 0b1011])
+    logits = np.array([[0, 0, -1e30, 0], [-1e30, 1e30, 0, 0]], np.float32)
+    moves, log_p = np.zeros(2, np.int64), np.ones(2, np.float32)
+    sample_moves(candidates, np.arange(2), logits, np.array([0.5, 0.99]), moves, log_p)
+    assert (moves.tolist(), log_p.tolist()) == ([2, 1], [0, 0])
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -101,9 +101,9 @@ def test_the_seed_fixes_the_weights(config, tmp_path, threads):
 def test_player_counts_and_house_rules(config, run, monkeypatch, game, players, rules):
     seen, collect = set(), rollout.Collector.collect
 
-    def watched(collector, *args):
+    def watched(collector, *args, **more):
         seen.update(collector.tables["players"].tolist())
-        return collect(collector, *args)
+        return collect(collector, *args, **more)
 
     monkeypatch.setattr(rollout.Collector, "collect", watched)
     changes = {"game": game, "players": players, "rules": rules, "decisions": 1000}
@@ -116,9 +116,9 @@ def test_player_counts_and_house_rules(config, run, monkeypatch, game, players, 
 def tables_by_players(config, run, monkeypatch, settings, resume=False):
     seen, collect = [], rollout.Collector.collect
 
-    def watched(collector, *args):
+    def watched(collector, *args, **more):
         seen.append(Counter(collector.tables["players"].tolist()))
-        return collect(collector, *args)
+        return collect(collector, *args, **more)
 
     with monkeypatch.context() as patch:
         patch.setattr(rollout.Collector, "collect", watched)
@@ -158,13 +158,13 @@ def test_opponents_get_their_share_of_the_tables(config, run, monkeypatch):
     def watch(kind, decide):
         def watched(policy, views, legal):
             if seatings:
-                asked.add(policy._model.shape if kind is FrozenModel else kind)
+                asked.add(policy.shape if kind is Player else kind)
             return decide(policy, views, legal)
 
         monkeypatch.setattr(kind, "decide", watched)
 
     monkeypatch.setattr(rollout.Collector, "_seat", watched_seat)
-    for kind in (TipsPolicy, FrozenModel):
+    for kind in (TipsPolicy, Player):
         watch(kind, kind.decide)
     changes = {"ppo.tables": 1024, "decisions": 30_000, "opponents.share": 0.6}
     changes |= {"opponents.specs": "tips", "opponents.pool_share": 0.25}
@@ -179,7 +179,7 @@ def test_opponents_get_their_share_of_the_tables(config, run, monkeypatch):
     opponent = seating.max(axis=1)
     assert np.bincount(opponent) / len(seating) == pytest.approx([0.3, 0.3, 0.3, 0.1], abs=0.04)
     assert ((seating[opponent != LEARNER] == LEARNER).sum(axis=1) == 1).all()
-    own_shape = load_config(config).network.shape
+    own_shape = Shape(8, 0)
     assert asked_in_training == {TipsPolicy, Checkpoint.load(CHECKPOINT).shape, own_shape}
 
 

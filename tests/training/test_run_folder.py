@@ -5,8 +5,7 @@ import pytest
 
 from kortti.policies.checkpoint import Checkpoint
 from kortti_training import load_config, train
-from kortti_training.ppo.pool import thinned
-from kortti_training.runs.state import Snapshot
+from kortti_training.runs.state import RunState, Snapshot
 from training.helpers import (
     CHECKPOINT,
     SAMPLES,
@@ -146,10 +145,11 @@ def test_the_pool_on_disk_is_bounded(config, run):
     assert [int(file.stem) for file in (run / "snapshots").iterdir()] == [result.decisions]
 
 
-def test_the_pool_spreads_over_the_run():
-    pool = []
+def test_the_pool_spreads_over_the_run(config):
+    state = RunState(load_config(config, {"opponents.pool_size": 5}), None, {}, None, None)
     for decisions in range(1, 101):
-        pool = thinned([*pool, Snapshot({}, decisions)], 5)
+        state.set_pool([*state.pool, Snapshot({}, decisions)])
+    pool = state.pool
     moments = [0, *(snapshot.decisions for snapshot in pool)]
     assert len(pool) == 5 and moments[-1] == 100
     assert max(b - a for a, b in pairwise(moments)) <= 40

@@ -16,6 +16,7 @@ class Purpose(IntEnum):
     POLICY = 3
     WEIGHTS = 4
     ITERATION = 5
+    TORCH = 6
 
 
 def generator(seed: int, purpose: Purpose, *path: int) -> np.random.Generator:

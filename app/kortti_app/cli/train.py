@@ -10,16 +10,12 @@ import typer
 
 import kortti_training
 from kortti_app.cli import shared
-from kortti_app.cli.allocator import keep_freed_memory
-from kortti_app.cli.training_display import training_display
-from kortti_training.config.typed import parse_settings
+from kortti_app.cli.training import keep_freed_memory, settings_from, training_display
 
 if TYPE_CHECKING:
-    from kortti_training.runs.trainer import Result
+    from kortti_training.runs.results import Result
 
-CONFIG_HELP = (
-    "A TOML file, a run folder, or a shipped config: quickstart, davoserjazz, fan_tan or newmarket."
-)
+CONFIG_HELP = "A TOML file, a run folder, quickstart, or the name of a game."
 
 
 def train(
@@ -36,18 +32,20 @@ def train(
     ] = None,
     changes: shared.ConfigChanges = None,
     resume: shared.Resume = False,
+    network: shared.Networks = None,
+    as_json: shared.AsJson = False,
 ) -> None:
     """Train an agent by PPO self-play."""
     flags = {"minutes": minutes, "seed": seed, "threads": threads, "start_from": start_from}
-    settings = parse_settings(changes or [], "--set")
-    settings |= {key: value for key, value in flags.items() if value is not None}
-    run = kortti_training.train
+    settings = settings_from(changes, flags | {"opponents.networks": network or None})
     keep_freed_memory()
-    with training_display() as show:
-        result = run(
-            config, out, settings=settings, opponents=opponent or [], resume=resume, on_status=show
+    with training_display() as display:
+        result = kortti_training.train(
+            config, out, settings=settings, opponents=opponent or [], resume=resume, **display
         )
-    if result.scores:
+    if result.scores and as_json:
+        shared.print_json(result.to_dict())
+    elif result.scores:
         _report(result)
 
 
@@ -55,6 +53,12 @@ def _report(result: "Result") -> None:
     say = shared.console().print
     say(f"Trained on {result.decisions:,} decisions in {result.seconds / 60:.1f} minutes.")
     say(f"Best checkpoint: {result.best}")
+    if not result.best_decisions:
+        advice = ". A trained start needs smaller steps, such as --set ppo.learning_rate=1e-4"
+        say(
+            "That is the untouched start: no evaluation during training beat it. The trained "
+            f"weights are in latest.safetensors{advice * bool(result.config.start_from)}."
+        )
     for players, score in result.scores.items():
         say(
             f"Score against {result.config.evaluation.against}, {players} players: "

@@ -81,10 +81,14 @@ class OwnNetwork:
         torch, self.game, self.name = sys.modules["torch"], game, f"the network {kind.__name__}"
         with torch.random.fork_rng(devices=[]), blamed(self.name):
             torch.default_generator.manual_seed(seed)
-            self.module = kind(game.layout.size, game.num_actions, **options).eval()
-        self.shape = OwnShape(
-            kind.__name__, dict(options), bool(getattr(self.module, "history", 0))
-        )
+            self.module = kind(game.layout.size, game.num_actions, **options).float().eval()
+            history = bool(getattr(self.module, "history", False))
+            if any(
+                map(torch.nn.parameter.is_lazy, self.module.state_dict(keep_vars=True).values())
+            ):
+                past = [torch.full((2, game.longest_deal, 2), -1)] * history
+                self(torch.zeros(2, game.layout.size), torch.ones(2, game.num_actions), *past)
+        self.shape = OwnShape(kind.__name__, dict(options), history)
         if weights is not None:
             self.load(weights)
 

@@ -11,14 +11,14 @@ from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from kortti.core.errors import nearest
-from kortti.core.registry import find_game, game_names
+from kortti.core.registry import all_games
 from kortti_training.config.keys import Config
 
 _DECIMAL_COMMA = "a decimal comma? Write a point, as in 0.5, and thousands as in 1_000"
 _TOML_HINTS = {
     r"[^\S \t]|\u200b": "replace the invisible character with a plain space",
     r"=\s*[-+]?\d+,\d+\s*(#.*)?$": _DECIMAL_COMMA + "; a list needs brackets",
-    r"=\s*\d+([, ]\d{3})+\s*(#.*)?$": "write thousands as in 1_000_000",
+    r"=\s*\d+([,. ]\d{3})+\s*(#.*)?$": "write thousands as in 1_000_000",
     r'".*\\': "put a path with backslashes in 'single quotes'",
     r"=\s*(True|False|TRUE|FALSE)\b": "write true and false in lower case",
     r"[“”‘’]": "use straight quotes",
@@ -55,7 +55,8 @@ def _explain(problem: Any) -> str:
     name = ".".join(part[:100] for part in problem["loc"] if isinstance(part, str))
     given = problem["input"]
     if problem["type"] == "value_error":
-        return str(problem["ctx"]["error"])
+        cause = str(problem["ctx"]["error"])
+        return cause if name in ("", "game") else f"{name}: {cause}"
     if problem["type"] == "extra_forbidden":
         return f"unknown key {name!r}{_suggestion(name)}"
     if problem["type"] == "missing":
@@ -66,6 +67,8 @@ def _explain(problem: Any) -> str:
     hint = f": {_DECIMAL_COMMA}" if re.fullmatch(r"-?\d+(,\d+)+", typed) else ""
     if problem["type"] in ("int_type", "float_type") and re.fullmatch(_QUOTED_NUMBER, repr(given)):
         hint = ": write it without quotes or leading zeros"
+    if re.fullmatch(r"\d+(\.\d{3}){2,}", typed):
+        hint = ": write thousands as in 1_000_000"
     wanted = re.sub(r"^\w+ should", "must", problem["msg"])
     return f"{name} {wanted}, not {reprlib.repr(given)}{hint}"
 
@@ -74,11 +77,11 @@ def _suggestion(name: str) -> str:
     keys = [key for key, _ in all_keys()]
     rules = [
         f"rules.{option.name}"
-        for game in game_names()
-        for option in dataclasses.fields(find_game(game).options)
+        for game in all_games()
+        for option in dataclasses.fields(game.options)
         if option.name != "num_players"
     ]
-    by_last_part = {key.rpartition(".")[2]: key for key in (*rules, *keys)}
+    by_last_part = {key.rpartition(".")[2]: key for key in (*rules, *reversed(keys))}
     match = nearest(name.rpartition(".")[2], [*by_last_part, *Config.model_fields])
     match = by_last_part.get(match, match) if match else nearest(name, keys)
     return f" (did you mean {match!r}?)" if match else ""

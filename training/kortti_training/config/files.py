@@ -4,10 +4,10 @@
 """
 
 import os
-import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -19,22 +19,83 @@ from pydantic import ValidationError
 from kortti.core.errors import KorttiError, did_you_mean
 from kortti.core.files import read_text
 from kortti.core.options import is_integer
-from kortti.core.registry import find_game
-from kortti.policies.loading import is_built_in
+from kortti.core.own_code import split_code
+from kortti.core.registry import find_game, game_names
+from kortti.policies.loading import is_code, split_spec
 from kortti_training.config.explain import explain_syntax, explain_values
 from kortti_training.config.keys import CONFIG_VERSION, Config
+from kortti_training.config.typed import OWN_OPTIONS, parse_float, plain_key
 
 MAX_BYTES = 64 * 1024
-RESOLVED_CONFIG = "config.toml"
+RESOLVED_CONFIG, STATE = "config.toml", "state.safetensors"
+BUDGETS = ("minutes", "decisions")
 _MAX_NESTING = 3
 _MAX_BITS = 1024  # Python refuses even to print a much longer number.
-_LONG_KEY = re.compile(r"^(?:[^=#.\n]*\.){100}", re.MULTILINE)
+_MOST_DOTS_A_LINE = 1000  # tomllib takes quadratic time and memory over a dotted key.
+_MINUTES_WITHOUT_A_CONFIG = 2
 # Users choose the keys of these, so an empty one means something: it clears the table.
-_OPEN_TABLES = ("ppo.player_weights", "ppo.deal_repeats")
-_BUDGETS = ("minutes", "decisions")
+_OPEN_TABLES = ("ppo.player_weights", "ppo.deal_repeats", OWN_OPTIONS)
 _POLICY_KEYS = ("start_from", "opponents.specs", "evaluation.against")
+_CODE_KEYS = ("network.kind", "ppo.loss", "ppo.reward", "opponents.networks")
 
 Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for: a config, and changes to it."""
+
+    name: str
+    path: Path | None
+    file_settings: Settings
+    changes: Settings
+    more_opponents: Sequence[str] = ()
+    run_folder: Path | None = None
+    """The run that the config belongs to, if it is a run's own."""
+
+    @staticmethod
+    def read(
+        source: str | os.PathLike[str],
+        changes: Mapping[str, Any] | None = None,
+        opponents: Any = (),
+        resumed: str | os.PathLike[str] | None = None,
+    ) -> "Request":
+        """`resumed` is the folder of a run to resume, which then goes before a shipped name."""
+        given, key = Path(os.path.expanduser(source)), "opponents.specs"
+        is_resumed = resumed is not None and os.path.realpath(resumed) == os.path.realpath(given)
+        path: Path | None
+        if is_resumed and os.path.isfile(given / STATE):
+            path = given / RESOLVED_CONFIG if os.path.isfile(given / RESOLVED_CONFIG) else None
+            name, settings = given.name, {}
+        else:
+            name, path, settings = _find_config(given, os.fspath(source))
+        beside = path.parent if path and path.name == RESOLVED_CONFIG else None if path else given
+        added = [opponents] if isinstance(opponents, str | os.PathLike) else list(opponents)
+        return Request(
+            name,
+            path,
+            read_settings(path) if path else settings,
+            with_absolute_paths(flattened(changes or {}), Path()),
+            with_absolute_paths(flattened({key: added}), Path())[key],
+            beside if beside and not settings and os.path.isfile(beside / STATE) else None,
+        )
+
+    def config(self, base: Settings | None = None) -> Config:
+        """A mistake is blamed on the file only if the file alone has it too."""
+        base = self.file_settings if base is None else base
+        settings = overridden(base, self.changes)
+        if self.more_opponents:
+            specs = _listed(settings.get("opponents.specs") or [])
+            settings["opponents.specs"] = specs + [s for s in self.more_opponents if s not in specs]
+        try:
+            return validated(settings)
+        except KorttiError as error:
+            try:
+                validated(base)
+            except KorttiError as own:
+                if self.path and set(str(own).split("; ")) & set(str(error).split("; ")):
+                    raise KorttiError(f"{self.path}: {error}") from None
+            raise
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -42,19 +103,23 @@ def shipped_configs() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
-def find_config(source: str | os.PathLike[str]) -> Path:
-    """The path of a config file, of the shipped one of that name, or of a run folder's config."""
-    path, name, shipped = Path(source), str(source).lower(), shipped_configs()
+def _find_config(path: Path, source: str) -> tuple[str, Path | None, Settings]:
+    """A file, a shipped config, a run folder's config, or the defaults for a game without one."""
+    name, shipped, game = source.lower(), shipped_configs(), None
     if os.path.isfile(path):
-        return path
-    with suppress(KorttiError):
-        name = find_game(name).name
+        return path.stem, path, {}
+    if name not in shipped and os.sep not in source:
+        with suppress(KorttiError):
+            game = find_game(name)
+            name = game.name
     if name in shipped:
-        return shipped[name]
+        return name, shipped[name], {}
+    if game:
+        return name, None, {"game": game.id, "minutes": _MINUTES_WITHOUT_A_CONFIG}
     if os.path.isfile(path / RESOLVED_CONFIG):
-        return path / RESOLVED_CONFIG
+        return path.resolve().name, path / RESOLVED_CONFIG, {}
     raise KorttiError(
-        f"no config file '{source}'{did_you_mean(name, shipped)}; "
+        f"no config file '{source}'{did_you_mean(name, {*shipped, *game_names()})}; "
         f"the shipped configs are {', '.join(shipped)}"
     )
 
@@ -62,16 +127,18 @@ def find_config(source: str | os.PathLike[str]) -> Path:
 def read_settings(path: Path) -> Settings:
     text = read_text(path, MAX_BYTES)
     try:
-        if _LONG_KEY.search(text):
-            raise RecursionError  # tomllib takes quadratic time over a dotted key.
-        settings = flattened(tomllib.loads(text))
+        if any(line.count(".") > _MOST_DOTS_A_LINE for line in text.split("\n")):
+            raise RecursionError
+        return with_absolute_paths(
+            flattened(tomllib.loads(text, parse_float=parse_float)), path.parent
+        )
     except tomllib.TOMLDecodeError as error:
         raise KorttiError(f"{path}: {explain_syntax(error, text)}") from None
     except RecursionError:
-        raise KorttiError(f"{path}: nested too deeply for a config") from None
+        limit = f"a line may have {_MOST_DOTS_A_LINE:,} dots"
+        raise KorttiError(f"{path}: nested too deeply for a config ({limit})") from None
     except ValueError as error:
         raise KorttiError(f"{path}: {error}") from None
-    return with_absolute_paths(settings, path.parent)
 
 
 def flattened(sections: Mapping[str, Any], prefix: str = "") -> Settings:
@@ -79,8 +146,9 @@ def flattened(sections: Mapping[str, Any], prefix: str = "") -> Settings:
         raise KorttiError(f"{prefix[:100]} is nested too deeply for a config")
     settings: Settings = {}
     for name, value in sections.items():
-        key = prefix + str(name).strip().lower().replace("-", "_").replace(" ", "_")
-        is_section = isinstance(value, dict) and (value or key not in _OPEN_TABLES)
+        key = plain_key(f"{prefix}{name}")
+        is_section = isinstance(value, dict) and not key.startswith(f"{OWN_OPTIONS}.")
+        is_section = is_section and bool(value or key not in _OPEN_TABLES)
         found = flattened(value, f"{key}.") if is_section else {key: _plain(value)}
         for repeated in found.keys() & settings.keys():
             raise KorttiError(f"the key {repeated} is given twice")
@@ -89,50 +157,97 @@ def flattened(sections: Mapping[str, Any], prefix: str = "") -> Settings:
 
 
 def _plain(value: Any) -> Any:
-    """What a sweep in Python may pass, as TOML would have given it."""
+    """What a program may pass, as TOML would have given it."""
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     if isinstance(value, list | tuple | range):
         return [_plain(item) for item in value]
     if isinstance(value, int) and value.bit_length() > _MAX_BITS:
         raise KorttiError("a number is far too long for a config")
+    if callable(value):
+        spec = f"{getattr(value, '__module__', '')}:{getattr(value, '__qualname__', '<>')}"
+        if not split_code(spec):
+            raise KorttiError(f"a config can name only a top-level function or class, not {value}")
+        return spec
     return value
 
 
-def with_absolute_paths(settings: Settings, base: Path) -> Settings:
-    def absolute(spec: Any) -> Any:
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _with_paths(settings: Settings, change: Callable[[str], str], base: Path) -> Settings:
+    """The settings with the path in each policy or piece of code changed."""
+
+    def changed(key: str, spec: Any) -> Any:
         if isinstance(spec, os.PathLike):
-            return os.path.abspath(base / spec)
-        if not isinstance(spec, str) or "\0" in spec:
+            return change(os.fspath(spec))
+        if (
+            not isinstance(spec, str)
+            or "\0" in spec
+            or (key in _CODE_KEYS and not split_code(spec))
+        ):
             return spec
-        if is_built_in(spec):
-            return spec.strip().lower()
-        path = base / os.path.expanduser(spec)
-        if not os.path.exists(path):  # Perhaps the config was written on Windows.
-            path = base / os.path.expanduser(spec.replace("\\", "/"))
-        return os.path.abspath(path)
+        path, rest = split_spec(spec, base)
+        return rest if path is None else change(path) + rest
 
     return settings | {
-        key: [absolute(item) for item in value] if isinstance(value, list) else absolute(value)
+        key: [changed(key, each) for each in value]
+        if isinstance(value, list)
+        else changed(key, value)
         for key, value in settings.items()
-        if key in _POLICY_KEYS
+        if key in (*_POLICY_KEYS, *_CODE_KEYS)
+    }
+
+
+def with_absolute_paths(settings: Settings, base: Path) -> Settings:
+    def absolute(given: str) -> str:
+        if not os.path.exists(base / os.path.expanduser(given)):
+            given = given.replace("\\", "/")  # Perhaps the config was written on Windows.
+        path = os.path.abspath(base / os.path.expanduser(given))
+        if path != path.encode(errors="replace").decode():
+            raise KorttiError(
+                f"a config cannot hold the path {path}, which is not UTF-8: rename it"
+            )
+        return path
+
+    return _with_paths(settings, absolute, base)
+
+
+def publishable(config: Config) -> dict[str, Any]:
+    """The config by section, with files' names in place of the user's paths."""
+    sections = config.model_dump(mode="json", exclude_none=True)
+    for key, value in _with_paths(settings_of(config), os.path.basename, Path()).items():
+        if key in (*_POLICY_KEYS, *_CODE_KEYS):
+            section, _, name = key.rpartition(".")
+            (sections[section] if section else sections)[name] = value
+    return sections
+
+
+def code_in(settings: Settings) -> set[str]:
+    """The specs in some settings that would import code."""
+    return {
+        spec
+        for key in (*_POLICY_KEYS, *_CODE_KEYS)
+        for spec in _listed(settings.get(key))
+        if isinstance(spec, str) and (split_code(spec) if key in _CODE_KEYS else is_code(spec))
     }
 
 
 def overridden(settings: Settings, changes: Settings) -> Settings:
     """A new budget replaces the old one, also if that was of the other kind."""
-    if any(budget in changes for budget in _BUDGETS):
-        settings = {key: value for key, value in settings.items() if key not in _BUDGETS}
+    if any(budget in changes for budget in BUDGETS):
+        settings = {key: value for key, value in settings.items() if key not in BUDGETS}
     cleared = tuple(f"{key}." for key in _OPEN_TABLES if changes.get(key) == {})
     return {key: value for key, value in settings.items() if not key.startswith(cleared)} | changes
 
 
-def validated(settings: Settings, source: object) -> Config:
+def validated(settings: Settings) -> Config:
     version = settings.get("version")
     if is_integer(version) and settings["version"] > CONFIG_VERSION:
         raise KorttiError(
-            f"{source}: config version {version} is newer than this kortti reads "
-            f"({CONFIG_VERSION}), so upgrade it"
+            f"config version {version} is newer than this kortti reads ({CONFIG_VERSION}), "
+            "so upgrade it"
         )
     sections: dict[str, Any] = {}
     for key, value in settings.items():
@@ -143,12 +258,12 @@ def validated(settings: Settings, source: object) -> Config:
         for parent in parents:
             section = section.setdefault(parent, {})
             if not isinstance(section, dict):
-                raise KorttiError(f"{source}: {parent} is a value, so there is no key {key}")
+                raise KorttiError(f"{parent} is a value, so there is no key {key}")
         section[name] = value
     try:
         return Config.model_validate(sections)
     except ValidationError as error:
-        raise KorttiError(f"{source}: {explain_values(error)}") from None
+        raise KorttiError(explain_values(error)) from None
 
 
 def settings_of(config: Config) -> Settings:
@@ -161,5 +276,4 @@ def to_toml(config: Config) -> str:
 
 def load_config(source: str | os.PathLike[str], changes: Mapping[str, Any] | None = None) -> Config:
     """A validated config from a file or a shipped name, with keys such as `ppo.epochs` changed."""
-    changed = with_absolute_paths(flattened(changes or {}), Path())
-    return validated(overridden(read_settings(find_config(source)), changed), source)
+    return Request.read(source, changes).config()

@@ -3,11 +3,14 @@
 import reprlib
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
+    JsonValue,
     field_validator,
     model_validator,
 )
@@ -15,17 +18,14 @@ from pydantic import (
 from kortti.core.errors import KorttiError, did_you_mean
 from kortti.core.game import Game
 from kortti.core.options import Rules
+from kortti.core.own_code import split_code
 from kortti.core.registry import find_game
-from kortti.core.table import MAX_PLAYERS
-from kortti.policies.architecture import MAX_DEPTH, MAX_WIDTH, Shape
-from kortti_training.config.typed import rules_from
+from kortti.policies.architecture import KINDS, MAX_DEPTH, MAX_WIDTH
+from kortti.policies.base import Policy
+from kortti.policies.loading import default_opponent, load_policy
+from kortti_training.config.typed import plain_key, rules_from, whole
 
 CONFIG_VERSION = 1
-
-
-def _whole(value: Any) -> Any:
-    """`1e6` is a float in TOML, and a count to people."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _listed(value: Any) -> Any:
@@ -36,8 +36,24 @@ def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-Count = Annotated[int, BeforeValidator(_whole)]
-PlayerCount = Annotated[Count, Field(ge=3, le=MAX_PLAYERS)]
+def _code(spec: str) -> str:
+    if not split_code(spec):
+        raise KorttiError(f"{reprlib.repr(spec)} is not file.py:name or package.module:name")
+    return spec
+
+
+def _kind(kind: str) -> str:
+    if _lower(kind) not in KINDS and not split_code(kind):
+        raise KorttiError(
+            f"{reprlib.repr(kind)}{did_you_mean(kind, KINDS)} is not "
+            f"{', '.join(KINDS)} or file.py:Class"
+        )
+    return kind if split_code(kind) else _lower(kind)
+
+
+Code = Annotated[str, AfterValidator(_code)]
+Count = Annotated[int, BeforeValidator(whole)]
+Specs = Annotated[list[str], BeforeValidator(_listed)]
 
 
 def key(default: Any, meaning: str, **limits: Any) -> Any:
@@ -49,12 +65,17 @@ class Section(BaseModel):
 
 
 class Network(Section):
+    kind: Annotated[str, AfterValidator(_kind)] = key(
+        "features",
+        "`features`, `cards`, `history` or `file.py:Class`. `cards` in a game without features.",
+    )
+    options: dict[str, JsonValue] = key({}, "Keyword arguments of your own class.")
     width: Count = key(128, "Units in a hidden layer.", ge=8, le=MAX_WIDTH)
     depth: Count = key(1, "Hidden layers after the first.", ge=0, le=MAX_DEPTH)
 
     @property
-    def shape(self) -> Shape:
-        return Shape(self.width, self.depth)
+    def is_own(self) -> bool:
+        return self.kind not in KINDS
 
 
 class Ppo(Section):
@@ -77,11 +98,16 @@ class Ppo(Section):
     deal_repeats: dict[str, Annotated[float, Field(ge=1, le=100)]] = key(
         {}, "How often a kind of deal is played, on average, before a table moves on; 1 to 100."
     )
+    loss: Code | None = key(None, "Your own loss, as `file.py:name` or `package.module:name`.")
+    reward: Code | None = key(None, "Your own reward, likewise.")
 
 
 class Opponents(Section):
-    specs: Annotated[list[str], BeforeValidator(_listed)] = key(
-        [], "Fixed opponents: bots or checkpoints. `--opponent` adds to them.", max_length=64
+    specs: Specs = key(
+        [], "Fixed opponents: any policies. `--opponent` adds to them.", max_length=64
+    )
+    networks: Annotated[list[Code], BeforeValidator(_listed)] = key(
+        [], "Your classes that open this run's checkpoints, as `--network` gives them."
     )
     share: float = key(0.5, "Share of tables with fixed opponents, if there are any.", ge=0, le=1)
     pool_share: float = key(0.1, "Share of the other tables with a frozen snapshot.", ge=0, le=1)
@@ -91,7 +117,7 @@ class Opponents(Section):
 
 class Evaluation(Section):
     times: Count = key(6, "Evaluations, spread evenly over the budget.", ge=1, le=10_000)
-    against: str = key("tips", "The policy against which the best checkpoint is chosen.")
+    against: str = key("tips", "Chooses the best checkpoint. `random` in a game without `tips`.")
     games: Count = key(
         4000,
         "Games against it each time; an eighth as many against the other bots.",
@@ -99,24 +125,30 @@ class Evaluation(Section):
         le=10**6,
     )
     final_games: Count = key(20_000, "Games behind the final score.", ge=1, le=10**7)
+    seed: Count | None = key(
+        None, "Fixes these games' deals, in place of `seed`.", ge=0, lt=1 << 63
+    )
     sample_game: bool = key(True, "Put an animated game into TensorBoard at the end.")
 
 
 class Config(Section):
     version: Count = key(CONFIG_VERSION, "The config format's version.", ge=1)
-    game: str = key(..., "`davoserjazz`, `fan_tan` or `newmarket`.")
-    players: Annotated[list[PlayerCount], BeforeValidator(_listed)] = key(
-        [4], "A player count from 3 to 7, or a list of them to share the tables.", min_length=1
+    game: str = key(..., "The name of any registered game.")
+    players: Annotated[list[Count], BeforeValidator(_listed)] = key(
+        [4],
+        "A player count, or several to share the tables. By default the game's own.",
+        min_length=1,
     )
     minutes: float | None = key(None, "The budget as time.", gt=0, le=10**6)
     decisions: Count | None = key(None, "The budget as decisions of the learner.", ge=1, le=10**15)
     seed: Count = key(0, "Fixes the first weights, the deals and all sampling.", ge=0, lt=1 << 63)
     threads: Count = key(2, "CPU threads of each rank.", ge=1, le=256)
     device: Annotated[Literal["auto", "cpu", "cuda", "mps"], BeforeValidator(_lower)] = key(
-        "auto", "Where the network runs. `auto` is CUDA if there is one, else the CPU."
+        "auto", "Where the network runs. `auto` is CUDA if that works, else the CPU."
     )
     precision: Annotated[Literal["auto", "float32", "bfloat16"], BeforeValidator(_lower)] = key(
-        "auto", "Arithmetic in training. `auto` is bfloat16 on a CPU that has it in hardware."
+        "auto",
+        "Arithmetic in training. `auto` is bfloat16 for built-in networks on a CPU that has it.",
     )
     start_from: str | None = key(None, "A checkpoint to take the first weights and shape from.")
     save_seconds: float = key(20.0, "Time between saves.", ge=0, le=86_400)
@@ -129,11 +161,21 @@ class Config(Section):
     opponents: Opponents = Opponents()
     evaluation: Evaluation = Evaluation()
 
-    @field_validator("game")
+    @model_validator(mode="before")
     @classmethod
-    def _with_version(cls, name: str) -> str:
+    def _with_the_games_defaults(cls, given: Any) -> Any:
         """A stored config names the env's version, so that it outlives a newer one."""
-        return find_game(name).id
+        if not isinstance(given, dict) or not isinstance(given.get("game"), str):
+            return given
+        game = find_game(given["game"])
+        filled = {"players": game.options.from_options({}).num_players} | given | {"game": game.id}
+        for section, name, default in (
+            ("network", "kind", "features" if game.features else "cards"),
+            ("evaluation", "against", default_opponent(game)),
+        ):
+            if isinstance(keys := given.get(section, {}), dict):
+                filled[section] = {name: default} | keys
+        return filled
 
     @field_validator("players")
     @classmethod
@@ -146,15 +188,23 @@ class Config(Section):
             raise KorttiError("give the budget as either minutes or decisions")
         if "num_players" in self.rules:
             raise KorttiError("the player count is the key players, not a rule")
+        game = self.played_game()
+        seats = [str(players) for players in game.options.seats]
+        for players in {*map(str, self.players)} - {*seats}:
+            raise KorttiError(f"players must be among {', '.join(seats)}, not {players[:20]}")
         self.table_rules()
+        if self.network.kind == "features":
+            game.require("features", 'network.kind = "features"')
+        if self.network.options and not self.network.is_own:
+            raise KorttiError("network.options are for your own class, named in network.kind")
         if self.ppo.tables < self.threads * len(self.players):
             raise KorttiError("ppo.tables must be at least threads times the player counts")
-        for name in self.ppo.player_weights.keys() - map(str, range(3, MAX_PLAYERS + 1)):
+        for name in self.ppo.player_weights.keys() - {*seats}:
             raise KorttiError(
                 f"ppo.player_weights has the key {reprlib.repr(name)}; "
-                f"its keys are player counts from {3} to {MAX_PLAYERS}"
+                f"its keys are player counts from {seats[0]} to {seats[-1]}"
             )
-        stages = stage_keys(self.played_game())
+        stages = stage_keys(game)
         for name in self.ppo.deal_repeats.keys() - stages.keys():
             raise KorttiError(
                 f"ppo.deal_repeats has the unknown deal {name!r}{did_you_mean(name, stages)}; "
@@ -168,6 +218,23 @@ class Config(Section):
     def table_rules(self) -> tuple[Rules, ...]:
         return tuple(rules_from(self.played_game(), n, self.rules) for n in self.players)
 
+    def table_counts(self, tables: int) -> dict[Rules, int]:
+        """For each player count: one table, and its share of the rest."""
+        weights = np.cumsum([self.ppo.player_weights.get(str(n), 1) for n in self.players])
+        ends = np.rint(weights / weights[-1] * (tables - len(weights))).astype(int)
+        return dict(zip(self.table_rules(), (1 + np.diff(ends, prepend=0)).tolist(), strict=True))
+
+    def budget_spent(self, decisions: int, seconds: float) -> float:
+        share = seconds / (60 * self.minutes) if self.minutes else decisions / (self.decisions or 1)
+        return min(share, 1.0)
+
+    @property
+    def network_classes(self) -> list[str]:
+        return [self.network.kind] * self.network.is_own + self.opponents.networks
+
+    def load_policy(self, spec: str, rules: Rules | None = None) -> Policy:
+        return load_policy(spec, self.played_game(), rules=rules, network=self.network_classes)
+
 
 def stage_keys(game: Game) -> dict[str, int]:
-    return {name.replace(" ", "_"): stage for stage, name in game.stages.items()}
+    return {plain_key(name): stage for stage, name in game.stages.items()}

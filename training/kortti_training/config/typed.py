@@ -1,6 +1,7 @@
 """Reading the `KEY=VALUE` arguments of `--set` and `--rule`."""
 
 import dataclasses
+import re
 import reprlib
 import tomllib
 from collections.abc import Iterable
@@ -12,7 +13,39 @@ if TYPE_CHECKING:
     from kortti.core.game import Game
     from kortti.core.options import Rules
 
+OWN_OPTIONS = "network.options"
 _MAX_LENGTH = 4096
+
+
+class _Grouped(float):
+    """Written as `100.000`, which in much of the world is a hundred thousand."""
+
+    text: str
+
+
+def parse_float(text: str) -> float:
+    if not re.fullmatch(r"\+?[1-9][0-9]{0,2}\.[0-9]{3}", text):
+        return float(text)
+    number = _Grouped(text)
+    number.text = text
+    return number
+
+
+def whole(value: Any) -> Any:
+    """`1e6` is a float in TOML, and a count to people."""
+    if isinstance(value, _Grouped):
+        raise KorttiError(
+            f"{value.text} has a thousands separator, or is not whole: "
+            f"write {value.text.replace('.', '_')}, or no point at all"
+        )
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def plain_key(key: str) -> str:
+    """In lower case and with underscores, but for the name of an argument of the user's class."""
+    key = key.strip()
+    end = len(OWN_OPTIONS) if key.lower().startswith(f"{OWN_OPTIONS}.") else len(key)
+    return re.sub(r"[- ]", "_", re.sub(r" *\. *", ".", key[:end].lower())) + key[end:]
 
 
 def parse_settings(settings: Iterable[str], flag: str) -> dict[str, Any]:
@@ -21,7 +54,7 @@ def parse_settings(settings: Iterable[str], flag: str) -> dict[str, Any]:
         key, equals, text = setting.partition("=")
         if not equals or not key.strip() or len(setting) > _MAX_LENGTH:
             raise KorttiError(f"{flag} takes KEY=VALUE, not {reprlib.repr(setting)}")
-        parsed[key.strip().lower().replace("-", "_")] = parse_value(text)
+        parsed[plain_key(key)] = parse_value(text)
     return parsed
 
 
@@ -31,7 +64,7 @@ def parse_value(text: str) -> Any:
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
     try:
-        return tomllib.loads(f"value = {text}")["value"]
+        return tomllib.loads(f"value = {text}", parse_float=parse_float)["value"]
     except (ValueError, RecursionError):
         pass
     bracketed = text[:1] + text[-1:] in ("()", "[]")
@@ -47,10 +80,10 @@ def parse_value(text: str) -> Any:
 def rules_from(game: "Game", players: int | None, options: dict[str, Any]) -> "Rules":
     """Rules from typed options, where `deals=6` and `deals="1 6"` are lists and `1e2` is 100."""
     lists = {f.name for f in dataclasses.fields(game.options) if "tuple" in str(f.type)}
+    floats = {f.name for f in dataclasses.fields(game.options) if "float" in str(f.type)}
     typed = {}
     for name, value in options.items():
-        if isinstance(value, float) and value.is_integer():
-            value = int(value)
+        value = value if name in floats else whole(value)
         if name in lists and isinstance(value, str):
             value = [parse_value(item) for item in value.split()]
         typed[name] = [value] if name in lists and not isinstance(value, list | tuple) else value

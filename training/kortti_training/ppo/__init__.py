@@ -1,1 +1,1 @@
-"""Masked PPO self-play."""
+"""Masked PPO self-play, and nothing about files, signals or logs. Start at `algorithm.py`."""

@@ -5,64 +5,49 @@ every seat, so it drops out of rewards that are taken relative to the table's me
 deals, no trajectory is ever cut short.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import math
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from functools import cache
 
 import numpy as np
 
+from kortti.core import flow
+from kortti.core.bitsets import lowest, several, without_lowest
 from kortti.core.cards import NO_CARD
-from kortti.core.compiled import Array
+from kortti.core.compiled import Array, kernel
+from kortti.core.errors import KorttiError
+from kortti.core.game import Game
+from kortti.core.history import rules_for, view_type, words, write_histories
+from kortti.core.options import Rules
 from kortti.core.script import UNSCRIPTED
 from kortti.core.table import MAX_PLAYERS
 from kortti.core.tables import Tables
 from kortti.policies.base import Policy
 from kortti.policies.bots import RandomPolicy
-from kortti.policies.encoding import by_features
+from kortti.policies.encoding import Reading
 from kortti.policies.stakes import play_deal_at_random, stakes
-from kortti_training.config.keys import Config, stage_keys
-from kortti_training.ppo.advantages import estimate_advantages
-from kortti_training.ppo.model import FrozenModel, padded
-from kortti_training.ppo.rollout_kernels import (
-    DEAL_OVER,
-    LEARNER,
-    OPPONENT_QUEUES,
-    kernels_for,
-    sample_moves,
-)
+from kortti_training.ppo.experience import Decisions
+from kortti_training.ppo.models import Player
+from kortti_training.ppo.threads import own_code
+
+Opponents = Sequence[tuple[Policy, float]]
+"""Each with its share of the tables, where it has every seat but one."""
+
+LEARNER = 0
+# A table's queue is the learner's expert that it waits for, or this plus the opponent's number.
+_OPPONENT_QUEUES = 100
+_DEAL_OVER = -1
 
 
-class Experience(NamedTuple):
-    """The learner's decisions. Values and advantages are in units of the deal's stake."""
-
-    views: Array
-    candidates: Array
-    experts: Array
-    choices: Array
-    log_probabilities: Array
-    values: Array
-    advantages: Array
-
-
-def _words(records: Array) -> Array:
-    """Records as rows of integers, which NumPy copies whole rather than field by field."""
-    return records.view(np.int64).reshape(len(records), records.itemsize // 8)
-
-
-def _table_counts(config: Config, size: int) -> Array:
-    """By player count: one table, and its share of the rest."""
-    weights = np.cumsum([config.ppo.player_weights.get(str(n), 1) for n in config.players])
-    ends = np.rint(weights / weights[-1] * (size - len(weights))).astype(int)
-    return 1 + np.diff(ends, prepend=0)
-
-
-def fresh_tables(config: Config, size: int, random: np.random.Generator) -> Array:
-    """Tables of every player count, spread over the kinds of deal."""
-    game, arrays = config.played_game(), []
-    for rules, count in zip(config.table_rules(), _table_counts(config, size), strict=True):
-        tables = Tables(game, rules, int(count))
-        tables.reset_each(random.integers(1 << 63, size=len(tables)))
+def fresh_tables(game: Game, counts: Mapping[Rules, int], random: np.random.Generator) -> Array:
+    """So many tables under each set of rules, spread over the kinds of deal."""
+    arrays = []
+    for rules, count in counts.items():
+        tables = Tables(game, rules, count)
+        tables.reset_each(random.integers(1 << 63, size=count))
         policy = RandomPolicy(game, int(random.integers(1 << 63)))
-        head_start = np.arange(len(tables)) % min(rules.deals_total, len(game.stages))
+        head_start = np.arange(count) % min(rules.deals_total, len(game.stages))
         for deal in range(head_start.max()):
             play_deal_at_random(tables, np.flatnonzero(head_start > deal), policy)
         arrays.append(tables.array)
@@ -70,50 +55,54 @@ def fresh_tables(config: Config, size: int, random: np.random.Generator) -> Arra
 
 
 class Collector:
-    """One thread's tables. Between rollouts, each is at the start of a deal."""
+    """One thread's tables. Between rollouts, each is at the end of a deal or at its very start.
 
-    def __init__(self, config: Config, tables: Array) -> None:
-        self.game, self.tables = config.played_game(), tables
-        self._gae_lambda = config.ppo.gae_lambda
-        self._kernels = kernels_for(self.game)
-        self._stakes = np.ones((MAX_PLAYERS + 1, max(self.game.stages) + 1))
-        for rules in config.table_rules():
-            self._stakes[rules.num_players] = stakes(self.game, rules)
-        self._moves_on = np.ones(max(self.game.stages) + 1)
-        for name, repeats in config.ppo.deal_repeats.items():
-            self._moves_on[stage_keys(self.game)[name]] = 1 / repeats
+    `repeats` says by stage how often a deal is played, on average, before a table moves on.
+    """
+
+    def __init__(
+        self,
+        reading: Reading,
+        tables: Array,
+        all_rules: Sequence[Rules],
+        repeats: Mapping[int, float],
+        history: bool,
+    ) -> None:
+        self.game = game = reading.game
+        self.tables = np.zeros(len(tables), rules_for(game, history).TABLE)
+        words(self.tables)[:, : tables.itemsize // 8] = words(tables)
+        self._deal, self._play_to_decisions = _kernels(reading, history)
+        self._stakes = np.ones((MAX_PLAYERS + 1, max(game.stages) + 1))
+        for rules in all_rules:
+            self._stakes[rules.num_players] = stakes(game, rules)
+        self._moves_on = np.array([1 / repeats.get(s, 1) for s in range(max(game.stages) + 1)])
 
     def collect(
-        self,
-        learner: FrozenModel,
-        opponents: Sequence[tuple[Policy, float]],
-        random: np.random.Generator,
-    ) -> Experience:
-        """Play a deal everywhere. Each opponent gets its share of tables, but for one seat."""
+        self, opponents: Opponents, random: np.random.Generator, learner: Player
+    ) -> Decisions:
         tables, size = self.tables, len(self.tables)
-        self._kernels.deal_again(tables, random.integers(1 << 63, size=size), UNSCRIPTED.hands)
-        at_start = _words(tables).copy().view(tables.dtype).ravel()
-        seating = self._seat([share for _, share in opponents], random)
+        before, was_over = words(tables).copy(), tables["deal_over"] != 0
+        self._deal(tables, random.integers(1 << 63, size=size), UNSCRIPTED.hands)
+        stages, seating = tables["stage"].copy(), self._seat([s for _, s in opponents], random)
         steps = self._play(learner, [policy for policy, _ in opponents], seating, random)
-        rows, seats, leads, words, candidates, experts, choices, log_probabilities, values = map(
+        rows, seats, leads, views, candidates, experts, *choices = map(
             np.concatenate, zip(*steps, strict=True)
         )
 
-        stake = self._stakes[at_start["players"], at_start["stage"]]
-        chips = tables["chips"]
-        final_leads = (chips - (chips.sum(axis=1) / tables["players"])[:, None]) / stake[:, None]
-        advantages = estimate_advantages(
-            rows * MAX_PLAYERS + seats,
-            leads / stake[rows],
-            values,
-            final_leads.ravel(),
-            self._gae_lambda,
-        )
-        repeat = random.random(size) >= self._moves_on[at_start["stage"]]
-        _words(tables)[repeat] = _words(at_start)[repeat]
-        views = words.view(self.game.layout.view_type).ravel()
-        return Experience(
-            views, candidates, experts, choices, log_probabilities, values, advantages
+        next_rows = np.empty_like(rows)
+        _link(rows * MAX_PLAYERS + seats, np.full(size * MAX_PLAYERS, -1), next_rows)
+        players, chips = tables["players"][rows], tables["chips"]
+        final_leads = players * chips[rows, seats] - chips.sum(axis=1)[rows]
+        won = (np.where(next_rows < 0, final_leads, leads[next_rows]) - leads) / players
+        by_expert = [np.flatnonzero(experts == n) for n in range(len(learner.reading.encoders))]
+
+        repeat = was_over & (random.random(size) >= self._moves_on[stages])
+        words(tables)[repeat] = before[repeat]
+        views = views.view(view_type(self.game, learner.history)).ravel()
+        stake = self._stakes[players, stages[rows]]
+        actions, log_p, values = choices
+        return Decisions(
+            self.game, views, candidates, actions, log_p, values, stake, won, next_rows, by_expert
         )
 
     def _seat(self, shares: list[float], random: np.random.Generator) -> Array:
@@ -126,49 +115,128 @@ class Collector:
         return seating
 
     def _play(
-        self,
-        learner: FrozenModel,
-        opponents: list[Policy],
-        seating: Array,
-        random: np.random.Generator,
+        self, learner: Player, opponents: list[Policy], seating: Array, random: np.random.Generator
     ) -> list[tuple[Array, ...]]:
-        size = len(self.tables)
-        moves, queues = np.full(size, NO_CARD), np.zeros(size, np.int64)
-        options, leads = np.zeros(size, np.int64), np.zeros(size)
+        tables, size = self.tables, len(self.tables)
+        moves, (queues, options, leads) = np.full(size, NO_CARD), np.zeros((3, size), np.int64)
         views = np.zeros(size, self.game.layout.view_type)
-        words = _words(views)
-        steps: list[tuple[Array, ...]] = []
 
-        def answer(expert: int, rows: Array) -> None:
-            encoder = by_features(self.game).encoders[expert]
-            inputs = encoder(views, options, rows, padded)
-            logits, values = learner.logits_and_values(encoder, inputs)
-            choices, log_probabilities = np.empty_like(rows), np.empty_like(values)
-            fractions = random.random(len(rows))
-            sample_moves(options, rows, logits, fractions, moves, choices, log_probabilities)
-            record(rows, log_probabilities, values, choices)
-
-        def record(rows: Array, log_probabilities: Array, values: Array, choices: Array) -> None:
-            position = (rows, self.tables["turn"][rows], leads[rows], words.take(rows, axis=0))
-            decision = (options[rows], queues[rows], choices, log_probabilities, values)
-            steps.append(position + decision)
+        def answer(expert: int, rows: Array) -> tuple[Array, ...]:
+            seen, candidates = self._seen_by(learner, views, rows), options[rows]
+            log_p, values = np.empty((2, len(rows)), np.float32)
+            if len(rows):
+                encoder = learner.reading.encoders[expert]
+                logits, values = learner._judge(encoder, seen, candidates, np.arange(len(rows)))
+                sample_moves(options, rows, logits, random.random(len(rows)), moves, log_p)
+            position = (rows, tables["turn"][rows], leads[rows], words(seen))
+            return (*position, candidates, queues[rows], moves[rows], log_p, values)
 
         # An empty first step gives the arrays their types, should the learner never get a choice.
-        no_rows, no_numbers = np.arange(0), np.zeros(0, np.float32)
-        record(no_rows, no_numbers, no_numbers, no_rows)
-        rows = np.arange(size)
+        steps, rows = [answer(0, np.arange(0))], np.arange(size)
         while True:
-            self._kernels.play_to_decisions(
-                self.tables, rows, UNSCRIPTED.hands, seating, moves, queues, views, options, leads
-            )
-            waiting = np.bincount(queues[queues != DEAL_OVER])
+            self._play_to_decisions(tables, rows, seating, moves, queues, views, options, leads)
+            waiting = np.bincount(queues[queues != _DEAL_OVER])
             if not len(waiting):
-                return steps
+                break
             # Serving only the longest queue lets the others grow, and large batches are cheaper.
             queue = int(waiting.argmax())
             rows = np.flatnonzero(queues == queue)
-            if queue < OPPONENT_QUEUES:
-                answer(queue, rows)
+            if queue < _OPPONENT_QUEUES:
+                steps.append(answer(queue, rows))
             else:
-                opponent = opponents[queue - OPPONENT_QUEUES - 1]
-                moves[rows] = opponent.decide(views.take(rows), options[rows])
+                opponent = opponents[queue - _OPPONENT_QUEUES - 1]
+                with own_code if opponent.origin else nullcontext():
+                    moves[rows] = opponent.choose(
+                        self._seen_by(opponent, views, rows), options[rows]
+                    )
+        if not tables["deal_over"].all():
+            raise KorttiError(f"a deal of {self.game.id} has no legal move: run check_game on it")
+        return steps
+
+    def _seen_by(self, policy: Policy, views: Array, rows: Array) -> Array:
+        if not policy.history:
+            return views.take(rows)
+        seen = np.zeros(len(rows), view_type(self.game, True))
+        words(seen)[:, : views.itemsize // 8] = words(views)[rows]
+        histories = np.empty(seen["history"].shape, np.int8)
+        write_histories(self.tables, rows, self.tables["turn"][rows], histories)
+        seen["history"] = histories
+        return seen
+
+
+@cache
+def _kernels(reading: Reading, history: bool) -> tuple[Callable[..., None], Callable[..., None]]:
+    game, sorter = reading.game, reading.sorter
+    rules, sight = rules_for(game, history), game.observation
+
+    @kernel(game.id)
+    def deal(tables: Array, seeds: Array, script: Array) -> None:
+        """The next deal comes from a new seed, so that a repeated one has new cards."""
+        for row in range(len(tables)):
+            table = tables[row]
+            table.seed = seeds[row]
+            if table.deal_over and flow.in_last_deal(table):
+                flow.next_episode(rules, table, script)
+            elif table.deal_over:
+                flow.next_deal(rules, table, script)
+
+    @kernel(game.id)
+    def play_to_decisions(
+        tables: Array,
+        rows: Array,
+        seating: Array,
+        moves: Array,
+        queues: Array,
+        views: Array,
+        options: Array,
+        leads: Array,
+    ) -> None:
+        """Make the tables' moves, and go on until a seat has a real choice or the deal ends."""
+        for row in rows:
+            table, move = tables[row], moves[row]
+            while True:
+                if move != NO_CARD:
+                    flow.play_in_deal(rules, table, move, True)
+                if not table.legal:
+                    queues[row] = _DEAL_OVER
+                    break
+                view, player = views[row], seating[row, table.turn]
+                sight.observe(table, table.turn, view)
+                if player == LEARNER and several(table.legal):
+                    options[row] = sorter.candidates(view, table.legal)
+                    queues[row] = sorter.expert_for(view)
+                else:
+                    options[row] = table.legal
+                    queues[row] = _OPPONENT_QUEUES + player
+                if several(options[row]):
+                    leads[row] = flow.lead_of(table, table.turn)
+                    break
+                move = lowest(options[row])
+
+    return deal, play_to_decisions
+
+
+@kernel()
+def _link(seats: Array, latest: Array, next_rows: Array) -> None:
+    for row in range(len(seats) - 1, -1, -1):
+        next_rows[row], latest[seats[row]] = latest[seats[row]], row
+
+
+@kernel()
+def sample_moves(
+    candidates: Array, rows: Array, logits: Array, fractions: Array, moves: Array, log_p: Array
+) -> None:
+    """Draw from the softmax of each row's logits, over its candidates."""
+    for index, row in enumerate(rows):
+        own, top, total, rest = logits[index], -math.inf, 0.0, candidates[row]
+        while rest:
+            top, rest = max(top, own[lowest(rest)]), without_lowest(rest)
+        rest = candidates[row]
+        while rest:
+            total, rest = total + math.exp(own[lowest(rest)] - top), without_lowest(rest)
+        rest = candidates[row]
+        left = fractions[index] * total - math.exp(own[lowest(rest)] - top)
+        while left > 0 and several(rest):
+            rest = without_lowest(rest)
+            left -= math.exp(own[lowest(rest)] - top)
+        moves[row], log_p[index] = lowest(rest), own[lowest(rest)] - top - math.log(total)

@@ -1,5 +1,6 @@
 """Training one seat against frozen copies of a policy, to see how much can be won from it."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -7,22 +8,17 @@ from typing import Any
 
 from kortti.core.errors import KorttiError
 from kortti.core.game import Game
-from kortti.policies.loading import load_policy
+from kortti.policies.loading import load_policy, split_spec
 from kortti.policies.network import NetworkPolicy
-from kortti_training.config.keys import Config
-from kortti_training.config.files import (
-    Settings,
-    flattened,
-    overridden,
-    shipped_configs,
-    with_absolute_paths,
-)
+from kortti_training.config.files import Request, flattened, overridden, shipped_configs
+from kortti_training.evaluation.match import Progress
+from kortti_training.runs.folder import RunFolder, last_in_use
 from kortti_training.runs.reporter import Status
-from kortti_training.runs.folder import RunFolder, default_folder
-from kortti_training.runs.trainer import Result, train
+from kortti_training.runs.results import Result
+from kortti_training.runs.trainer import run
 
 _DEFAULTS = {
-    "players": 4,
+    "players": None,
     "minutes": 10,
     "opponents.share": 1.0,
     # A game with a network in every seat is slow, and evaluations come out of the budget.
@@ -42,27 +38,26 @@ def train_best_response(
     settings: Mapping[str, Any] | None = None,
     resume: bool = False,
     on_status: Callable[[Status], None] = lambda status: None,
+    on_match: Progress = lambda done, total: None,
 ) -> Result:
     """A run whose final score is the gain: a policy scores zero against copies of itself.
 
     The gain is a lower bound on what a perfect response would win.
     """
     target = {"game": game.id, "opponents.specs": [policy], "evaluation.against": policy}
-    changes = flattened(settings or {})
+    changes, name = flattened(settings or {}), f"exploit-{game.name}"
     for key in sorted(changes.keys() & target.keys()):
         raise KorttiError(f"{key} cannot be set in a best response: GAME and POLICY decide it")
-    is_network = isinstance(load_policy(policy, game), NetworkPolicy)
-    folder = RunFolder(Path(out) if out else default_folder(Path(f"exploit-{game.name}"), resume))
-    stored = folder.load() if resume and folder.state.exists() else None
+    attacked = load_policy(policy, game, network=changes.get("opponents.networks"))
+    folder = Path(out) if out else last_in_use(Path("runs", name))
+    stored = RunFolder(folder).load() if resume else None
     if stored is None:
-        start = {"start_from": policy, **_FINE_TUNING} if is_network else {}
-        changes = overridden(_DEFAULTS | start, changes)
-    elif not _responds_to(stored.config, with_absolute_paths(target, Path())):
-        raise KorttiError(f"the run in {folder.path} is not a best response to {policy}")
-    config = shipped_configs()[game.name]
-    return train(config, folder.path, settings=changes | target, resume=resume, on_status=on_status)
-
-
-def _responds_to(config: Config, target: Settings) -> bool:
-    opponents = (config.opponents.specs, config.evaluation.against)
-    return opponents == (target["opponents.specs"], target["evaluation.against"])
+        is_network = isinstance(getattr(attacked, "source", attacked), NetworkPolicy)
+        start = {"start_from": split_spec(policy)[0] or "pretrained", **_FINE_TUNING}
+        changes = overridden(_DEFAULTS | (start if is_network else {}), changes)
+    request = Request.read(shipped_configs().get(game.name, game.id), changes | target)
+    if stored:
+        opponents = (stored.config.opponents.specs, stored.config.evaluation.against)
+        if opponents != tuple(request.changes[key] for key in list(target)[1:]):
+            raise KorttiError(f"the run in {folder} is not a best response to {policy}")
+    return run(dataclasses.replace(request, name=name), out, resume, on_status, on_match)

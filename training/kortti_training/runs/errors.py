@@ -5,6 +5,10 @@ class TrainingError(RuntimeError):
     """The run cannot go on. Its folder holds the last good save."""
 
 
+class NotFinite(TrainingError):
+    """Training has diverged, so resuming with the same settings would fail again."""
+
+
 class Interrupted(Exception):
     """A signal stopped the run, which was saved first."""
 

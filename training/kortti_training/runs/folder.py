@@ -6,114 +6,164 @@ it, so a kill between two writes loses nothing: the next save makes them agree a
 
 import itertools
 import os
+import re
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from kortti.core.errors import KorttiError
 from kortti.core.files import PARTIAL_SUFFIX, write_atomically
-from kortti_training.config.files import RESOLVED_CONFIG, to_toml
+from kortti_training.config.files import RESOLVED_CONFIG, STATE, to_toml
+from kortti_training.runs.results import METRICS, RESULT
 from kortti_training.runs.state import FORMAT, RunState
 
-EVENT_FILES = "events.out.tfevents.*.kortti"
+LATEST, BEST = "latest.safetensors", "best.safetensors"
+_SNAPSHOT = r"[0-9]{15}\.safetensors"
+_OWN = "|".join([*map(re.escape, (STATE, LATEST, BEST, RESOLVED_CONFIG, RESULT)), _SNAPSHOT])
 
 
-def default_folder(config: Path, resume: bool) -> Path:
-    """The first free one of runs/NAME, runs/NAME-2 and so on.
+class FolderLost(OSError):
+    """The folder was deleted, or moved to where it cannot be followed."""
 
-    To resume, the last one in use, unless the config is a run's own.
-    """
-    name, beside = config.stem, RunFolder(config.parent)
-    if resume and config == beside.config and beside.state.exists():
-        return beside.path
-    last = Path("runs", name)
-    for number in itertools.count(1):
-        path = Path("runs", name if number == 1 else f"{name}-{number}")
-        if not path.exists():
+
+def numbered(path: Path) -> Iterator[Path]:
+    """NAME, NAME-2, NAME-3 and so on."""
+    yield path
+    yield from (path.with_name(f"{path.name}-{number}") for number in itertools.count(2))
+
+
+def last_in_use(path: Path) -> Path:
+    return [path, *itertools.takewhile(Path.exists, numbered(path))][-1]
+
+
+def new_folder(path: Path) -> Path:
+    """Make the first free one. Making it is what claims it, so no two runs get the same."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for candidate in numbered(path):
+        with suppress(FileExistsError):
+            candidate.mkdir()
             break
-        last = path
-    return last if resume else path
+    return candidate
 
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.state = path / "state.safetensors"
-        self.latest = path / "latest.safetensors"
-        self.best = path / "best.safetensors"
-        self.config = path / RESOLVED_CONFIG
-        self.snapshots = path / "snapshots"
-        self._lock = path / ".lock"
+        self._path = path
+        self._held: int | None = None
+
+    @property
+    def path(self) -> Path:
+        """Where the folder is now. One that is held is followed when it is renamed."""
+        if self._held is not None and not self._is_at(self._path):
+            if not self._is_at(found := _location(self._held)):
+                raise FolderLost(f"the run folder {self._path} was deleted or moved away")
+            self._path = found
+        return self._path
+
+    def _is_at(self, path: Path) -> bool:
+        with suppress(OSError):
+            return self._held is not None and os.path.samestat(os.fstat(self._held), path.stat())
+        return False
 
     def check(self, resume: bool) -> None:
         """Refuse a folder that is wrong for a new or a resumed run. This makes no file."""
-        if self.path.exists() and not self.path.is_dir():
-            raise KorttiError(f"{self.path} is a file, not a folder")
-        if self.state.exists():
+        path = self.path
+        if path.exists() and not path.is_dir():
+            raise KorttiError(f"{path} is a file, not a folder")
+        if (path / STATE).exists():
             if not resume:
                 raise KorttiError(
-                    f"{self.path} already holds a run: add --resume to go on with it, "
+                    f"{path} already holds a run: add --resume to go on with it, "
                     "or choose another --out"
                 )
             return
-        for file in (self.latest, self.best, self.config, *self.snapshots.glob("*.safetensors")):
-            if file.exists():
-                raise KorttiError(
-                    f"{self.path} has {file.name}, which a run would overwrite, and no "
-                    f"{self.state.name} to --resume from: choose another --out"
-                )
+        files = (path / name for name in (LATEST, BEST, RESOLVED_CONFIG))
+        for file in filter(Path.exists, (*files, *path.glob("snapshots/*.safetensors"))):
+            raise KorttiError(
+                f"{path} has {file.name}, which a run would overwrite, and no "
+                f"{STATE} to --resume from: choose another --out"
+            )
         # A run that was killed before its first save leaves only hidden files, and starts again.
-        if resume and (not self.path.is_dir() or any(self.path.glob("[!.]*"))):
-            raise KorttiError(f"{self.path} holds no run to --resume")
+        if resume and (not path.is_dir() or any(path.glob("[!.]*"))):
+            raise KorttiError(f"{path} holds no run to --resume")
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Hold the folder. The system releases the lock however the process ends."""
+    def held(self) -> Iterator[None]:
+        """The system releases the lock however the process ends."""
         self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self._lock)
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            raise KorttiError(
-                f"another process is training in {self.path}: stop it before you --resume, "
-                "or choose another --out"
-            ) from None
-        try:
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(FileLock(self.path / ".lock", timeout=0))
+            except Timeout:
+                raise KorttiError(
+                    f"another process is training in {self.path}: stop it before you --resume, "
+                    "or choose another --out"
+                ) from None
+            if os.name != "nt":  # Windows renames no folder that has an open file.
+                self._held = os.open(self.path, os.O_RDONLY)
+                stack.callback(os.close, self._held)
+                stack.callback(setattr, self, "_held", None)
             yield
-        finally:
-            lock.release()
 
     def load(self) -> RunState | None:
-        if not self.state.exists():
-            return None
-        return RunState.from_bytes(FORMAT.read(self.state), self.state)
+        file = self.path / STATE
+        return RunState.from_bytes(FORMAT.read(file), file) if file.exists() else None
 
     def roll_back_to(self, state: RunState) -> None:
-        """Remove what was written after the state was saved."""
-        for folder in (self.path, self.snapshots):
-            for partial in folder.glob(f".*{PARTIAL_SUFFIX}"):
-                partial.unlink()
-        for events in self.path.glob(EVENT_FILES):
-            if events.name not in state.event_sizes:
-                events.unlink()
-            elif events.stat().st_size > state.event_sizes[events.name]:
-                os.truncate(events, state.event_sizes[events.name])
+        """Remove what this run wrote after the state was saved, and nothing else."""
+        path = self.path
+        for file in (*path.glob(".*"), *path.glob("snapshots/.*")):
+            if re.fullmatch(rf"\.({_OWN})\.[0-9]+{re.escape(PARTIAL_SUFFIX)}", file.name):
+                file.unlink()
+        if METRICS not in state.event_sizes:  # So far the run has written neither of these.
+            for file in filter(Path.exists, (path / METRICS, path / RESULT)):
+                kept = next(p for p in numbered(file) if not p.exists())
+                warnings.warn(f"{file} is not this run's, and is now {kept.name}", stacklevel=2)
+                file.rename(kept)
+            state.event_sizes[METRICS] = 0
+        for log in self._logs(state):
+            if log.stat().st_size > state.event_sizes[log.name]:
+                os.truncate(log, state.event_sizes[log.name])
+
+    def _logs(self, state: RunState) -> list[Path]:
+        files = (*self.path.glob("events.out.tfevents.*.kortti"), *self.path.glob(METRICS))
+        return [file for file in files if file.name in state.event_sizes]
+
+    def write(self, name: str, data: bytes) -> None:
+        path = self.path
+        try:
+            write_atomically(path / name, data)
+        except FileNotFoundError:
+            if self.path == path:
+                raise
+            self.write(name, data)  # The folder was renamed in mid-write.
 
     def save(self, state: RunState) -> None:
-        config = state.config
-        state.event_sizes = {file.name: file.stat().st_size for file in self.path.glob(EVENT_FILES)}
-        write_atomically(self.state, state.to_bytes())
-        write_atomically(self.config, to_toml(config).encode())
-        write_atomically(self.latest, state.latest.checkpoint(config).to_bytes())
-        best = state.best.checkpoint(config, selection_score=state.best_score)
-        write_atomically(self.best, best.to_bytes())
+        state.event_sizes |= {log.name: log.stat().st_size for log in self._logs(state)}
+        self.write(STATE, state.to_bytes())
+        self.write(RESOLVED_CONFIG, to_toml(state.config).encode())
+        self.write(LATEST, state.checkpoint(state.latest).to_bytes())
+        self.write(BEST, state.checkpoint(state.best, selection_score=state.best_score).to_bytes())
 
-        self.snapshots.mkdir(exist_ok=True)
-        pool = {self.snapshots / f"{s.decisions:015}.safetensors": s for s in state.pool}
-        for path in set(self.snapshots.glob("[0-9]" * 15 + ".safetensors")) - pool.keys():
-            path.unlink()
-        for path, snapshot in pool.items():
-            if not path.exists():
-                write_atomically(path, snapshot.checkpoint(config).to_bytes())
+        (self.path / "snapshots").mkdir(exist_ok=True)
+        pool = {snapshot.file_name: snapshot for snapshot in state.pool}
+        present = {file.name for file in (self.path / "snapshots").iterdir()}
+        for name in present & set(state.retired_snapshots) - pool.keys():
+            (self.path / "snapshots" / name).unlink()
+        state.retired_snapshots.clear()
+        for name in pool.keys() - present:
+            self.write(f"snapshots/{name}", state.checkpoint(pool[name]).to_bytes())
+
+
+def _location(folder: int) -> Path:
+    """The present path of an open folder, as Linux or macOS tells it."""
+    import fcntl
+
+    with suppress(OSError):
+        if request := getattr(fcntl, "F_GETPATH", None):
+            return Path(os.fsdecode(fcntl.fcntl(folder, request, bytes(1024)).rstrip(b"\0")))
+        return Path(f"/proc/self/fd/{folder}").readlink()
+    return Path(os.devnull)

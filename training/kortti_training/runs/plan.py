@@ -1,146 +1,160 @@
-"""From a config, flags and perhaps an earlier run, to the state that training starts from.
+"""From a config, flags and perhaps an earlier run, to the state that training starts from."""
 
-Whatever can be wrong with the user's input is found here, before any folder is made.
-"""
-
-import dataclasses
 import json
-import math
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import warnings
 from pathlib import Path
 from typing import Any
 
 from kortti.core.errors import KorttiError
+from kortti.core.history import view_type
 from kortti.core.memory import require_memory
-from kortti.policies.architecture import Shape
-from kortti.policies.loading import load_policy
+from kortti.policies.architecture import Shape, architecture_for
 from kortti.policies.network import NetworkPolicy
-from kortti_training.config.keys import Config
+from kortti.policies.own_network import OwnNetwork, OwnShape, class_for, network_class
+from kortti_training.config.explain import all_keys
 from kortti_training.config.files import (
+    BUDGETS,
+    Request,
     Settings,
-    find_config,
+    code_in,
     flattened,
     overridden,
-    read_settings,
     settings_of,
     validated,
-    with_absolute_paths,
 )
-from kortti_training.ppo.model import initial_weights
-from kortti_training.ppo.pool import thinned
-from kortti_training.runs.folder import RunFolder
+from kortti_training.config.keys import Config
+from kortti_training.ppo.models import initial_weights, weights_of
 from kortti_training.runs.state import RunState, Snapshot
-from kortti_training.seeds import Purpose, generator
+from kortti_training.seeds import Purpose, derived_seed, generator
 
-_FIXED_FOR_A_RUN = ("game", "players", "rules", "seed", "network")
-# Generous estimates: a decision's stored view, and its activations for each unit of width.
-_DECISIONS_A_DEAL, _BYTES_A_DECISION, _BYTES_A_UNIT = 50, 1000, 200
+# Generous estimates: what is stored of a decision, and its activations for each unit of width.
+_DECISIONS_A_DEAL, _BYTES_A_DECISION, _BYTES_A_UNIT = 50, 400, 200
 # A save holds each weight three times. Beside the pool are latest, best and Adam's two moments.
-_BYTES_A_WEIGHT, _OTHER_COPIES = 12, 4
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the user asked for."""
-
-    path: Path
-    file_settings: Settings
-    changes: Settings
-    more_opponents: list[str]
-
-    @staticmethod
-    def read(
-        source: str | os.PathLike[str], changes: Mapping[str, Any], opponents: Sequence[Any]
-    ) -> "Request":
-        path, key = find_config(source), "opponents.specs"
-        if isinstance(opponents, str | os.PathLike):
-            opponents = [opponents]
-        return Request(
-            path,
-            read_settings(path),
-            with_absolute_paths(flattened(changes), Path()),
-            with_absolute_paths({key: list(opponents)}, Path())[key],
-        )
-
-    def config(self, base: Settings | None = None) -> Config:
-        settings = overridden(self.file_settings if base is None else base, self.changes)
-        config = validated(settings, self.path)
-        specs = config.opponents.specs
-        added = [spec for spec in self.more_opponents if spec not in specs]
-        return validated(settings | {"opponents.specs": specs + added}, self.path)
+_COPIES_IN_A_SAVE, _OTHER_SNAPSHOTS = 3, 4
 
 
 def new_run(request: Request) -> RunState:
     config = request.config()
-    game = config.played_game()
-    if config.start_from is None:
-        _check(config)
-        random = generator(config.seed, Purpose.WEIGHTS)
-        weights = initial_weights(game, config.network.shape, random)
-    else:
-        start = load_policy(config.start_from, game)
+    shape: Shape | OwnShape
+    game, network = config.played_game(), config.network
+    if config.start_from is not None:
+        start = config.load_policy(config.start_from)
         if not isinstance(start, NetworkPolicy):
             raise KorttiError(f"start_from must be a checkpoint, not {config.start_from!r}")
-        config = _with_shape(config, start.checkpoint.shape)
-        _check(config)
-        weights = start.checkpoint.weights
-    return RunState(config, _storable(request.file_settings), Snapshot(weights), Snapshot(weights))
-
-
-def resumed_run(request: Request, state: RunState, folder: RunFolder) -> RunState:
-    """The run's own settings hold, but for flags and for what was edited in the config file."""
-    stored = settings_of(state.config)
-    if folder.config.exists() and request.path.samefile(folder.config):
-        config = request.config()
+        shape, weights = start.checkpoint.shape, start.checkpoint.weights
+        config = _with_network_of(shape, config, request)
+    elif network.is_own:
+        seed = derived_seed(config.seed, Purpose.WEIGHTS)
+        own = OwnNetwork(network_class(network.kind), game, network.options, seed=seed)
+        shape, weights = own.shape, weights_of(own.module)
     else:
-        now, then = _storable(request.file_settings), state.file_settings
-        edited = {key: value for key, value in now.items() if then.get(key) != value}
-        kept = {key: value for key, value in stored.items() if key in now or key not in then}
-        config = request.config(overridden(kept, edited))
-        state.file_settings = now
-    if state.config.start_from:  # As at the start, so that the same command resumes the run.
-        config = _with_shape(config, state.config.network.shape)
-    for name in _FIXED_FOR_A_RUN:
-        old, new = (c.model_dump()[name] for c in (state.config, config))
-        if old != new:
+        shape = _shape_of(config)
+        weights = initial_weights(game, shape, generator(config.seed, Purpose.WEIGHTS))
+    first = Snapshot(weights)
+    return _checked(
+        RunState(config, shape, _storable(request.file_settings), first, first), request
+    )
+
+
+def resumed_run(request: Request, state: RunState, folder: Path) -> RunState:
+    """The run's own settings hold, but for flags and for what was edited in the config file."""
+    old, stored, now = state.config, settings_of(state.config), _storable(request.file_settings)
+    is_its_own = request.run_folder is not None and request.run_folder.samefile(folder)
+    then = stored if is_its_own else state.file_settings
+    defaults = {key: field.default for key, field in all_keys()}
+    gone = [k for k in then.keys() & stored.keys() - now.keys() if stored[k] != defaults.get(k)]
+    if request.path and (gone := sorted(set(gone) - {*BUDGETS, *request.changes})):
+        names = ", ".join(gone[:4]) + " and more" * (len(gone) > 4)
+        warnings.warn(f"{request.path} no longer sets {names}: the run keeps its own", stacklevel=2)
+    config = request.config(overridden(stored, {k: v for k, v in now.items() if then.get(k) != v}))
+
+    named = code_in(request.file_settings) | code_in(request.changes) | {*request.more_opponents}
+    for spec in sorted(code_in(settings_of(config)) - named):
+        raise KorttiError(
+            f"the run in {folder} uses the code {spec}, and a stored file never imports code: "
+            f"repeat the flag that named it, or name the run's config.toml in place of CONFIG"
+        )
+    if old.start_from:  # As at the start, so that the same command resumes the run.
+        config = _with_network_of(state.shape, config, request)
+    fixed = ("game", "players", "rules", "seed", "start_from")
+    values = {name: (getattr(old, name), getattr(config, name)) for name in fixed}
+    if values["game"][0] == values["game"][1] and not old.start_from:
+        values["network"] = (state.shape, _shape_of(config))
+    for name, (was, wanted) in values.items():
+        if was != wanted:
             raise KorttiError(
-                f"the run in {folder.path} has {name} = {old}, which --resume cannot change to "
-                f"{new}; to build on it, begin a new run with --start-from {folder.latest}"
+                f"the run in {folder} has {name} = {was}, which --resume cannot change to "
+                f"{wanted}; to build on it, begin a new run with --start-from {folder}"
             )
-    _check(config)
-    yardsticks = {(c.evaluation.against, c.evaluation.games) for c in (state.config, config)}
-    if len(yardsticks) > 1:
-        state.best_score = None
-    if config.ppo.player_weights != state.config.ppo.player_weights:
+    yardstick = ("against", "games", "seed")
+    if any(getattr(old.evaluation, key) != getattr(config.evaluation, key) for key in yardstick):
+        state.best_score, state.evaluation_due = None, True
+    if config.ppo.player_weights != old.ppo.player_weights:
         state.tables, state.table_split = {}, []
-    state.config, state.pool = config, thinned(state.pool, config.opponents.pool_size)
-    return state
+    state.config, state.file_settings = config, state.file_settings if is_its_own else now
+    state.set_pool(state.pool)
+    return _checked(state, request)
 
 
-def _with_shape(config: Config, shape: Shape) -> Config:
-    network = flattened({"network": {"width": shape.width, "depth": shape.depth}})
-    return validated(settings_of(config) | network, config.start_from)
+def _shape_of(config: Config) -> Shape | OwnShape:
+    network, game = config.network, config.played_game()
+    if network.is_own:
+        return OwnNetwork(network_class(network.kind), game, network.options).shape
+    return Shape(network.width, network.depth, architecture_for(network.kind, game))
+
+
+def _with_network_of(shape: Shape | OwnShape, config: Config, request: Request) -> Config:
+    """A run that starts from a checkpoint has its network, whatever the config says."""
+    keys: dict[str, Any]
+    if isinstance(shape, OwnShape):
+        specs = config.network_classes
+        kind = class_for(shape, specs, config.start_from)
+        keys = {
+            "kind": next(s for s in specs if network_class(s) is kind),
+            "options": shape.options,
+        }
+    else:
+        keys = {"kind": shape.kind, "width": shape.width, "depth": shape.depth}
+    others = {k: v for k, v in settings_of(config).items() if not k.startswith("network.")}
+    actual = settings_of(config := validated(others | flattened({"network": keys})))
+    for key, value in request.changes.items():
+        if key.startswith("network.") and actual.get(key) != value:
+            warnings.warn(f"{key} is ignored: the network is that of start_from", stacklevel=2)
+    return config
 
 
 def _storable(settings: Settings) -> Settings:
     return json.loads(json.dumps(settings, default=str))
 
 
-def _check(config: Config) -> None:
-    for spec in (*config.opponents.specs, config.evaluation.against):
-        for rules in config.table_rules():
-            load_policy(spec, config.played_game(), rules=rules)
-    ppo, network = config.ppo, config.network
-    activations = _BYTES_A_UNIT * network.width * (network.depth + 1) // ppo.minibatches
+def _checked(state: RunState, request: Request) -> RunState:
+    config, game = state.config, state.config.played_game()
+    ppo, network, pool_size = config.ppo, config.network, config.opponents.pool_size
+    opened = [
+        config.load_policy(spec, rules)
+        for spec in (*config.opponents.specs, config.evaluation.against)
+        for rules in config.table_rules()
+    ]
+    shapes = (getattr(p, "source", p) for p in opened)
+    needed = [state.shape, *(p.checkpoint.shape for p in shapes if isinstance(p, NetworkPolicy))]
+    for spec in config.opponents.networks:
+        if network_class(spec).__name__ not in [getattr(shape, "name", "") for shape in needed]:
+            raise KorttiError(
+                f"no checkpoint of this run needs the class {spec}; to train it, "
+                f"give --set network.kind={spec}"
+            )
+    if network.is_own and request.changes.keys() & {"network.width", "network.depth"}:
+        warnings.warn("your own network takes network.options, not a width or depth", stacklevel=2)
+    history = state.shape.reading(game).history
+    stored = _BYTES_A_DECISION + 2 * view_type(game, history).itemsize
+    activations = _BYTES_A_UNIT * network.width * (network.depth + 1 + history) // ppo.minibatches
     require_memory(
-        ppo.tables * _DECISIONS_A_DEAL * (_BYTES_A_DECISION + activations),
+        ppo.tables * _DECISIONS_A_DEAL * (stored + activations),
         f"ppo.tables = {ppo.tables} in {ppo.minibatches} minibatches of this network",
     )
-    weights = sum(map(math.prod, network.shape.of_game(config.played_game()).values()))
-    pool_size = config.opponents.pool_size
+    snapshot = sum(tensor.nbytes for tensor in state.latest.weights.values())
     require_memory(
-        weights * _BYTES_A_WEIGHT * (pool_size + _OTHER_COPIES),
+        snapshot * _COPIES_IN_A_SAVE * (pool_size + _OTHER_SNAPSHOTS),
         f"opponents.pool_size = {pool_size} snapshots of this network",
     )
+    return state

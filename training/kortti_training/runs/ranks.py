@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -14,7 +15,10 @@ from torch import Tensor
 
 from kortti.core.compiled import Array
 from kortti.core.errors import KorttiError
+from kortti_training.ppo.threads import waiting_time
 from kortti_training.runs.errors import TrainingError
+
+T = TypeVar("T")
 
 _MEETING_SECONDS = 300
 _PLACE = ("RANK", "WORLD_SIZE", "LOCAL_RANK")
@@ -30,18 +34,21 @@ def _number(variable: str) -> int:
 @contextmanager
 def _contact() -> Iterator[None]:
     try:
-        yield
+        with waiting_time:
+            yield
     except RuntimeError as error:
         # Gloo puts its own source line before the reason, and general advice after it.
         reason = re.sub(r"^\[\S+\] |\. .*|\n.*", "", str(error), flags=re.DOTALL)
         raise TrainingError(f"lost contact with another rank ({reason})") from None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Ranks:
     rank: int = 0
     count: int = 1
     local_rank: int = 0
+    _group: "dist.ProcessGroup | None" = None
+    _has_nccl: bool = False
 
     @staticmethod
     def from_environment() -> "Ranks":
@@ -72,49 +79,68 @@ class Ranks:
         finally:
             dist.destroy_process_group()
 
-    def team(self, device: torch.device, timeout_seconds: float) -> "Team":
-        """The group for training, whose timeout can be short because all have compiled by now."""
+    def begin_training(self, device: torch.device, timeout_seconds: float) -> None:
+        """From here on the timeout can be short, because all have compiled."""
         if self.count == 1:
-            return Team(self, None)
-        if device.type == "cuda":
+            return
+        # NCCL refuses ranks that share a GPU, and some builds of PyTorch lack it.
+        has_own_gpu = device.type == "cuda" and device.index == self.local_rank
+        self._has_nccl = bool(
+            self.gather(np.array([has_own_gpu and dist.is_nccl_available()])).all()
+        )
+        if self._has_nccl:
             torch.cuda.set_device(device)
-        backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
+        backend = "cpu:gloo,cuda:nccl" if self._has_nccl else "gloo"
         with _contact():
-            dist.barrier()
-            timeout = timedelta(seconds=timeout_seconds)
-            return Team(self, dist.new_group(timeout=timeout, backend=backend))
+            self._group = dist.new_group(
+                timeout=timedelta(seconds=timeout_seconds), backend=backend
+            )
 
-    def broadcast(self, data: bytes) -> bytes:
-        """The writing rank's data."""
+    def mean(self, tensor: Tensor) -> Tensor:
         if self.count == 1:
-            return data
-        with _contact():
-            length = torch.tensor([len(data)])
-            dist.broadcast(length, 0)
-            buffer = bytearray(data if self.writes else int(length))
-            if buffer:
-                dist.broadcast(torch.frombuffer(buffer, dtype=torch.uint8), 0)
-        return bytes(buffer)
-
-
-@dataclass(frozen=True)
-class Team:
-    ranks: Ranks
-    group: "dist.ProcessGroup | None"
-
-    def sum(self, tensor: Tensor) -> Tensor:
-        if self.group is None:
             return tensor
-        shared = tensor.cpu() if tensor.device.type == "mps" else tensor
+        shared = tensor if self._has_nccl else tensor.cpu()
         with _contact():
-            dist.all_reduce(shared, group=self.group)
-        return shared.to(tensor.device)
+            dist.all_reduce(shared, group=self._group)
+        return shared.to(tensor.device) / self.count
+
+    def writers(self, tensor: Tensor) -> Tensor:
+        """The writing rank's tensor, on the CPU unless this rank is alone."""
+        if self.count > 1:
+            with _contact():
+                dist.broadcast(tensor := tensor.cpu().contiguous(), 0, group=self._group)
+        return tensor
 
     def gather(self, array: Array) -> Array:
         """Arrays of one shape from every rank, stacked."""
-        if self.group is None:
+        if self.count == 1:
             return array[None]
-        parts = [torch.from_numpy(np.empty_like(array)) for _ in range(self.ranks.count)]
+        parts = [torch.from_numpy(np.empty_like(array)) for _ in range(self.count)]
         with _contact():
-            dist.all_gather(parts, torch.from_numpy(array), group=self.group)
+            dist.all_gather(parts, torch.from_numpy(array), group=self._group)
         return torch.stack(parts).numpy()
+
+    def first_bytes(self, data: bytes) -> bytes:
+        """The data of the first rank that has any."""
+        lengths = self.gather(np.array([len(data)]))[:, 0]
+        if self.count == 1 or not lengths.any():
+            return data
+        source = int(lengths.nonzero()[0][0])
+        buffer = bytearray(data if self.rank == source else int(lengths[source]))
+        with _contact():
+            dist.broadcast(torch.frombuffer(buffer, dtype=torch.uint8), source, group=self._group)
+        return bytes(buffer)
+
+    def first_of(self, text: str) -> str:
+        return os.fsdecode(self.first_bytes(os.fsencode(text)))
+
+    def together(self, step: Callable[[], T]) -> T:
+        """Take a step on every rank. A refusal on any is a refusal on all."""
+        try:
+            result = step()
+        except (KorttiError, OSError) as error:
+            self.first_of(str(error))
+            raise
+        if refusal := self.first_of(""):
+            raise KorttiError(refusal)
+        return result

@@ -1,17 +1,35 @@
-"""What the writing rank does beside training: evaluate, log and show progress."""
+"""What the writing rank does beside training: score the network, log, and show progress."""
 
+import csv
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
-from kortti_training.evaluation.board import Board
+import numpy as np
+
+from kortti.core.errors import printable
+from kortti.core.options import Rules
+from kortti.policies.base import Policy
+from kortti.policies.loading import split_spec
 from kortti_training.config.files import to_toml
-from kortti_training.runs.examiner import Examiner
-from kortti_training.ppo.learner import Learner
-from kortti_training.ppo.model import FrozenModel
-from kortti_training.ppo.stopwatch import network_time, waiting_time
+from kortti_training.config.keys import Config
+from kortti_training.evaluation.board import Board
+from kortti_training.evaluation.match import Progress, play_match
+from kortti_training.evaluation.score import Score
+from kortti_training.ppo.threads import network_time, waiting_time
+from kortti_training.runs.results import METRICS, METRICS_COLUMNS
+from kortti_training.runs.state import RunState
+from kortti_training.runs.training import Training
+from kortti_training.seeds import Purpose, derived_seed
 
 _POINTS_ON_A_CURVE = 500
+_BOTS = ("tips", "random")
+_FEWER_GAMES = 8
+
+Scores = dict[int, Score]
+"""By player count."""
 
 
 @dataclass(frozen=True)
@@ -26,69 +44,161 @@ class Status:
     score: float | None
 
 
-def _crossed(before: float, after: float, marks: int) -> bool:
+def crossed(before: float, after: float, marks: int) -> bool:
     return int(after * marks) > int(before * marks)
 
 
-class Reporter:
-    def __init__(self, learner: Learner, board: Board, show: Callable[[Status], None]) -> None:
-        self._learner, self._state = learner, learner.state
-        self._board, self._show = board, show
-        self.examiner = Examiner(learner.config)
-        self._score = self._state.best_score
+def _name(spec: str) -> str:
+    path, rest = split_spec(spec)
+    if path is None:
+        return rest
+    file = Path(path)  # Two curves must not share a tag.
+    return printable(file.name if file.stem in _BOTS else file.stem) + rest
 
-    def begin(self) -> None:
-        """Log the config, and give the best checkpoint a score if it has none."""
-        state, step = self._state, self._state.latest.decisions
-        if not state.iteration:
-            self._board.text("config", to_toml(state.config), step)
-        if state.best_score is None and state.iteration:
-            state.best_score = self.examiner.selection_score(self._learner.frozen(state.best))
-        elif state.best_score is None:
-            self._evaluate()
+
+def _mean(scores: Scores) -> float:
+    return float(np.mean([score.mean for score in scores.values()]))
+
+
+class Examiner:
+    def __init__(self, config: Config) -> None:
+        self._config, self._game = config, config.played_game()
+        bots = _BOTS if self._game.tips else _BOTS[1:]
+        self.opponents = {s: config.load_policy(s) for s in (config.evaluation.against, *bots)}
+
+    def selection_scores(self, policy: Policy, spec: str) -> Scores:
+        """On deals that are the same every time."""
+        settings, tables = self._config.evaluation, self._config.table_rules()
+        share = len(tables) * (1 if spec == settings.against else _FEWER_GAMES)
+        games = max(settings.games // share, 1)
+        return {
+            r.num_players: self._match(policy, spec, r, games, Purpose.SELECTION) for r in tables
+        }
+
+    def final_scores(self, policy: Policy, progress: Progress) -> Scores:
+        """On the deals of `kortti eval` with the same seed."""
+        settings, tables = self._config.evaluation, self._config.table_rules()
+        scores: Scores = {}
+
+        def report(done: int, total: int) -> None:
+            progress(len(scores) * total + done, len(tables) * total)
+
+        for rules in tables:
+            scores[rules.num_players] = self._match(
+                policy, settings.against, rules, settings.final_games, Purpose.REPORTING, report
+            )
+        return scores
+
+    def _match(
+        self,
+        policy: Policy,
+        spec: str,
+        rules: Rules,
+        games: int,
+        purpose: Purpose,
+        progress: Progress | None = None,
+    ) -> Score:
+        opponent, seed = self.opponents[spec], self._config.evaluation.seed
+        seed = self._config.seed if seed is None else seed
+        opponent.reseed(derived_seed(seed, Purpose.POLICY, 1))
+        how: dict[str, Any] = {"seed": seed, "purpose": purpose, "progress": progress}
+        return play_match(self._game, rules, policy, opponent, games=games, **how)
+
+
+class Log(Board):
+    """A board whose numbers also go into `metrics.csv`."""
+
+    def __init__(self, folder: Path, state: RunState) -> None:
+        super().__init__(
+            folder, state.latest.decisions + (not state.evaluation_due or state.iteration > 0)
+        )
+        self._state = state
+        self._file = (folder / METRICS).open("a", 1, "utf-8", "backslashreplace", newline="")
+        if not self._file.tell():
+            csv.writer(self._file).writerow(METRICS_COLUMNS)
+
+    def scalars(self, values: dict[str, float], step: int) -> None:
+        """Every name starts with its group, so no cell can be read as a formula."""
+        super().scalars(values, step)
+        seconds = round(self._state.latest.seconds, 3)
+        rows = ((step, seconds, printable(name), f"{value:.7g}") for name, value in values.items())
+        csv.writer(self._file).writerows(rows)
+
+    def close(self) -> None:
+        with self._file:
+            super().close()
+
+
+class Reporter:
+    def __init__(
+        self, training: Training, examiner: Examiner, log: Log, show: Callable[[Status], None]
+    ) -> None:
+        self._training, self._state, self._examiner = training, training.state, examiner
+        self._log, self._show, self._score = log, show, training.state.best_score
+        self.restart_clock()
+
+    def restart_clock(self) -> None:
         self._started = self._logged = self._meters()
 
-    def after_iteration(self, before: float, progress: float, measures: dict[str, float]) -> None:
-        state = self._state
-        if _crossed(before, progress, state.config.evaluation.times):
-            self._evaluate()
-        now = self._meters()
-        if _crossed(before, progress, _POINTS_ON_A_CURVE):
-            seconds, decisions, network, waiting = (
-                a - b for a, b in zip(now, self._logged, strict=True)
-            )
+    def examine(self, is_last: bool) -> Callable[[], None]:
+        """Play the matches that are due. This can be abandoned, until what it returns is called."""
+        state, config, examiner = self._state, self._state.config, self._examiner
+        best, best_score, against = state.best, state.best_score, config.evaluation.against
+        self._training.seed_torch(1)
+        if best_score is None and best.decisions < state.latest.decisions:  # A new yardstick.
+            best_score = _mean(examiner.selection_scores(self._training.player(best), against))
+        policy = self._training.player(state.latest)
+        scores = {spec: examiner.selection_scores(policy, spec) for spec in examiner.opponents}
+        if best_score is None or _mean(scores[against]) >= best_score:
+            best, best_score = state.latest, _mean(scores[against])
+        gif = None
+        if is_last and config.evaluation.sample_game:
+            from kortti.records import sample_gif
+
+            tables, policy = config.table_rules(), self._training.player(best)
+            gif = sample_gif(policy.game, tables[len(tables) // 2], policy, config.seed)
+
+        def keep() -> None:
+            step, self._score = state.latest.decisions, _mean(scores[against])
+            if not state.iteration:
+                self._log.text("config", to_toml(config), step)
+            for spec, by_count in scores.items():
+                self._log_scores(f"vs_{_name(spec)}", by_count, step)
+            if gif:
+                self._log.encoded_image("sample_game", gif, step)
+            state.best, state.best_score, state.evaluation_due = best, best_score, False
+
+        return keep
+
+    def _log_scores(self, tag: str, scores: Scores, step: int) -> None:
+        if len(scores) == 1:
+            self._log.score(tag, next(iter(scores.values())), step)
+        else:
+            by_count = {f"score_by_players/{tag}/{n}": score.mean for n, score in scores.items()}
+            self._log.scalars({f"score/{tag}": _mean(scores)} | by_count, step)
+
+    def log(self, before: float, measures: dict[str, float]) -> None:
+        state, now = self._state, self._meters()
+        if crossed(before, state.budget_spent(), _POINTS_ON_A_CURVE):
+            seconds, decisions, network, waiting = np.subtract(now, self._logged)
             values = {f"ppo/{name}": value for name, value in measures.items()} | {
                 "speed/decisions_per_second": decisions / seconds,
                 "speed/share_in_network": network / seconds,
                 "speed/share_waiting": waiting / seconds,
                 "speed/minutes": state.latest.seconds / 60,
             }
-            self._board.scalars(values, state.latest.decisions)
+            self._log.scalars(values, state.latest.decisions)
             self._logged = now
+
+    def show(self) -> None:
+        config, latest, now = self._state.config, self._state.latest, self._meters()
         speed = (now[1] - self._started[1]) / (now[0] - self._started[0])
-        if state.config.decisions:
-            left = (state.config.decisions - state.latest.decisions) / max(speed, 1)
+        if config.decisions:
+            left = (config.decisions - latest.decisions) / max(speed, 1)
         else:
-            left = 60 * (state.config.minutes or 0) - state.latest.seconds
-        opponent = self.examiner.opponent_name
-        self._show(
-            Status(progress, state.latest.decisions, speed, max(left, 0), opponent, self._score)
-        )
-
-    def log_sample_game(self) -> None:
-        from kortti.records import sample_gif
-
-        config, policy = self._state.config, self._learner.frozen(self._state.best)
-        tables = config.table_rules()
-        gif = sample_gif(policy.game, tables[len(tables) // 2], policy, config.seed)
-        self._board.encoded_image("sample_game", gif, self._state.latest.decisions)
-
-    def _evaluate(self) -> None:
-        state = self._state
-        policy = FrozenModel(self._learner.model)
-        self._score = self.examiner.examine(policy, self._board, state.latest.decisions)
-        if state.best_score is None or self._score >= state.best_score:
-            state.best, state.best_score = state.latest, self._score
+            left = 60 * (config.minutes or 0) - latest.seconds
+        progress, opponent = self._state.budget_spent(), _name(config.evaluation.against)
+        self._show(Status(progress, latest.decisions, speed, max(left, 0), opponent, self._score))
 
     def _meters(self) -> tuple[float, float, float, float]:
         decisions = self._state.latest.decisions

@@ -1,31 +1,59 @@
-"""Turning Ctrl-C and SIGTERM into a request to save and stop."""
+"""Turning Ctrl-C, SIGTERM and a lost terminal into a request to save and stop."""
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any, Self
+
+_STOPS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
 
 
-@contextmanager
-def caught_signals() -> Iterator[list[int]]:
-    """A list that collects the numbers of the signals that arrive.
+class Abandoned(BaseException):
+    """Raised into work that can be done again. No `except Exception` may catch it."""
 
-    A second Ctrl-C stops at once, since compiling or an evaluation can keep the first waiting.
-    """
-    caught: list[int] = []
 
-    def collect(number: int, _frame: object) -> None:
-        if number == signal.SIGINT and number in caught:
-            raise KeyboardInterrupt
-        caught.append(number)
+def abandon() -> None:
+    raise Abandoned
 
-    can_catch = threading.current_thread() is threading.main_thread()
-    previous = {
-        number: signal.signal(number, collect)
-        for number in ((signal.SIGINT, signal.SIGTERM) if can_catch else ())
-    }
-    try:
-        yield caught
-    finally:
-        for number, handler in previous.items():
+
+class Signals:
+    """Notes the first signal. A second Ctrl-C stops at once."""
+
+    def __init__(self) -> None:
+        self.caught = 0
+        self._react: Callable[[], None] | None = None
+        self._previous: dict[int, Any] = {}
+
+    def __enter__(self) -> Self:
+        if threading.current_thread() is threading.main_thread():
+            for number in _STOPS:
+                if (
+                    number != getattr(signal, "SIGHUP", 0)
+                    or signal.getsignal(number) != signal.SIG_IGN
+                ):
+                    self._previous[number] = signal.signal(number, self._catch)  # Not under nohup.
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        for number, handler in self._previous.items():
             signal.signal(number, signal.SIG_DFL if handler is None else handler)
+
+    @contextmanager
+    def reacting(self, react: Callable[[], None]) -> Iterator[None]:
+        """Within the block, a signal calls `react` without delay, also one that came earlier."""
+        try:
+            self._react = react
+            if self.caught:
+                react()
+            yield
+        finally:
+            self._react = None
+
+    def _catch(self, number: int, _frame: object) -> None:
+        if not self.caught:
+            self.caught = number
+            if self._react:
+                self._react()
+        elif number == signal.SIGINT:
+            raise KeyboardInterrupt

@@ -3,19 +3,22 @@
 No random generator is stored: each iteration derives its own from the seed and its number.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, Field, NonNegativeFloat, ValidationError
 
 from kortti.core.compiled import Array
-from kortti.policies.checkpoint import Checkpoint
+from kortti.core.errors import KorttiError
 from kortti.core.tensor_file import TensorFormat
+from kortti.policies.architecture import Shape
+from kortti.policies.checkpoint import Checkpoint, read_shape
+from kortti.policies.own_network import OwnShape
+from kortti_training.config.files import Settings, publishable, settings_of, validated
 from kortti_training.config.keys import Config
-from kortti_training.config.files import Settings, settings_of, validated
 
-FORMAT = TensorFormat("kortti run state", version=1, most_bytes=32 << 30)
+FORMAT = TensorFormat("kortti run state", version=2, most_bytes=32 << 30)
 
 Weights = dict[str, Array]
 
@@ -28,20 +31,15 @@ class Snapshot:
     decisions: int = 0
     seconds: float = 0.0
 
-    def checkpoint(self, config: Config, **facts: Any) -> Checkpoint:
-        training = {
-            "method": "masked PPO",
-            "decisions": self.decisions,
-            "seconds": round(self.seconds, 1),
-            "config": config.model_dump(mode="json", exclude_none=True),
-        }
-        game, shape = config.played_game(), config.network.shape
-        return Checkpoint(game, config.table_rules(), shape, self.weights, training | facts)
+    @property
+    def file_name(self) -> str:
+        return f"{self.decisions:015}.safetensors"
 
 
 @dataclass
 class RunState:
     config: Config
+    shape: Shape | OwnShape
     file_settings: Settings
     """What the config file said, so that a later edit to it can be told from a flag."""
     latest: Snapshot
@@ -57,7 +55,32 @@ class RunState:
     table_split: list[int] = field(default_factory=list)
     """The ranks, threads and tables a rank that they were made for."""
     event_sizes: dict[str, int] = field(default_factory=dict)
-    """How long each TensorBoard file was at this save."""
+    """How long each of the run's own logs was at this save."""
+    evaluation_due: bool = True
+    retired_snapshots: list[str] = field(default_factory=list)
+    """The files of those that have left the pool, until they are deleted."""
+
+    def budget_spent(self) -> float:
+        return self.config.budget_spent(self.latest.decisions, self.latest.seconds)
+
+    def set_pool(self, snapshots: list[Snapshot]) -> None:
+        """Keep as many as fit, with the newest, spread as evenly as can be over the run."""
+        kept = list(snapshots)
+        while len(kept) > self.config.opponents.pool_size:
+            moments = [0, *(snapshot.decisions for snapshot in kept)]
+            densest = min(range(len(kept) - 1), key=lambda i: moments[i + 2] - moments[i])
+            self.retired_snapshots.append(kept.pop(densest).file_name)
+        self.pool = kept
+
+    def checkpoint(self, snapshot: Snapshot, **facts: Any) -> Checkpoint:
+        training = {
+            "method": "masked PPO",
+            "decisions": snapshot.decisions,
+            "seconds": round(snapshot.seconds, 1),
+            "config": publishable(self.config),
+        }
+        game, tables = self.config.played_game(), self.config.table_rules()
+        return Checkpoint(game, tables, self.shape, snapshot.weights, training | facts)
 
     def to_bytes(self) -> bytes:
         snapshots = [self.latest, self.best, *self.pool]
@@ -66,6 +89,7 @@ class RunState:
         tensors = {f"{g}/{name}": t for g, group in groups.items() for name, t in group.items()}
         facts = {name: getattr(self, name) for name in _PLAIN_FACTS} | {
             "config": settings_of(self.config),
+            "network": asdict(self.shape),
             "snapshots": [[s.decisions, s.seconds] for s in snapshots],
         }
         return FORMAT.to_bytes(tensors, facts)
@@ -87,7 +111,14 @@ class RunState:
         )
         rest: dict[str, Any] = {name: getattr(facts, name) for name in _PLAIN_FACTS}
         rest |= {name: groups.get(name, {}) for name in _TENSOR_GROUPS}
-        state = cls(validated(facts.config, source), latest=latest, best=best, pool=pool, **rest)
+        try:
+            config = validated(facts.config)
+            sizes = config.network  # Version 1 has one architecture, and does not name it.
+            shape = read_shape(facts.network or asdict(Shape(sizes.width, sizes.depth)))
+        except (KorttiError, KeyError, TypeError, AttributeError) as error:
+            raise KorttiError(f"{source}: {error}") from None
+        rest["evaluation_due"] |= facts.best_score is None
+        state = cls(config, shape, latest=latest, best=best, pool=pool, **rest)
         if not state._networks_fit():
             raise FORMAT.damaged(source, "its tensors do not fit the network that it describes")
         if not state._tables_fit():  # Another version's engine: deal anew, as for other ranks.
@@ -95,7 +126,10 @@ class RunState:
         return state
 
     def _networks_fit(self) -> bool:
-        shapes = self.config.network.shape.of_game(self.config.played_game())
+        """A user's own class is checked when it is made."""
+        if isinstance(self.shape, OwnShape) or self.config.network.is_own:
+            return isinstance(self.shape, OwnShape) and self.config.network.is_own
+        shapes = self.shape.of_game(self.config.played_game())
         groups = [snapshot.weights for snapshot in (self.latest, self.best, *self.pool)]
         groups += [self.adam_mean, self.adam_square] if self.adam_steps else []
         expected = {name: (shape, np.dtype(np.float32)) for name, shape in shapes.items()}
@@ -106,8 +140,8 @@ class RunState:
             return False
         ranks, _, tables = self.table_split
         record = self.config.played_game().rules.TABLE
-        return _layout(self.tables) == {
-            name: ((ranks * tables, *record[name].shape), record[name].base)
+        return _layout(self.tables).items() >= {
+            (name, ((ranks * tables, *record[name].shape), record[name].base))
             for name in record.names
         }
 
@@ -128,7 +162,12 @@ class _Facts(BaseModel, allow_inf_nan=False):
     adam_steps: _Count
     table_split: list[_Count]
     event_sizes: dict[str, _Count]
+    network: dict[str, Any] | None = None
+    evaluation_due: bool = False
+    retired_snapshots: list[str] = []
 
 
 _TENSOR_GROUPS = ("adam_mean", "adam_square", "tables")
-_PLAIN_FACTS = tuple(name for name in _Facts.model_fields if name not in ("config", "snapshots"))
+_PLAIN_FACTS = tuple(
+    name for name in _Facts.model_fields if name not in ("config", "network", "snapshots")
+)

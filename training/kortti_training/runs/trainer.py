@@ -1,44 +1,30 @@
 """`train`: from a config to a finished run."""
 
+import json
 import os
+import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from kortti.core.errors import KorttiError
-from kortti.policies.checkpoint import Checkpoint
 from kortti.policies.network import NetworkPolicy
-from kortti_training.evaluation.score import Score
+from kortti_training.config.files import STATE, Request
+from kortti_training.evaluation.match import Progress
 from kortti_training.runs import plan
-from kortti_training.runs import loop as training_loop
-from kortti_training.config.keys import Config
-from kortti_training.runs.errors import TrainingError
-from kortti_training.runs.examiner import Examiner
-from kortti_training.ppo.model import Hardware
+from kortti_training.runs.errors import Interrupted, NotFinite, TrainingError
+from kortti_training.runs.folder import FolderLost, RunFolder, last_in_use, new_folder
+from kortti_training.runs.hardware import choose_hardware, usual_settings
+from kortti_training.runs.loop import train_until_done
 from kortti_training.runs.ranks import Ranks
-from kortti_training.runs.reporter import Status
-from kortti_training.runs.folder import RunFolder, default_folder
+from kortti_training.runs.reporter import Examiner, Log, Reporter, Status
+from kortti_training.runs.results import RESULT, Result
+from kortti_training.runs.signals import Abandoned, Signals, abandon
 from kortti_training.runs.state import RunState
-
-
-@dataclass(frozen=True)
-class Result:
-    folder: Path
-    config: Config
-    latest: Checkpoint
-    """This rank's network at the end."""
-    decisions: int
-    seconds: float
-    scores: dict[int, Score]
-    """Those of `best` on fresh deals, by player count. Empty on ranks that do not write."""
-
-    @property
-    def best(self) -> Path:
-        return RunFolder(self.folder).best
+from kortti_training.runs.training import Training
 
 
 def train(
@@ -49,71 +35,170 @@ def train(
     opponents: Sequence[str | os.PathLike[str]] = (),
     resume: bool = False,
     on_status: Callable[[Status], None] = lambda status: None,
+    on_match: Progress = lambda done, total: None,
 ) -> Result:
-    """Do what `kortti train` does. `settings` changes keys of the config, such as `ppo.epochs`."""
-    request = plan.Request.read(config, settings or {}, opponents)
-    folder = RunFolder(default_folder(request.path, resume) if out is None else Path(out))
-    ranks = Ranks.from_environment()
+    """Do what `kortti train` does. `settings` changes keys of the config, such as `ppo.epochs`.
+
+    `on_status` is called after every iteration, and `on_match` during the final match.
+    """
+    request = Request.read(config, settings, opponents, (out or config) if resume else None)
+    return run(request, out, resume, on_status, on_match)
+
+
+def run(
+    request: Request,
+    out: str | os.PathLike[str] | None,
+    resume: bool,
+    on_status: Callable[[Status], None],
+    on_match: Progress,
+) -> Result:
+    """What is wrong with the input, or with any rank, is found before anything is written."""
+    ranks, default = Ranks.from_environment(), Path("runs", request.name)
+    path = Path(out) if out is not None else None
+    if resume and path is None:
+        path = request.run_folder or last_in_use(default)
     with ExitStack() as stack:
-        stack.enter_context(_one_torch_thread())
+        stack.enter_context(usual_settings())
         stack.enter_context(ranks.joined())
-        # The writing rank may make its folder before another has looked for a free name.
-        folder = RunFolder(Path(os.fsdecode(ranks.broadcast(os.fsencode(folder.path)))))
-        state = _agreed_state(lambda: _open_run(request, folder, resume, ranks, stack), ranks)
-        hardware = Hardware.chosen(state.config.device, state.config.precision, ranks.local_rank)
-        try:
-            training_loop.run(state, folder, hardware, ranks, on_status)
-        except (TrainingError, OSError) as error:
-            cause = f"cannot write: {error}" if isinstance(error, OSError) else error
-            raise TrainingError(
-                f"{cause}; whatever was last saved in {folder.path} is intact, "
-                "and --resume goes on from there"
-            ) from error
-    best = NetworkPolicy(state.best.checkpoint(state.config), "best")
-    scores = Examiner(state.config).final_scores(best) if ranks.writes else {}
-    latest = state.latest
-    checkpoint = latest.checkpoint(state.config)
-    return Result(folder.path, state.config, checkpoint, latest.decisions, latest.seconds, scores)
+        folder = RunFolder(path or default)
+        is_stored = ranks.writes and resume and (folder.path / STATE).exists()
+
+        def planned() -> RunState:
+            if path is not None:
+                folder.check(resume)
+            if is_stored:
+                stack.enter_context(folder.held())
+            stored = folder.load() if is_stored else None
+            return (
+                plan.resumed_run(request, stored, folder.path) if stored else plan.new_run(request)
+            )
+
+        def prepared() -> tuple[Training, Examiner]:
+            training = Training(state, hardware, ranks, stack)
+            training.warm_up()
+            return training, Examiner(state.config)
+
+        def claimed() -> RunFolder:
+            if is_stored or not ranks.writes:
+                return folder
+            own = RunFolder(path or new_folder(default))
+            stack.enter_context(own.held())
+            own.check(resume=False)  # Another process may have come and gone meanwhile.
+            return own
+
+        state = _shared(ranks.together(lambda: planned() if ranks.writes else None), ranks)
+        config = state.config
+        hardware = choose_hardware(config.device, config.precision, config.network.is_own, ranks)
+        with _out_of_memory_as(KorttiError):
+            training, examiner = ranks.together(prepared)
+        folder = ranks.together(claimed)
+        if not ranks.writes:
+            folder = RunFolder(Path(ranks.first_of("")))
+        elif ranks.count > 1:
+            ranks.first_of(str(folder.path))
+        return _train_and_score(training, examiner, folder, ranks, on_status, on_match)
 
 
-def _open_run(
-    request: plan.Request, folder: RunFolder, resume: bool, ranks: Ranks, stack: ExitStack
-) -> RunState:
-    """Check everything, and only then make and lock the folder."""
-
-    def planned(stored: RunState | None) -> RunState:
-        state = plan.resumed_run(request, stored, folder) if stored else plan.new_run(request)
-        Hardware.chosen(state.config.device, state.config.precision, ranks.local_rank)
+def _shared(state: RunState | None, ranks: Ranks) -> RunState:
+    """The writing rank's state on every rank. The others need no folder."""
+    if state and ranks.count == 1:
         return state
-
-    folder.check(resume)
-    fresh = None if folder.state.exists() else planned(None)
-    stack.enter_context(folder.locked())
-    folder.check(resume)  # Another process may have come and gone before the lock was ours.
-    stored = folder.load()
-    return planned(stored) if stored or not fresh else fresh
+    data = ranks.first_bytes(state.to_bytes() if state else b"")
+    return state or RunState.from_bytes(data, "the writing rank's state")
 
 
-def _agreed_state(open_run: Callable[[], RunState], ranks: Ranks) -> RunState:
-    """The writing rank's state, or its refusal, on every rank. The others need no folder."""
-    if ranks.count == 1:
-        return open_run()
-    data, refusal = b"", ""
+def _train_and_score(
+    training: Training,
+    examiner: Examiner,
+    folder: RunFolder,
+    ranks: Ranks,
+    on_status: Callable[[Status], None],
+    on_match: Progress,
+) -> Result:
+    state, scores = training.state, {}
+
+    def save() -> None:
+        if ranks.writes:
+            folder.save(state)
+
+    with Signals() as signals:
+        with ExitStack() as stack:
+            stack.enter_context(_saved_whatever_happens(folder, state, save))
+            reporter = None
+            if ranks.writes:
+                folder.roll_back_to(state)
+                save()
+                if state.budget_spent() < 1:
+                    (folder.path / RESULT).unlink(missing_ok=True)
+                log = stack.enter_context(Log(folder.path, state))
+                state.event_sizes[log.path.name] = 0
+                save()  # Now the state knows the new log as its own.
+                reporter = Reporter(training, examiner, log, on_status)
+            stop = train_until_done(training, ranks, reporter, save, signals)
+        if ranks.writes and not stop:
+            best = NetworkPolicy(state.checkpoint(state.best), "best", state.config.network_classes)
+            training.seed_torch(2)
+            with suppress(Abandoned), signals.reacting(abandon):
+                scores = examiner.final_scores(best, on_match)
+    if stop := stop or signals.caught:
+        name = signal.Signals(stop).name
+        raise Interrupted(stop, f"stopped by {name}, and saved in {folder.path}")
+    latest = state.latest
+    spent = (latest.decisions, latest.seconds)
+    result = Result(
+        folder.path, state.config, state.checkpoint(latest), *spent, scores, state.best.decisions
+    )
     if ranks.writes:
-        try:
-            data = open_run().to_bytes()
-        except (KorttiError, OSError) as error:
-            refusal = str(error)
-    if refusal := ranks.broadcast(refusal.encode(errors="replace")).decode():
-        raise KorttiError(refusal)
-    return RunState.from_bytes(ranks.broadcast(data), "the writing rank's state")
+        folder.write(RESULT, json.dumps(result.to_dict(), indent=2).encode() + b"\n")
+    return result
 
 
 @contextmanager
-def _one_torch_thread() -> Iterator[None]:
-    previous = torch.get_num_threads()
-    torch.set_num_threads(1)
+def _out_of_memory_as(kind: type[Exception]) -> Iterator[None]:
     try:
         yield
-    finally:
-        torch.set_num_threads(previous)
+    except Exception as error:
+        if not isinstance(error.__cause__ or error, torch.cuda.OutOfMemoryError):
+            raise
+        raise kind(
+            "the GPU is out of memory: raise ppo.minibatches, lower ppo.tables or set device=cpu"
+        ) from error
+
+
+@contextmanager
+def _saved_whatever_happens(
+    folder: RunFolder, state: RunState, save: Callable[[], None]
+) -> Iterator[None]:
+    """Save the last whole iteration as the block ends, and add to any error how to go on."""
+    try:
+        try:
+            with _out_of_memory_as(TrainingError):
+                yield
+        except Exception:
+            save()
+            raise
+        save()
+    except FolderLost as error:
+        rescue = RunFolder(new_folder(Path("runs", "rescued")))
+        rescue.save(state)
+        raise TrainingError(
+            f"{error}, so the run has stopped and is saved in {rescue.path}"
+        ) from None
+    except NotFinite as error:
+        raise TrainingError(
+            f"{error}. The run is saved in {folder.path} as it was an iteration earlier, and would "
+            "fail in the same way unchanged: lower ppo.learning_rate with --set as you resume, "
+            "or mend your own loss, reward or network"
+        ) from None
+    except (TrainingError, KorttiError) as error:
+        error.args = (
+            f"{error}; the run is saved in {folder.path}, and --resume goes on from there",
+        )
+        raise
+    except OSError as error:
+        if isinstance(error, BrokenPipeError):  # The caller's own output. The run is saved.
+            raise
+        raise TrainingError(
+            f"cannot write: {error}; whatever was last saved in {folder.path} is intact, "
+            "and --resume goes on from there"
+        ) from error

@@ -1,0 +1,71 @@
+"""What `train` and `exploit` share: flags as settings, the process's set-up, and progress."""
+
+import ctypes
+import os
+import platform
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+from kortti.core.errors import printable
+from kortti_app.cli import shared
+from kortti_training.config.typed import parse_settings
+
+if TYPE_CHECKING:
+    from kortti_training.runs.reporter import Status
+
+_SECONDS_BETWEEN_LINES = 15
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+
+
+def settings_from(changes: list[str] | None, flags: dict[str, Any]) -> dict[str, Any]:
+    """Only what was typed, so that a resumed run keeps the rest. A flag goes before `--set`."""
+    settings = parse_settings(changes or [], "--set")
+    given = {key: value for key, value in flags.items() if value is not None}
+    for key in (key for key in given if settings.get(key, given[key]) != given[key]):
+        warnings.warn(f"--set {key} is ignored, since its own flag is given too", stacklevel=1)
+    return settings | given
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing tensors back to the system, only to fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_TRIM_THRESHOLD, 256 << 20)
+        libc.mallopt(_MMAP_THRESHOLD, 32 << 20)
+
+
+def _describe(status: "Status") -> str:
+    score = "" if status.score is None else f", {status.score:+z.2f} against {status.opponent}"
+    left = timedelta(seconds=round(status.seconds_left))
+    return f"{status.decisions_per_second:,.0f} decisions/s, {left} left{score}"
+
+
+@contextmanager
+def training_display() -> Iterator[dict[str, Any]]:
+    """`on_status` and `on_match`, which move a bar in a terminal, and add a line to a log."""
+    console = shared.console(stderr=True)
+    columns = (BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False))
+    printed_at = -float("inf")
+
+    def show(share: float, text: str, is_last: bool = False) -> None:
+        nonlocal printed_at
+        bar.update(task, total=1, completed=share, description=printable(text))
+        due = is_last or time.monotonic() - printed_at >= _SECONDS_BETWEEN_LINES
+        if due and not console.is_terminal:
+            console.print(f"{share:4.0%} {text}")
+            printed_at = time.monotonic()
+
+    # Ranks share a terminal, and only the first has progress to show.
+    hidden = not console.is_terminal or os.environ.get("RANK", "0") != "0"
+    with Progress(*columns, console=console, disable=hidden, refresh_per_second=2) as bar:
+        task = bar.add_task("getting ready (the first run compiles)", total=None)
+        yield {
+            "on_status": lambda now: show(now.progress, _describe(now), now.progress == 1),
+            "on_match": lambda done, total: show(done / total, "of the final match", done == total),
+        }

@@ -1,0 +1,146 @@
+"""PPO: an iteration collects one deal at every table, estimates advantages, updates and logs.
+
+Each thread has tables and experience of its own, and its gradients are averaged with the others'
+and with those of other ranks. PyTorch's own threads gain little on matrices this small.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kortti.core.compiled import Array, kernel
+from kortti_training.config.keys import Ppo
+from kortti_training.ppo.experience import Batch, Decisions, Measures
+from kortti_training.ppo.models import Model
+from kortti_training.ppo.rollout import Collector, Opponents
+from kortti_training.ppo.threads import Threads, network_time
+
+
+@dataclass
+class Learner:
+    model: Model
+    collectors: Sequence[Collector]
+    settings: Ppo
+    threads: Threads
+    loss: Callable[[Batch], Tensor]
+    reward: Callable[[Decisions], Array]
+
+    def iterate(
+        self,
+        progress: float,
+        opponents: Sequence[Opponents],
+        randoms: Sequence[np.random.Generator],
+        over_ranks: Callable[[Tensor], Tensor],
+    ) -> tuple[int, dict[str, float]]:
+        """Returns the decisions made, and what there is to log."""
+        model, ppo, each_thread = self.model, self.settings, self.threads.map
+        learning_rate = _between(ppo.learning_rate, ppo.final_learning_rate, progress)
+        entropy_weight = _between(ppo.entropy, ppo.final_entropy, progress)
+        logs = [Measures() for _ in self.collectors]
+
+        # Collect.
+        collect = partial(Collector.collect, learner=model.player())
+        experience = each_thread(collect, self.collectors, opponents, randoms)
+
+        # Estimate.
+        each_thread(self._estimate, experience, logs)
+
+        # Update.
+        gradient_of = partial(self._gradient, progress=progress, entropy_weight=entropy_weight)
+        for minibatches in zip(*map(self._minibatches, experience, randoms), strict=True):
+            gradients = each_thread(gradient_of, experience, minibatches, logs, randoms)
+            gradient = over_ranks(sum(gradients[1:], gradients[0]) / len(gradients))
+            norm = model.descend(gradient, learning_rate, ppo.max_gradient_norm)
+
+        # Log.
+        schedules = {"learning_rate": learning_rate, "entropy_weight": entropy_weight}
+        measures = logs[0].means() | schedules | {"gradient_norm": float(norm)}
+        return sum(map(len, experience)), measures
+
+    def _estimate(self, decisions: Decisions, log: Measures) -> None:
+        """Advantages are standardised for each expert. Returns stay in units of the stake."""
+        rewards, values = self.reward(decisions) / decisions.stakes, decisions.values
+        advantages = decisions.advantages
+        estimate_advantages(rewards, values, decisions.next, self.settings.gae_lambda, advantages)
+        decisions.returns[:] = values + advantages
+        for encoder, rows in zip(self.model.encoders, decisions.by_expert, strict=True):
+            if len(rows) > 1:
+                own, spread = advantages[rows], decisions.returns[rows].var() + 1e-8
+                log.add(encoder.name, "explained_variance", 1 - own.var() / spread)
+                advantages[rows] = (own - own.mean()) / (own.std() + 1e-6)
+
+    def _minibatches(
+        self, decisions: Decisions, random: np.random.Generator
+    ) -> Iterator[list[Array]]:
+        """For every gradient step, some rows for each expert, in the order of memory."""
+        for _ in range(self.settings.epochs):
+            shuffled = map(random.permutation, decisions.by_expert)
+            parts = [np.array_split(rows, self.settings.minibatches) for rows in shuffled]
+            yield from (list(map(np.sort, step)) for step in zip(*parts, strict=True))
+
+    def _gradient(
+        self,
+        decisions: Decisions,
+        minibatch: list[Array],
+        log: Measures,
+        random: np.random.Generator,
+        **schedule: float,
+    ) -> Tensor:
+        network, losses = self.model.trainable(), []
+        for encoder, rows in zip(self.model.encoders, minibatch, strict=True):
+            if len(rows) > 1:  # Batch normalisation needs two.
+                outputs = network.run(encoder, decisions.views, decisions.candidates, rows)
+                note = partial(log.add, encoder.name)
+                batch = Batch(
+                    decisions,
+                    rows,
+                    *outputs,
+                    network.module,
+                    self.settings,
+                    note,
+                    random,
+                    **schedule,
+                )
+                with network_time:
+                    losses.append(self.loss(batch))
+        return network.gradient(losses)
+
+
+@kernel()
+def estimate_advantages(
+    rewards: Array, values: Array, next_rows: Array, gae_lambda: float, advantages: Array
+) -> None:
+    """GAE with γ = 1, along each seat's own decisions. A next row of -1 is the end of the deal."""
+    for row in range(len(rewards) - 1, -1, -1):
+        later = next_rows[row]
+        to_come = values[later] + gae_lambda * advantages[later] if later >= 0 else 0.0
+        advantages[row] = rewards[row] + to_come - values[row]
+
+
+def ppo_loss(batch: Batch) -> Tensor:
+    """The clipped policy loss, plus the value loss, less the entropy bonus."""
+    clip, log_p = batch.settings.clip, batch.log_probabilities
+    log_ratio = batch.chosen_log_probabilities - batch.old_log_probabilities
+    ratio = log_ratio.exp()
+    clipped = ratio.clamp(1 - clip, 1 + clip)
+    policy_loss = -torch.minimum(ratio * batch.advantages, clipped * batch.advantages).mean()
+    value_loss = torch.nn.functional.mse_loss(batch.values, batch.returns)
+    entropy = -(batch.probabilities * log_p).sum() / len(log_p)
+    batch.log("policy_loss", policy_loss)
+    batch.log("value_loss", value_loss)
+    batch.log("entropy", entropy)
+    batch.log("approx_kl", (ratio - 1 - log_ratio).mean())
+    batch.log("clip_fraction", (ratio != clipped).float().mean())
+    return policy_loss + batch.settings.value_weight * value_loss - batch.entropy_weight * entropy
+
+
+def chips_won(decisions: Decisions) -> Array:
+    return decisions.chips
+
+
+def _between(start: float, end: float, progress: float) -> float:
+    return start + (end - start) * progress

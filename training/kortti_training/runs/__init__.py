@@ -1,0 +1,1 @@
+"""The running of the algorithm: folders, states, signals, ranks, scores and logs."""
