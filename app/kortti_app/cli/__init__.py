@@ -17,7 +17,9 @@ from kortti_app.cli.exploit import exploit
 from kortti_app.cli.ladder import ladder
 from kortti_app.cli.play import play
 from kortti_app.cli.replay import replay
+from kortti_app.cli.report import report
 from kortti_app.cli.shared import KILLED_BY_SIGNAL
+from kortti_app.cli.sweep import sweep
 from kortti_app.cli.train import train
 from kortti_app.output import guarded_streams
 from kortti_training.runs.errors import Interrupted, TrainingError
@@ -74,7 +76,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (train, evaluate, ladder, exploit, play, replay):
+for _command in (train, sweep, report, evaluate, ladder, exploit, play, replay):
     app.command("eval" if _command is evaluate else None, cls=_Command)(_command)
 
 

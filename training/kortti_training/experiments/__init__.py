@@ -1,0 +1,1 @@
+"""Many runs: training settings with several seeds, and comparing what they left."""

@@ -1,0 +1,108 @@
+"""One run of a sweep in a process of its own, seen from both sides.
+
+The request comes through a pipe, never from a file. When the pipe closes, on purpose or because
+the sweep was killed, the run saves and stops.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from kortti.core.errors import KorttiError, printable
+from kortti_training.config.files import STATE, Request
+from kortti_training.experiments.stored import finished, note_of
+from kortti_training.runs.errors import Interrupted, TrainingError
+
+_SECONDS_TO_SAVE = 60
+_SECONDS_BETWEEN_LINES = 15
+# Stops glibc from handing tensors back to the system, only to fault them in again.
+_ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": str(256 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
+
+
+class Child:
+    def __init__(self, request: Request, folder: Path, threads: int) -> None:
+        self.folder, self.threads, self._log = folder, threads, note_of(folder, "log")
+        inherited = {name: value for name, value in os.environ.items() if name != "RANK"}
+        own = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "PYTHONUTF8": "1"}
+        note_of(folder, "failed").unlink(missing_ok=True)
+        with self._log.open("ab") as log:
+            self._log_start = log.tell()
+            self.process = subprocess.Popen(
+                [sys.executable, "-u", "-P", "-m", __name__],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                env=_ALLOCATOR | inherited | own,
+            )
+        assert self.process.stdin
+        self._pipe = self.process.stdin
+        with suppress(OSError):  # It has ended already, which its status will tell.
+            self._pipe.write(pickle.dumps((request, folder)))
+            self._pipe.flush()
+
+    def stop(self) -> None:
+        with suppress(OSError):
+            self._pipe.close()
+
+    def failure(self) -> str:
+        status = self.process.returncode
+        if status < 0:
+            return f"its process was ended by signal {-status} ({signal.strsignal(-status)})"
+        with suppress(OSError), self._log.open("rb") as log:
+            log.seek(self._log_start)
+            for line in reversed(log.readlines()):
+                if line.startswith(b"error: "):
+                    return line.decode(errors="replace").removeprefix("error: ").strip()
+        return f"its process ended with status {status} and no result"
+
+
+def _stop_with_the_sweep(pipe: int) -> None:
+    os.read(pipe, 1)
+    signal.raise_signal(signal.SIGTERM)
+    time.sleep(_SECONDS_TO_SAVE)
+    os._exit(1)
+
+
+def _train(request: Request, folder: Path) -> None:
+    from kortti_training.runs.reporter import Status
+    from kortti_training.runs.trainer import run
+
+    printed_at = -float("inf")
+
+    def show(now: Status) -> None:
+        nonlocal printed_at
+        if now.progress == 1 or time.monotonic() - printed_at >= _SECONDS_BETWEEN_LINES:
+            score = "" if now.score is None else f", {now.score:+z.2f} against {now.opponent}"
+            print(f"{now.progress:4.0%} {now.decisions_per_second:,.0f} decisions/s{score}")
+            printed_at = time.monotonic()
+
+    # This waits for the run of a killed sweep to save, or for another sweep to finish it.
+    with FileLock(note_of(folder, "lock")):
+        if not finished(folder):
+            run(request, folder, (folder / STATE).exists(), show, lambda done, total: None)
+
+
+def _main() -> None:
+    try:
+        request, folder = pickle.load(sys.stdin.buffer)
+        pipe = os.dup(0)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # A user's code must not wait on the pipe.
+        threading.Thread(target=_stop_with_the_sweep, args=[pipe], daemon=True).start()
+        _train(request, folder)
+    except (KorttiError, TrainingError, Interrupted, OSError) as error:
+        if error.__cause__:
+            traceback.print_exception(error.__cause__)
+        sys.exit(f"error: {printable(error)}")
+
+
+if __name__ == "__main__":
+    _main()

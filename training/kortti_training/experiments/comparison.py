@@ -1,0 +1,196 @@
+"""`report`: runs in groups that differ only in their seeds."""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kortti.core.errors import KorttiError
+from kortti_training.config.files import Settings
+from kortti_training.evaluation.score import Estimate
+from kortti_training.experiments.hparams import HParams
+from kortti_training.experiments.stored import (
+    SWEEP,
+    Run,
+    SweepFile,
+    comparable,
+    find_runs,
+    shown,
+    why_no_result,
+)
+from kortti_training.runs.results import RESULT
+
+
+@dataclass(frozen=True)
+class Group:
+    settings: Settings
+    """Those in which the report's runs differ. None is a key that is not set."""
+    runs: list[Run]
+    label: str
+
+    @property
+    def seeds(self) -> int:
+        return len(self.runs)
+
+    @property
+    def mean(self) -> float:
+        return float(np.mean([run.mean for run in self.runs]))
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """Student's, over the seeds. One seed has none."""
+        return Estimate.of(np.array([run.mean for run in self.runs])) if self.seeds > 1 else None
+
+    @property
+    def ci95(self) -> tuple[float, float] | None:
+        return self.estimate.ci95 if self.estimate else None
+
+    def to_dict(self) -> dict[str, Any]:
+        runs = [
+            {"folder": str(r.folder), "seed": r.seed, "mean": r.mean, "ci95": list(r.ci95)}
+            for r in self.runs
+        ]
+        score = {"mean": self.mean, "ci95": self.ci95 and list(self.ci95)}
+        return {"settings": self.settings, "seeds": self.seeds, **score, "runs": runs}
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    folder: Path
+    status: str
+    """`not begun`, `unfinished`, `unscored`, `failed`, `damaged` or `repeated`."""
+    reason: str
+
+
+@dataclass(frozen=True)
+class Report:
+    groups: list[Group]
+    """The best first."""
+    common_settings: Settings
+    left_out: list[LeftOut]
+    warnings: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "groups": [group.to_dict() for group in self.groups],
+            "common_settings": self.common_settings,
+            "left_out": [vars(run) | {"folder": str(run.folder)} for run in self.left_out],
+            "warnings": self.warnings,
+        }
+
+    @property
+    def title(self) -> str:
+        """What the scores are, as far as the groups agree on it."""
+        parts = {"game": "in {}", "players": "for {} players", "evaluation.against": "against {}"}
+        agreed = {key: self.common_settings.get(key) for key in parts}
+        said = (parts[k].format(_brief(v).strip("[]")) for k, v in agreed.items() if v)
+        return " ".join(["Chips an episode", *said])
+
+    def plot(self, file: str | os.PathLike[str]) -> None:
+        """Draw the score's curves, with bands over seeds, as PNG, SVG or PDF."""
+        from kortti_training.experiments.plot import plot
+
+        plot(self, Path(os.path.expanduser(file)))
+
+    def write_hparams(self, logdir: str | os.PathLike[str]) -> None:
+        """Put every counted run into TensorBoard's HParams view of this folder."""
+        view = HParams(Path(os.path.expanduser(logdir)), [g.runs[0].settings for g in self.groups])
+        for run in (run for group in self.groups for run in group.runs):
+            view.write(run)
+
+
+def report(*folders: str | os.PathLike[str]) -> Report:
+    """Do what `kortti report` does. A folder is a sweep or a run, or has such folders in it."""
+    left_out: list[LeftOut] = []
+    by_settings: dict[str, dict[int, Run]] = {}
+    for folder in _run_folders(folders, left_out):
+        try:
+            if not os.path.lexists(folder / RESULT):
+                left_out.append(LeftOut(folder, *why_no_result(folder)))
+                continue
+            run = Run.read(folder)
+        except KorttiError as error:
+            left_out.append(LeftOut(folder, "damaged", str(error)))
+            continue
+        first = by_settings.setdefault(_key(run.settings), {}).setdefault(run.seed, run)
+        if first is not run:
+            reason = f"it has the settings and the seed of {first.folder}"
+            left_out.append(LeftOut(folder, "repeated", reason))
+
+    seeded = [[runs[seed] for seed in sorted(runs)] for runs in by_settings.values()]
+    settings = [runs[0].settings for runs in seeded]
+    keys = differing(settings + _planned(left_out))
+    labels = zip(*(_labels(key, [each.get(key) for each in settings]) for key in keys), strict=True)
+    groups = [
+        Group({key: runs[0].settings.get(key) for key in keys}, runs, " ".join(next(labels, ())))
+        for runs in seeded
+    ]
+    common = {k: v for each in settings[:1] for k, v in each.items() if k not in keys}
+    groups.sort(key=lambda group: -group.mean)
+    return Report(groups, common, left_out, _warnings(groups, differing(settings)))
+
+
+def _run_folders(given: Iterable[str | os.PathLike[str]], left_out: list[LeftOut]) -> list[Path]:
+    folders: dict[str, Path] = {}
+    for path in (Path(os.path.expanduser(each)) for each in given):
+        if not os.path.isdir(path):
+            raise KorttiError(f"{path} is not a folder")
+        found = list(find_runs(path))
+        errors = [each for each in found if isinstance(each, KorttiError)]
+        if len(errors) == len(found):
+            raise errors[0] if errors else KorttiError(f"{path} holds no run and no sweep")
+        left_out += [LeftOut(path, "damaged", str(error)) for error in errors]
+        for folder in (each for each in found if isinstance(each, Path)):
+            folders.setdefault(os.path.realpath(folder), folder)
+    if not folders:
+        raise KorttiError("name at least one folder to report on")
+    return list(folders.values())
+
+
+def _planned(left_out: list[LeftOut]) -> list[Settings]:
+    """The settings of incomplete sweeps, so that even their first group is told by its own."""
+    planned: list[Settings] = []
+    for folder in dict.fromkeys(run.folder.parent for run in left_out):
+        with suppress(KorttiError):
+            planned += map(comparable, SweepFile.read(folder / SWEEP).settings.values())
+    return planned
+
+
+def _key(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)
+
+
+def differing(settings: list[Settings]) -> list[str]:
+    keys = dict.fromkeys(key for each in settings for key in each)
+    return [key for key in keys if len({_key(each.get(key)) for each in settings}) > 1]
+
+
+def _brief(value: Any) -> str:
+    """With the last two parts of each path: a run's checkpoints all have the same names."""
+    if isinstance(value, list):
+        return f"[{','.join(map(_brief, value))}]"
+    is_path = isinstance(value, str) and os.path.isabs(value)  # noqa: PTH117
+    return str(Path(*Path(value).parts[-2:])) if is_path else shown(value)
+
+
+def _labels(key: str, values: list[Any]) -> list[str]:
+    """In the shortest form that tells the values apart."""
+    forms = ([form(value) for value in values] for form in (_brief, shown, _key))
+    texts = next(texts for texts in forms if len(set(texts)) == len(set(map(_key, values))))
+    return [f"{key}={text}" for text in texts]
+
+
+def _warnings(groups: list[Group], keys: list[str]) -> list[str]:
+    yardstick = ("game", "players", "evaluation.against", "evaluation.final_games")
+    found = []
+    if unlike := [key for key in keys if key in yardstick or key.startswith("rules.")]:
+        found.append(f"the groups were not scored alike: they differ in {', '.join(unlike)}")
+    deals = ({_key(r.settings.get("evaluation.seed", r.seed)) for r in g.runs} for g in groups)
+    if len(set(map(frozenset, deals))) > 1:
+        found.append("the groups were scored on different deals; evaluation.seed fixes them")
+    return found

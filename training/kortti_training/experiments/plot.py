@@ -1,0 +1,100 @@
+"""A report's curves as a picture."""
+
+import io
+import os
+import textwrap
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kortti.core.compiled import Array
+from kortti.core.errors import KorttiError, printable
+from kortti.core.files import write_atomically
+from kortti_training.evaluation.score import Estimate
+from kortti_training.extras import require_train_extra
+
+if TYPE_CHECKING:
+    from kortti_training.experiments.comparison import Group, Report
+
+_BEGINNINGS = {"png": (b"\x89PNG",), "pdf": (b"%PDF",), "svg": (b"<svg", b"<!DOCTYPE svg")}
+_MOST_GROUPS, _COLOURS = 20, 10
+_MOST_POINTS = 500
+_LABEL_WIDTH, _LABEL_LINES = 100, 4
+
+
+def plot(report: "Report", path: Path) -> None:
+    kind = _kind_of(path)
+    require_train_extra("Plotting", "matplotlib")
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import EngFormatter
+
+    curves = [(group, *found) for group in report.groups if (found := _curves(group))]
+    if not curves:
+        raise KorttiError("no finished run has a curve to plot")
+    if len(curves) > _MOST_GROUPS:
+        warnings.warn(f"the plot has the best {_MOST_GROUPS} of {len(curves)} groups", stacklevel=3)
+    picture = io.BytesIO()
+    with rc_context({"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none"}):
+        figure = Figure((8, 4.5))
+        axes = figure.add_subplot()
+        for number, (group, steps, scores) in enumerate(curves[:_MOST_GROUPS]):
+            colour, style = f"C{number % _COLOURS}", "-" if number < _COLOURS else "--"
+            seeds = f"{len(scores)} seeds" if len(scores) > 1 else "1 seed, no band"
+            label = f"{number + 1}. {_wrapped(group.label or 'all runs')}  ({seeds})"
+            marker = "o" if len(steps) == 1 else ""
+            axes.plot(steps, scores.mean(0), color=colour, ls=style, marker=marker, label=label)
+            if len(scores) > 1:
+                low, high = zip(*(Estimate.of(column).ci95 for column in scores.T), strict=True)
+                axes.fill_between(steps, low, high, color=colour, alpha=0.18, linewidth=0)
+        axes.set_title(_wrapped(report.title), loc="left")
+        axes.set(xlabel="Decisions trained on", ylabel="Mean score, with its 95 % band over seeds")
+        axes.xaxis.set_major_formatter(EngFormatter())
+        axes.margins(x=0)
+        axes.grid(alpha=0.3)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.legend(loc="upper left", bbox_to_anchor=(0, -0.14), frameon=False, borderaxespad=0)
+        figure.savefig(picture, format=kind, dpi=150, bbox_inches="tight")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, picture.getvalue())
+
+
+def _kind_of(path: Path) -> str:
+    kind = path.suffix[1:].lower()
+    if kind not in _BEGINNINGS:
+        raise KorttiError(f"a plot's name must end in .png, .svg or .pdf, unlike {path}")
+    if os.path.exists(path):
+        start = b"no file"
+        if os.path.isfile(path):
+            with path.open("rb") as file:
+                start = file.read(256)
+        if start and not any(mark in start for mark in _BEGINNINGS[kind]):
+            raise KorttiError(f"{path} exists and is no {kind.upper()} file: choose another name")
+    return kind
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(printable(text), _LABEL_WIDTH, max_lines=_LABEL_LINES, placeholder=" …")
+
+
+def _curves(group: "Group") -> tuple[Array, Array] | None:
+    """Steps, and scores [seeds, steps]. Seeds are scored at slightly different steps."""
+    curves = []
+    for run in group.runs:
+        try:
+            curves.append(run.curve())
+        except KorttiError as error:
+            warnings.warn(f"the plot leaves out a run: {error}", stacklevel=2)
+    if not curves:
+        return None
+    if len(set(map(len, curves))) == 1:
+        points = np.array([list(curve.items()) for curve in curves], float)
+        return points[..., 0].mean(0), points[..., 1]
+    end = min(map(max, curves))
+    start = min(max(map(min, curves)), end)
+    steps = np.unique(np.clip([float(step) for curve in curves for step in curve], start, end))
+    if len(steps) > _MOST_POINTS:
+        steps = np.linspace(start, end, _MOST_POINTS)
+    return steps, np.array([np.interp(steps, list(c), list(c.values())) for c in curves])

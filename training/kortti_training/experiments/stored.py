@@ -1,0 +1,194 @@
+"""Finding and reading what runs and sweeps leave. This needs no PyTorch, and writes nothing."""
+
+import csv
+import json
+import math
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BaseModel, Field, FiniteFloat, JsonValue, ValidationError
+
+from kortti.core.errors import KorttiError
+from kortti.core.files import read_text
+from kortti.core.tensor_file import MAX_HEADER_BYTES
+from kortti_training.config.files import STATE, Settings, settings_of, validated
+from kortti_training.runs.results import METRICS, RESULT, RESULT_FORMAT, RESULT_VERSION
+from kortti_training.runs.state import FORMAT
+
+SWEEP, LOGS = "sweep.json", "logs"
+MAX_RUNS = 10_000
+NOT_BEGUN = "not begun"
+_MAX_BYTES = 64 << 20
+_MAX_DEPTH = 4
+
+_Seed = Annotated[int, Field(ge=0, lt=1 << 63)]
+
+
+class _File(BaseModel, strict=True):
+    FORMAT: ClassVar[str]
+    VERSION: ClassVar[int]
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        text = read_text(path, _MAX_BYTES)
+        try:
+            data = json.loads(text)
+            json.dumps(data, allow_nan=False)
+        except (ValueError, RecursionError):
+            raise KorttiError(f"{path} is damaged: it is not JSON") from None
+        if not isinstance(data, dict) or data.get("format") != cls.FORMAT:
+            raise KorttiError(f"{path} is not a {cls.FORMAT} file")
+        if not isinstance(version := data.get("version"), int):
+            raise KorttiError(f"{path} is damaged: it has no version")
+        if version > cls.VERSION:
+            raise KorttiError(
+                f"{path} has the newer format version {version}; "
+                f"this kortti reads up to {cls.VERSION}, so upgrade it"
+            )
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            key = error.errors()[0]["loc"][0]
+            raise KorttiError(f"{path} is damaged: its {key} is missing or wrong") from None
+
+    def to_bytes(self) -> bytes:
+        data = {"format": self.FORMAT, "version": self.VERSION} | self.model_dump()
+        return json.dumps(data, indent=2).encode() + b"\n"
+
+
+class SweepFile(_File):
+    FORMAT, VERSION = "kortti-sweep", 1
+
+    first_seed: _Seed
+    seeds: int = Field(ge=1, le=MAX_RUNS)
+    settings: dict[Annotated[str, Field(pattern=r"^(\w[\w.=+-]*)?$")], dict[str, JsonValue]]
+    """Every key but the seed, by how the names of the setting's run folders begin."""
+
+    def runs(self) -> Iterator[tuple[str, str, int]]:
+        """(folder, setting, seed), seed by seed, so that more seeds only add to the end."""
+        for seed in range(self.first_seed, self.first_seed + self.seeds):
+            for name in sorted(self.settings):
+                yield f"{name}_seed={seed}".lstrip("_"), name, seed
+
+
+class _ResultFile(_File):
+    FORMAT, VERSION = RESULT_FORMAT, RESULT_VERSION
+
+    seed: _Seed
+    mean: float = Field(gt=-1e30, lt=1e30)
+    ci95: list[FiniteFloat] = Field(min_length=2, max_length=2)
+    decisions: _Seed
+    settings: dict[str, JsonValue]
+
+
+def comparable(settings: Settings) -> Settings:
+    """Without the seed, and with the keys that an older kortti did not write."""
+    with suppress(KorttiError):  # The game need not be installed here.
+        settings = settings_of(validated(settings))
+    return {key: value for key, value in settings.items() if key != "seed"}
+
+
+def shown(value: Any) -> str:
+    if value is None:
+        return "default"
+    if isinstance(value, list):
+        return f"[{','.join(map(shown, value))}]"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run. Its interval is over deals."""
+
+    folder: Path
+    settings: Settings
+    seed: int
+    mean: float
+    ci95: tuple[float, float]
+    decisions: int
+
+    @staticmethod
+    def read(folder: Path) -> "Run":
+        file = _ResultFile.read(folder / RESULT)
+        low, high = file.ci95
+        settings = comparable(file.settings)
+        return Run(folder, settings, file.seed, file.mean, (low, high), file.decisions)
+
+    def curve(self) -> dict[int, float]:
+        """The score against `evaluation.against`, by decisions."""
+        path, last = self.folder / METRICS, (-1, "")
+        curves: dict[str, dict[int, float]] = defaultdict(dict)
+        try:
+            for row in csv.DictReader(read_text(path, _MAX_BYTES).split("\n"), restval=""):
+                if row["metric"].startswith("score/") and math.isfinite(float(row["value"])):
+                    step = int(row["decisions"])
+                    curves[row["metric"]][step] = float(row["value"])
+                    if step > last[0]:  # An evaluation logs that opponent first.
+                        last = step, row["metric"]
+        except KorttiError:
+            raise
+        except (KeyError, ValueError, csv.Error):
+            raise KorttiError(f"{path} is damaged") from None
+        if not curves[last[1]]:
+            raise KorttiError(f"{path} has no scores")
+        return dict(sorted(curves[last[1]].items()))
+
+
+def finished(folder: Path) -> Run | None:
+    with suppress(KorttiError):
+        return Run.read(folder)
+    return None
+
+
+def note_of(folder: Path, suffix: str) -> Path:
+    """A sweep's file about one of its runs. A run's folder must be empty when the run begins."""
+    return folder.parent / LOGS / f"{folder.name}.{suffix}"
+
+
+def why_no_result(folder: Path) -> tuple[str, str]:
+    """The status of a run that has no result, and the reason."""
+    if os.path.isfile(failure := note_of(folder, "failed")):
+        return "failed", f"{read_text(failure, _MAX_BYTES).strip()}; see {note_of(folder, 'log')}"
+    if not os.path.isfile(folder / STATE):
+        return NOT_BEGUN, "nothing is saved"
+    try:
+        with (folder / STATE).open("rb") as file:
+            facts = FORMAT.facts(file.read(8 + MAX_HEADER_BYTES), folder / STATE)
+        spent = validated(facts["config"]).budget_spent(*facts["snapshots"][0])
+    except (OSError, LookupError, TypeError, AttributeError):
+        raise KorttiError(f"{folder / STATE} is damaged or cannot be read") from None
+    if spent < 1:
+        return "unfinished", f"{math.floor(100 * spent)} % of its budget was spent at the last save"
+    return "unscored", f"it is trained but has no {RESULT}, which `kortti train --resume` adds"
+
+
+def is_run(folder: Path) -> bool:
+    return any(os.path.lexists(folder / name) for name in (STATE, RESULT))
+
+
+def find_runs(folder: Path, depth: int = _MAX_DEPTH) -> Iterator[Path | KorttiError]:
+    """The runs at or under a folder, with those that a sweep has yet to begin."""
+    if is_run(folder):
+        yield folder
+        return
+    try:
+        if os.path.lexists(folder / SWEEP):
+            sweep = SweepFile.read(folder / SWEEP)
+            if sweep.seeds * len(sweep.settings) > MAX_RUNS:
+                raise KorttiError(f"{folder / SWEEP} is damaged: it has too many runs")
+            yield from (folder / name for name, _, _ in sweep.runs())
+    except KorttiError as error:
+        yield error
+    try:
+        inside = sorted(folder.iterdir()) if depth else []
+    except OSError as error:
+        yield KorttiError(f"cannot read {folder}: {error.strerror}")
+        return
+    for each in inside:
+        if not each.name.startswith(".") and os.path.isdir(each):
+            yield from find_runs(each, depth - 1)
