@@ -15,6 +15,7 @@ from engine.helpers import every_game, mover, over, play_randomly, rewards
 from engine.strategies import rule_options, seeded, seeds
 from kortti import IllegalMoveError, KorttiError
 from kortti_training import evaluate
+from policies import discards
 
 pyspiel = pytest.importorskip("pyspiel")
 
@@ -275,3 +276,12 @@ def test_the_import_registers_every_game_and_python_ends_cleanly():
         "for game in kortti.all_games(): pyspiel.load_game(f'kortti_{game.name}')"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_resampling_renames_the_others_hidden_moves_and_keeps_ones_own():
+    state, random = states(openspiel.load_game(discards.GAME), 0)[9], np.random.default_rng(0)
+    first, second = state.full_history()[-2:]
+    twins = [state.resample_from_infostate(first.player, random.random) for _ in range(40)]
+    assert all(knowledge(twin, first.player) == knowledge(state, first.player) for twin in twins)
+    assert {twin.history()[-2] for twin in twins} == {first.action}
+    assert {second.action} < {twin.history()[-1] for twin in twins}

@@ -11,6 +11,7 @@ import kortti
 from engine.helpers import every_game, legal, mover, over, play_randomly, rewards, view
 from engine.strategies import rule_options, seeded, seeds
 from kortti import IllegalMoveError, KorttiError, determinize, load_policy
+from policies import discards
 from policies.positions import played_turns, rows_of
 
 KEYS = ("observation", "action_mask", "history")
@@ -183,3 +184,18 @@ def test_rollouts_with_tips_rate_the_moves_as_the_built_in_search_does():
             turn = tables.step(tips(turn))
             chips = chips + turn.rewards
         assert chips[:, 0].mean() - chips.mean() == pytest.approx(rating, abs=0.1)
+
+
+def test_a_card_laid_face_down_is_sampled_too_and_only_its_player_sees_it():
+    env, _ = position(discards.GAME, 1)
+    seen = env.last()[0]
+    assert seen["history"][0].tolist() == [1, -1]
+    tables, turn = determinize(seen, env, n=200)
+    mine, hands = legal(env)[0], tables.hands()
+    turn = tables.step(np.full(200, mine))
+    assert (turn.history[:, 1] == [1, -1]).all() and not turn.history[:, 0, 0].any()
+    theirs = turn.history[:, 0, 1]
+    assert set(theirs) == set(range(8)) - set(legal(env))
+    assert not hands[np.arange(200), :, theirs].any()
+    turn = tables.step(turn.action_mask.argmax(axis=1))
+    assert (turn.history[:, :2] == [[1, -1], [0, mine]]).all()
