@@ -32,10 +32,13 @@ _GAMES_AT_A_MARK = 4000
 class _Clock(BaseCallback):
     """Ends training on time, and scores the model now and then with the clock stopped."""
 
-    def __init__(self, minutes: float) -> None:
+    def __init__(self, minutes: float, games: int) -> None:
         super().__init__()
-        self.minutes, self.curve = minutes, list[tuple[float, float]]()
+        self.minutes, self.games, self.curve = minutes, games, list[tuple[float, float]]()
         self._start = time.perf_counter()
+
+    def _on_training_start(self) -> None:
+        self._start = time.perf_counter()  # Making the model is not training, here or in ours.
 
     def spent(self) -> float:
         return (time.perf_counter() - self._start) / (60 * self.minutes)
@@ -44,7 +47,7 @@ class _Clock(BaseCallback):
         spent = self.spent()
         if len(self.curve) < len(_MARKS) and spent >= _MARKS[len(self.curve)]:
             stopped = time.perf_counter()
-            score = evaluate("davoserjazz", Greedy(self.model), games=_GAMES_AT_A_MARK, seed=1)
+            score = evaluate("davoserjazz", Greedy(self.model), games=self.games, seed=1)
             self.curve.append((spent * self.minutes, score.mean))
             self._start += time.perf_counter() - stopped
         return spent < 1
@@ -56,7 +59,7 @@ def measure(bench: Bench) -> None:
     envs = gymnasium.make_vec("kortti:kortti/Davoserjazz-v0", num_envs=TABLES, opponents="tips")
     scaled = VecNormalize(SB3VecEnv(envs, dtype="int8"), norm_obs=False, gamma=1.0)
     scaled.reset()  # Compiles before the clock starts, as our trainer does.
-    clock = _Clock(minutes)
+    clock = _Clock(minutes, min(bench.games, _GAMES_AT_A_MARK))
     model = MaskablePPO(
         "MlpPolicy",
         scaled,
