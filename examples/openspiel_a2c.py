@@ -28,7 +28,8 @@ def train(name: str, episodes: int, games: int, against: str, seed: int = 0) -> 
         num_actions=game.num_distinct_actions(),
         batch_size=64,
         critic_learning_rate=1e-3,
-        pi_learning_rate=3e-3,
+        pi_learning_rate=1e-3,
+        entropy_cost=None,  # OpenSpiel adds it to the loss, which would end exploration.
         num_critic_before_pi=1,
         optimizer_str="adam",
     )
@@ -45,7 +46,8 @@ def train(name: str, episodes: int, games: int, against: str, seed: int = 0) -> 
                 step = env.step([answer.action])
             else:
                 step = env.step([opponent(env.get_state.observe())])
-            chips += step.rewards[0]
+            # Its updates ignore the mask, so they go astray unless rewards are small and centred.
+            chips += (step.rewards[0] - np.mean(step.rewards)) / 10
     score = evaluate(game, policy, against=against, games=games, seed=seed)
     print(f"A2C after {episodes} episodes against {against}: {score}")
     return score
@@ -54,8 +56,8 @@ def train(name: str, episodes: int, games: int, against: str, seed: int = 0) -> 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--game", default="kortti_davoserjazz(deals=[5])")
-    parser.add_argument("--episodes", type=int, default=2000)
-    parser.add_argument("--games", type=int, default=1000)
+    parser.add_argument("--episodes", type=int, default=1000)
+    parser.add_argument("--games", type=int, default=400)
     parser.add_argument("--against", default="random")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
