@@ -257,11 +257,11 @@ def test_the_ismcts_example():
     assert one.samples.any() and np.array_equal(one.samples, other.samples)
 
 
-def test_the_actor_critic_example(capsys):
+def test_the_ppo_example(capsys):
     pytest.importorskip("torch")
-    train = runpy.run_path(EXAMPLES / "openspiel_a2c.py")["train"]
-    score = train("kortti_davoserjazz(deals=[1])", 12, 16, "random")
-    assert score.samples.any() and "A2C after 12 episodes" in capsys.readouterr().out
+    train = runpy.run_path(EXAMPLES / "openspiel_ppo.py")["train"]
+    score = train("kortti_davoserjazz(deals=[1])", 1, 16, "random")
+    assert score.samples.any() and "PPO after 256 moves" in capsys.readouterr().out
 
 
 def test_without_openspiel_the_import_names_the_extra(monkeypatch):

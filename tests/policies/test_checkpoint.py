@@ -23,7 +23,7 @@ from kortti.policies.architecture import MAX_DEPTH, MAX_WIDTH, Shape
 from kortti.policies.checkpoint import FORMAT, Checkpoint
 from kortti.policies.network import NetworkPolicy
 from kortti_training import evaluate
-from kortti_training.ppo.model import FrozenModel, Hardware, Model
+from kortti_training.ppo.models import Hardware, Model
 from training.helpers import CHECKPOINT, header_of, weights, with_header
 
 DATA = CHECKPOINT.read_bytes()
@@ -56,7 +56,7 @@ def test_numpy_gives_the_logits_of_pytorch(name):
     rules = game.options(num_players=5)
     stored = Checkpoint(game, (rules,), shape, tensors, {"decisions": 0}).to_bytes()
     in_numpy = NetworkPolicy(Checkpoint.from_bytes(stored, "bytes"), "numpy")
-    in_torch = FrozenModel(Model(game, shape, tensors, Hardware.chosen("cpu", "float32")))
+    in_torch = Model(game, shape, tensors, Hardware()).player()
     tables, judged = Tables(game, rules, 16), 0
     tables.reset(seed=0)
     while len(rows := np.flatnonzero(tables.array["legal"])):

@@ -7,11 +7,11 @@ import pytest
 
 from kortti import davoserjazz_v0, newmarket_v0, parse_card
 from kortti.core.tables import Tables
+from kortti.policies.architecture import Shape
 from kortti.policies.checkpoint import Checkpoint
 from kortti.policies.encoding import by_features
 from kortti.policies.network import NetworkPolicy
-from kortti_training.config.keys import Network
-from kortti_training.ppo.model import initial_weights
+from kortti_training.ppo.models import initial_weights
 
 
 def fingerprint(name, **options):
@@ -46,7 +46,7 @@ def test_the_features_are_those_that_stored_checkpoints_were_trained_on(name, op
 
 
 def untrained(env):
-    shape = Network(width=16).shape
+    shape = Shape(16, 1)
     weights = initial_weights(env.game, shape, np.random.default_rng(0))
     weights = {name: 100 * w if "logit" in name else w for name, w in weights.items()}
     return NetworkPolicy(Checkpoint(env.game, (env.rules,), shape, weights, {}), "untrained")

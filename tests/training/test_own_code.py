@@ -61,7 +61,7 @@ def test_a_module_learns_in_train_mode_and_keeps_its_buffers(trained):
     steps = len(curves(trained.folder)["ppo/entropy/own"]) * trained.config.ppo.minibatches
     assert stored["norm.num_batches_tracked"] == steps
     assert stored["frozen"].tolist() == [1, 1] and stored["unused.bias"].tolist() == [0.5]
-    assert stored["first.weight"].shape == (12, 1216)
+    assert stored["first.weight"].shape == (12, 1152)
 
 
 def test_its_checkpoint_plays_in_eval_mode_and_only_with_its_class(trained):

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from kortti.core import flow
-from kortti.core.cards import MAX_ACTIONS, NO_CARD
+from kortti.core.cards import MAX_ACTIONS
 from kortti.core.compiled import Array
 from kortti.core.errors import KorttiError, NotResetError
 from kortti.core.game import Game
@@ -17,8 +17,6 @@ from kortti.core.options import Rules
 from kortti.core.table import NOBODY
 from kortti.core.tables import Tables
 from kortti.core.views import as_mask
-from kortti.policies.base import Policy, _forced_moves
-from kortti.policies.bots import TipsPolicy, _tips_kernel
 from kortti.policies.loading import PolicySpec, load_seats
 
 LEARNER = 0
@@ -43,30 +41,16 @@ class Opponents:
         for policy, stream in zip(self.policies, streams.tolist(), strict=True):
             policy.reseed(stream)
 
-    def choose(self, tables: Tables, rows: Array, all_have_choices: bool) -> Array:
+    def choose(self, tables: Tables, rows: Array) -> Array:
         """The moves of the seats on turn at some tables."""
         if len(self.policies) == 1:
-            return _ask(self.policies[0], tables, rows, all_have_choices)
+            return self.policies[0].choose_at(tables, rows)
         owners = self._policy_of_seat[tables.array["turn"][rows]]
         moves = np.empty(len(rows), np.int64)
         for index, policy in enumerate(self.policies):
             if len(own := np.flatnonzero(owners == index)):
-                moves[own] = _ask(policy, tables, rows[own], all_have_choices)
+                moves[own] = policy.choose_at(tables, rows[own])
         return moves
-
-
-def _ask(policy: Policy, tables: Tables, rows: Array, all_have_choices: bool) -> Array:
-    views, legal = tables.look(rows)
-    if type(policy) is not TipsPolicy or tables.keeps_history:
-        return policy.choose(views, legal)
-    # Checking views from a real table would take longer than the usual opponent's whole move.
-    moves, follow_tips = np.empty(len(rows), np.int64), _tips_kernel(tables.game)
-    if all_have_choices or not _forced_moves(legal, moves):
-        follow_tips(views, legal, moves)
-    elif len(free := (moves == NO_CARD).nonzero()[0]):
-        follow_tips(views.take(free), legal[free], chosen := moves[free])
-        moves[free] = chosen
-    return moves
 
 
 class SeatedTables:
@@ -156,7 +140,7 @@ class SeatedTables:
         tables, turn, legal = self.tables, self.tables.array["turn"], self.legal
         self.ready = False
         while len(rows := rows[np.logical_and(turn[rows] != LEARNER, legal[rows])]):
-            tables.move(rows, self._opponents.choose(tables, rows, skip == flow.SKIP_ALL), skip)
+            tables.move(rows, self._opponents.choose(tables, rows), skip)
         self.ready = True
 
     def observe(self, rows: Array | None, history: bool, dtype: Any) -> tuple[Any, Array]:

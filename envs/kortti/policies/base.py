@@ -4,7 +4,7 @@ Inside, a policy works on *views*, which are observations in packed form, and on
 moves. Compiled code checks no bounds, so every public method checks what it is given.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from kortti.core.errors import IllegalMoveError, KorttiError
 from kortti.core.history import view_type, without_history
 from kortti.core.own_code import blamed
 from kortti.core.registry import game_of
+from kortti.core.tables import Tables
 from kortti.core.views import as_mask, check_views, pack
 from kortti.policies.encoding import equivalents
 
@@ -42,6 +43,17 @@ def _forced_moves(legal: Array, moves: Array) -> int:
     return forced
 
 
+def _unless_forced(decide: Callable[[Array, Array], Array], views: Array, legal: Array) -> Array:
+    moves = np.empty(len(legal), np.int64)
+    forced = _forced_moves(legal, moves)
+    if forced == 0 and len(legal):
+        return decide(views, legal)
+    if forced < len(legal):
+        rows = np.flatnonzero(moves == NO_CARD)
+        moves[rows] = decide(views.take(rows), legal[rows])
+    return moves
+
+
 class Policy:
     """A player of one game, which is given observations and nothing else.
 
@@ -64,7 +76,7 @@ class Policy:
     def __call__(self, observation: AnyObservation, mask: ArrayLike | None = None) -> Any:
         """The action for one observation as an int, or for a batch of them as an array."""
         views, legal, is_batch = pack(self.game, observation, mask, self.history)
-        moves = self.choose(views, legal)
+        moves = self._choose_for_real(views, legal)
         return moves if is_batch else int(moves[0])
 
     def ranked_moves(
@@ -99,21 +111,22 @@ class Policy:
         values = self._values(views, legal)
         return values if is_batch else float(values[0])
 
+    def choose_at(self, tables: Tables, rows: Array) -> Array:
+        """The moves of the seats on turn at some tables, none of which is over."""
+        if tables.game is not self.game or self.history > tables.keeps_history:
+            return self.choose(*tables.look(rows))  # Which says what is wrong.
+        views, legal = tables.look(rows)
+        if tables.keeps_history and not self.history:
+            views = without_history(self.game, views)
+        return self._choose_for_real(views, legal)
+
     def choose(self, views: Array, legal: Array) -> Array:
         """A move for each view and set of legal moves."""
-        views = self._matched(views, legal)
-        moves = np.empty(len(legal), np.int64)
-        forced = _forced_moves(legal, moves)
-        if forced == 0 and len(legal):
-            return self._legal_decisions(views, legal)
-        if forced < len(legal):
-            rows = np.flatnonzero(moves == NO_CARD)
-            moves[rows] = self._legal_decisions(views.take(rows), legal[rows])
-        return moves
+        return _unless_forced(self._legal_decisions, self._matched(views, legal), legal)
 
     def decide(self, views: Array, legal: Array) -> Array:
         """Like `choose`, where every row has more than one legal move."""
-        raise NotImplementedError
+        return self._if_legal(self._decide(self._checked(views, legal), legal), legal)
 
     def rate(self, views: Array, legal: Array) -> Array:
         """Ratings [rows, actions], higher for better moves. Those of illegal moves mean nothing."""
@@ -121,6 +134,19 @@ class Policy:
 
     def reseed(self, seed: int | None) -> None:
         """Start this policy's own random stream again, if it has one."""
+
+    def _choose_for_real(self, views: Array, legal: Array) -> Array:
+        """For real positions, which kortti's own policies need not check: it would take them
+        longer than their move."""
+        if type(self).decide is Policy.decide and type(self).choose is Policy.choose:
+            return self._choose(views, legal)
+        return self.choose(views, legal)
+
+    def _choose(self, views: Array, legal: Array) -> Array:
+        return _unless_forced(self._decide, views, legal)
+
+    def _decide(self, views: Array, legal: Array) -> Array:
+        raise NotImplementedError(f"{type(self).__name__} must implement decide")
 
     def _best(self, ratings: Array, views: Array, legal: Array) -> Array:
         """The moves that it plays, given its ratings."""
@@ -139,11 +165,8 @@ class Policy:
         raise KorttiError(f"{self.name} has no value: only networks and search foretell chips")
 
     def _legal_decisions(self, views: Array, legal: Array) -> Array:
-        if self.origin is None:  # The usual case, spared the time of a context manager.
+        with blamed(self.origin):
             moves = np.asarray(self.decide(views, legal))
-        else:
-            with blamed(self.origin):
-                moves = np.asarray(self.decide(views, legal))
         return self._if_legal(moves, legal)
 
     def _if_legal(self, moves: Array, legal: Array) -> Array:

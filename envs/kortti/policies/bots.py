@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from kortti.core.bitsets import count, nth
+from kortti.core.bitsets import count, lowest, nth, several
 from kortti.core.compiled import Array, kernel
 from kortti.core.errors import IllegalMoveError
+from kortti.core.flow import is_legal
 from kortti.core.game import Game
 from kortti.core.observation import is_possible
 from kortti.core.options import as_integer
@@ -32,8 +33,8 @@ class RandomPolicy(Policy):
     def reseed(self, seed: int | None) -> None:
         self._random = np.random.default_rng(seed)
 
-    def decide(self, views: Array, legal: Array) -> Array:
-        moves = np.empty(len(self._matched(views, legal)), np.int64)
+    def _decide(self, views: Array, legal: Array) -> Array:
+        moves = np.empty(len(legal), np.int64)
         _pick(legal, self._random.random(len(legal)), moves)
         return moves
 
@@ -43,16 +44,23 @@ class RandomPolicy(Policy):
 
 
 @cache
-def _tips_kernel(game: Game) -> Callable[[Array, Array, Array], bool]:
+def _tips_kernel(game: Game) -> Callable[[Array, Array, Array], int]:
     tips = game.tips
 
     @kernel(game.id)
-    def follow_tips(views: Array, legal: Array, moves: Array) -> bool:
+    def follow_tips(views: Array, legal: Array, moves: Array) -> int:
+        """The first row that is no position or gets an illegal move, or -1."""
         for row in range(len(legal)):
             if not is_possible(views[row]):
-                return False
+                moves[row] = lowest(legal[row])
+                return row
+            if not several(legal[row]):
+                moves[row] = lowest(legal[row])
+                continue
             moves[row] = tips.choose(views[row], legal[row])
-        return True
+            if not is_legal(legal[row], moves[row]):
+                return row
+        return -1
 
     return follow_tips
 
@@ -64,12 +72,14 @@ class TipsPolicy(Policy):
         super().__init__(game, "tips")
         game.require("tips", "the tips player")
 
-    def decide(self, views: Array, legal: Array) -> Array:
-        views = self._checked(views, legal)
+    def _decide(self, views: Array, legal: Array) -> Array:
         moves = np.empty(len(legal), np.int64)
-        if not _tips_kernel(self.game)(views, legal, moves):
+        if (row := _tips_kernel(self.game)(views, legal, moves)) >= 0:
+            self._if_legal(moves[row : row + 1], legal[row : row + 1])
             raise not_a_position(self.game)
-        return self._if_legal(moves, legal)
+        return moves
+
+    _choose = _decide
 
 
 class FunctionPolicy(Policy):
@@ -118,8 +128,8 @@ class Sampling(RandomPolicy):
         self.rating_unit = source.rating_unit
         self.decisions_trained = getattr(source, "decisions_trained", 0)
 
-    def decide(self, views: Array, legal: Array) -> Array:
-        running = self._shares(self._checked(views, legal), legal).cumsum(axis=1)
+    def _decide(self, views: Array, legal: Array) -> Array:
+        running = self._shares(views, legal).cumsum(axis=1)
         drawn = self._random.random((len(legal), 1)) * running[:, -1:]
         return self._if_legal((running > drawn).argmax(axis=1), legal)
 

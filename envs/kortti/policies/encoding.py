@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from kortti.core.bitsets import count, lowest, suit_of, without_lowest
+from kortti.core.bitsets import count, lowest, several, suit_of, without_lowest
 from kortti.core.cards import NUM_CARDS, NUM_SUITS
 from kortti.core.compiled import Array, Record, blank, compiled, kernel
 from kortti.core.features import feature_type
@@ -63,24 +63,37 @@ def _list_moves(candidates: Array, rows: Array, actions: int, owner: Array, cell
 
 
 class Encoder:
-    """Makes one expert's inputs. `fill(views, candidates, rows, context, suits, moves)` writes."""
+    """Makes one expert's inputs.
+
+    `fill(views, candidates, rows, context, suits, moves)` writes them into float32 arrays that
+    `as_records` has prepared.
+    """
 
     def __init__(
-        self, game: Game, name: str, sizes: tuple[int, ...], fill: Callable[..., None]
+        self,
+        game: Game,
+        name: str,
+        sizes: tuple[int, ...],
+        fill: Callable[..., None],
+        types: tuple[np.dtype[np.void], ...] = (),
     ) -> None:
-        self.game, self.name, self._fill = game, name, fill
-        self.context_size, self.suit_size, self.move_size = self._sizes = sizes
+        self.game, self.name, self.sizes, self.fill, self._types = game, name, sizes, fill, types
+        self.context_size, self.suit_size, self.move_size = sizes
+
+    def as_records(self, *arrays: Array) -> tuple[Array, ...]:
+        pairs = zip(arrays, self._types, strict=False)
+        return tuple(array.view(kind).ravel() for array, kind in pairs) or arrays
 
     def __call__(
         self, views: Array, candidates: Array, rows: Array, padded: Padding = int
     ) -> Inputs[Array]:
         total = _count_moves(candidates, rows)
         lengths = (padded(len(rows)), NUM_SUITS * padded(len(rows)), padded(total))
-        shapes = zip(lengths, self._sizes, strict=True)
+        shapes = zip(lengths, self.sizes, strict=True)
         context, suits, moves = (np.empty(shape, np.float32) for shape in shapes)
         owner, cells = np.zeros(lengths[-1], np.int64), np.empty(total, np.int64)
         _list_moves(candidates, rows, self.game.num_actions, owner, cells)
-        self._fill(views, candidates, rows, context, suits, moves)
+        self.fill(views, candidates, rows, *self.as_records(context, suits, moves))
         context[len(rows) :] = suits[NUM_SUITS * len(rows) :] = moves[total:] = 0
         return Inputs(context, suits, moves, owner, cells, len(rows))
 
@@ -110,11 +123,7 @@ def _feature_encoder(game: Game, expert: ModuleType) -> Encoder:
                     moves[position].suit = blank(expert.SUIT)
                 position += 1
 
-    def fill(views: Array, candidates: Array, rows: Array, *arrays: Array) -> None:
-        records = (array.view(kind).ravel() for array, kind in zip(arrays, types, strict=True))
-        encode(views, candidates, rows, *records)
-
-    return Encoder(game, expert.NAME, tuple(kind.itemsize // 4 for kind in types), fill)
+    return Encoder(game, expert.NAME, tuple(kind.itemsize // 4 for kind in types), encode, types)
 
 
 @compiled
@@ -139,23 +148,33 @@ class Reading:
         )
 
         @kernel(game.id)
-        def triage(views: Array, legal: Array, candidates: Array, experts: Array) -> bool:
+        def sort(views: Array, legal: Array, found: Array) -> int:
+            """Returns the set of the experts that have a choice, or -1 if a row is no position."""
+            needed = 0
             for row in range(len(legal)):
                 if not is_possible(views[row]) or not legal[row]:
-                    return False
-                candidates[row] = sorter.candidates(views[row], legal[row]) & legal[row]
-                experts[row] = sorter.expert_for(views[row])
-            return True
+                    return -1
+                candidates = sorter.candidates(views[row], legal[row]) & legal[row] or legal[row]
+                expert = sorter.expert_for(views[row])
+                found[0, row], found[1, row], found[2, row] = candidates, expert, lowest(candidates)
+                found[3, row] = expert if several(candidates) else -1
+                needed |= several(candidates) << (expert & 31)
+            return needed
 
-        self._triage: Callable[..., bool] = triage
+        self._sort: Callable[..., int] = sort
 
-    def triage(self, views: Array, legal: Array) -> tuple[Array, Array]:
-        """For each decision: the moves worth telling apart, and the expert that judges them."""
+    def sort(self, views: Array, legal: Array) -> tuple[Array, int]:
+        """Four rows, and the set of the experts in the last: for each decision, the moves worth
+        telling apart, its expert, the lowest of those moves, and its expert if it has a choice."""
         if views.itemsize != self.game.layout.view_type.itemsize:
             views = without_history(self.game, views)
-        candidates, experts = np.empty(len(legal), np.int64), np.empty(len(legal), np.int64)
-        if not self._triage(views, legal, candidates, experts):
+        found = np.empty((4, len(legal)), np.int64)
+        if (needed := self._sort(views, legal, found)) < 0:
             raise not_a_position(self.game)
+        return found, needed
+
+    def triage(self, views: Array, legal: Array) -> tuple[Array, Array]:
+        candidates, experts, _, _ = self.sort(views, legal)[0]
         return candidates, experts
 
 

@@ -20,24 +20,17 @@ from kortti.core.views import as_mask
 from kortti.policies.architecture import NUMPY, Shape, forward
 from kortti.policies.base import Policy
 from kortti.policies.checkpoint import Checkpoint
+from kortti.policies.compiled_forward import compiled_experts
 from kortti.policies.encoding import Reading
 from kortti.policies.own_network import OwnNetwork, OwnShape, class_for
 from kortti.policies.search.positions import are_settled
 from kortti.policies.stakes import stakes
 
-_ROWS_AT_ONCE = 1024  # Keeps the hidden layers in the processor's cache.
-# Equal moves get logits that differ by rounding, which depends on their place in the batch.
+_ROWS_AT_ONCE = 1024  # Bounds the memory of a pass on arrays.
+_THE_ONLY_ROW = np.zeros(1, np.int64)
+# Equal moves get logits that differ by rounding, as the suits are summed in their order.
 _TIE = 1e-3
 _thread_pools = cache(ThreadpoolController)
-
-
-@kernel()
-def _without_choice(candidates: Array, moves: Array, experts: Array) -> None:
-    """Make the lowest candidate every row's move, and ask no expert where it is the only one."""
-    for row in range(len(candidates)):
-        moves[row] = lowest(candidates[row])
-        if not several(candidates[row]):
-            experts[row] = -1
 
 
 @kernel()
@@ -64,15 +57,21 @@ class GreedyPolicy(Policy):
         """Logits [rows, actions], and values in units of the stake."""
         raise NotImplementedError
 
-    def decide(self, views: Array, legal: Array) -> Array:
-        views, candidates, experts, moves = self._choices(views, legal)
-        for rows, logits, _ in self._judged(views, candidates, experts):
-            _best_moves(candidates, rows, logits, moves)
+    def _decide(self, views: Array, legal: Array) -> Array:
+        found, needed = self.reading.sort(views, legal)
+        moves = found[2]
+        if needed:
+            candidates = found[0]
+            for rows, logits, _ in self._judged(views, candidates, found[3]):
+                _best_moves(candidates, rows, logits, moves)
         return moves
+
+    _choose = _decide
 
     def logits(self, views: Array, legal: Array) -> Array:
         """Logits [rows, actions]. Illegal moves, and those that only repeat another, have -inf."""
-        views, candidates, experts, _ = self._choices(views, legal)
+        views = self._checked(views, legal)
+        candidates, _, _, experts = self.reading.sort(views, legal)[0]
         table = np.zeros((len(legal), self.game.num_actions), np.float32)
         for rows, logits, _ in self._judged(views, candidates, experts):
             table[rows] = logits
@@ -87,15 +86,12 @@ class GreedyPolicy(Policy):
     def _odds(self, views: Array, legal: Array) -> Array:
         return self.rate(views, legal)
 
-    def _choices(self, views: Array, legal: Array) -> tuple[Array, Array, Array, Array]:
-        views = self._checked(views, legal)
-        candidates, experts = self.reading.triage(views, legal)
-        _without_choice(candidates, moves := np.empty_like(candidates), experts)
-        return views, candidates, experts, moves
-
     def _judged(self, views: Array, options: Array, experts: Array) -> Iterator[tuple[Array, ...]]:
         for index, encoder in enumerate(self.reading.encoders):
-            all_rows = np.flatnonzero(experts == index)
+            if len(experts) == 1:  # The usual loop over one table is worth its own line.
+                all_rows = _THE_ONLY_ROW[: int(experts[0] == index)]
+            else:
+                all_rows = np.flatnonzero(experts == index)
             for start in range(0, len(all_rows), _ROWS_AT_ONCE):
                 rows = all_rows[start : start + _ROWS_AT_ONCE]
                 yield rows, *self._judge(encoder, views, options, rows)
@@ -107,14 +103,24 @@ class NetworkPolicy(GreedyPolicy):
     def __init__(self, checkpoint: Checkpoint, name: str, network: Any = None) -> None:
         super().__init__(checkpoint.game, name)
         self.checkpoint, self.own, shape = checkpoint, None, checkpoint.shape
-        self.history = self.reading.history
+        self._prepare()
         if isinstance(shape, OwnShape):
             kind = class_for(shape, network, name)
             self.own = OwnNetwork(kind, self.game, shape.options, checkpoint.weights)
 
-    @property
-    def reading(self) -> Reading:  # type: ignore[override]
-        return self.checkpoint.shape.reading(self.game)  # Not kept, as it cannot be pickled.
+    def _prepare(self) -> None:
+        shape, weights = self.checkpoint.shape, self.checkpoint.weights
+        self.reading = shape.reading(self.game)
+        self.history = self.reading.history
+        is_compiled = isinstance(shape, Shape) and not self.history
+        self._experts = compiled_experts(self.game, shape, weights) if is_compiled else {}  # type: ignore[arg-type]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k not in ("reading", "_experts")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._prepare()
 
     @property
     def decisions_trained(self) -> int:
@@ -123,6 +129,8 @@ class NetworkPolicy(GreedyPolicy):
     def _judge(
         self, encoder: Any, views: Array, options: Array, rows: Array
     ) -> tuple[Array, Array]:
+        if self._experts:
+            return self._experts[encoder](views, options, rows)
         inputs, shape = encoder(views, options, rows), self.checkpoint.shape
         if self.own:
             return self.own.judge(inputs)

@@ -19,7 +19,7 @@ def play_deal_at_random(tables: Tables, rows: Array, policy: RandomPolicy) -> No
     deal, legal = tables.array["deal"], tables.array["legal"]
     started = deal.copy()
     while len(rows):
-        tables.move(rows, policy.choose(*tables.look(rows)), flow.SKIP_WITHIN_DEAL)
+        tables.move(rows, policy.choose_at(tables, rows), flow.SKIP_WITHIN_DEAL)
         rows = rows[(deal[rows] == started[rows]) & (legal[rows] != 0)]
 
 

@@ -84,7 +84,10 @@ class Ppo(Section):
     )
     epochs: Count = key(1, "Passes over an iteration's decisions.", ge=1, le=32)
     minibatches: Count = key(24, "Gradient steps in a pass.", ge=1, le=1024)
-    learning_rate: float = key(5e-3, "Adam's step size at the start.", gt=0, le=1)
+    optimiser: Annotated[Literal["adam", "muon"], BeforeValidator(_lower)] = key(
+        "adam", "`adam`, or `muon`: Muon for the weight matrices, and Adam for the rest."
+    )
+    learning_rate: float = key(5e-3, "The step size at the start.", gt=0, le=1)
     final_learning_rate: float = key(0.0, "Its value at the end of the budget.", ge=0, le=1)
     entropy: float = key(0.05, "Weight of the entropy bonus at the start.", ge=0, le=10)
     final_entropy: float = key(0.003, "Its value at the end of the budget.", ge=0, le=10)

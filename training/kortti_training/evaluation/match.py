@@ -129,7 +129,7 @@ def _play_sets(
             # The hero waits until it is on turn everywhere, which keeps its batches large.
             on_turn = owners[turn[rows] - hero_seat[rows]]
             policy, movers = policies[owner := on_turn.max()], rows[on_turn == owner]
-            tables.move(movers, policy.choose(*tables.look(movers)), flow.SKIP_WITHIN_DEAL)
+            tables.move(movers, policy.choose_at(tables, movers), flow.SKIP_WITHIN_DEAL)
             rows = rows[(deal[rows] == number) & (legal[rows] != 0)]
         everywhere = np.arange(len(tables))
         lead = players * chips[everywhere, hero_seat] - chips.sum(axis=1)

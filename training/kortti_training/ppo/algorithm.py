@@ -4,7 +4,7 @@ Each thread has tables and experience of its own, and its gradients are averaged
 and with those of other ranks. PyTorch's own threads gain little on matrices this small.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,7 +14,7 @@ from torch import Tensor
 
 from kortti.core.compiled import Array, kernel
 from kortti_training.config.keys import Ppo
-from kortti_training.ppo.experience import Batch, Decisions, Measures
+from kortti_training.ppo.experience import Batch, Decisions, Measures, Minibatch, send_ahead
 from kortti_training.ppo.models import Model
 from kortti_training.ppo.rollout import Collector, Opponents
 from kortti_training.ppo.threads import Threads, network_time
@@ -51,15 +51,17 @@ class Learner:
 
         # Update.
         gradient_of = partial(self._gradient, progress=progress, entropy_weight=entropy_weight)
-        for minibatches in zip(*map(self._minibatches, experience, randoms), strict=True):
-            gradients = each_thread(gradient_of, experience, minibatches, logs, randoms)
+        for minibatches in zip(*each_thread(self._minibatches, experience, randoms), strict=True):
+            gradients = each_thread(gradient_of, minibatches, logs, randoms)
             gradient = over_ranks(sum(gradients[1:], gradients[0]) / len(gradients))
-            norm = model.descend(gradient, learning_rate, ppo.max_gradient_norm)
+            norm = model.optimiser.step(
+                gradient, learning_rate, ppo.max_gradient_norm, ppo.optimiser == "muon", each_thread
+            )
+            logs[0].add("gradient_norm", norm)
 
         # Log.
         schedules = {"learning_rate": learning_rate, "entropy_weight": entropy_weight}
-        measures = logs[0].means() | schedules | {"gradient_norm": float(norm)}
-        return sum(map(len, experience)), measures
+        return sum(map(len, experience)), logs[0].means() | schedules
 
     def _estimate(self, decisions: Decisions, log: Measures) -> None:
         """Advantages are standardised for each expert. Returns stay in units of the stake."""
@@ -70,43 +72,36 @@ class Learner:
         for encoder, rows in zip(self.model.encoders, decisions.by_expert, strict=True):
             if len(rows) > 1:
                 own, spread = advantages[rows], decisions.returns[rows].var() + 1e-8
-                log.add(encoder.name, "explained_variance", 1 - own.var() / spread)
+                log.add(f"explained_variance/{encoder.name}", 1 - own.var() / spread)
                 advantages[rows] = (own - own.mean()) / (own.std() + 1e-6)
 
     def _minibatches(
         self, decisions: Decisions, random: np.random.Generator
-    ) -> Iterator[list[Array]]:
-        """For every gradient step, some rows for each expert, in the order of memory."""
-        for _ in range(self.settings.epochs):
-            shuffled = map(random.permutation, decisions.by_expert)
-            parts = [np.array_split(rows, self.settings.minibatches) for rows in shuffled]
-            yield from (list(map(np.sort, step)) for step in zip(*parts, strict=True))
+    ) -> list[list[Minibatch]]:
+        """For every gradient step, one for each expert. Later epochs take them in another order."""
+        model, count = self.model, self.settings.minibatches
+        steps: list[list[Minibatch]] = [[] for _ in range(count)]
+        for encoder, own in zip(model.encoders, decisions.by_expert, strict=True):
+            for step, rows in zip(
+                steps, np.array_split(random.permutation(own), count), strict=True
+            ):
+                if len(rows) > 1:  # Batch normalisation needs two.
+                    step.append(Minibatch(model, encoder, decisions, np.sort(rows)))
+        send_ahead([minibatch for step in steps for minibatch in step], model.hardware.device)
+        return [steps[n] for _ in range(self.settings.epochs) for n in random.permutation(count)]
 
     def _gradient(
-        self,
-        decisions: Decisions,
-        minibatch: list[Array],
-        log: Measures,
-        random: np.random.Generator,
-        **schedule: float,
+        self, step: list[Minibatch], log: Measures, random: np.random.Generator, **schedule: float
     ) -> Tensor:
         network, losses = self.model.trainable(), []
-        for encoder, rows in zip(self.model.encoders, minibatch, strict=True):
-            if len(rows) > 1:  # Batch normalisation needs two.
-                outputs = network.run(encoder, decisions.views, decisions.candidates, rows)
-                note = partial(log.add, encoder.name)
-                batch = Batch(
-                    decisions,
-                    rows,
-                    *outputs,
-                    network.module,
-                    self.settings,
-                    note,
-                    random,
-                    **schedule,
+        for minibatch in step:
+            actions, numbers, *inputs = minibatch.tensors()
+            with network_time:
+                outputs = network.run(minibatch.encoder, len(actions), inputs)
+                run = (network.module, self.settings, log, random)
+                losses.append(
+                    self.loss(Batch(minibatch, actions, numbers, *outputs, *run, **schedule))
                 )
-                with network_time:
-                    losses.append(self.loss(batch))
         return network.gradient(losses)
 
 

@@ -1,7 +1,7 @@
 """What a reward and a loss are given. docs/your_own_ideas.md lists the attributes for users."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -14,6 +14,7 @@ from kortti.core.compiled import Array
 from kortti.core.game import Game
 from kortti.core.views import unpack
 from kortti_training.config.keys import Ppo
+from kortti_training.ppo.models import Model, on_device
 
 
 @dataclass
@@ -53,31 +54,62 @@ class Decisions:
 
 
 @dataclass
-class Batch:
-    """Some decisions of one expert, as tensors, and what the network makes of them now."""
+class Minibatch:
+    """Some decisions of one expert."""
 
+    model: Model
+    encoder: Any
     decisions: Decisions
     rows: Array
+    sent: list[Tensor] | None = None
+
+    def arrays(self) -> list[Array]:
+        """The actions, four numbers about each, and then the network's inputs."""
+        old, rows = self.decisions, self.rows
+        columns = (old.log_probabilities, old.values, old.advantages, old.returns)
+        inputs = self.model.inputs(self.encoder, old.views, old.candidates, rows)
+        return [old.actions[rows], np.stack([column[rows] for column in columns]), *inputs]
+
+    def tensors(self) -> list[Tensor]:
+        return self.sent or list(map(torch.from_numpy, self.arrays()))
+
+
+def send_ahead(minibatches: Sequence[Minibatch], device: torch.device) -> None:
+    """A GPU gets all of an iteration at once. On the CPU each is made when it is needed, which
+    keeps it in the cache and is as quick as reading it from memory."""
+    if device.type != "cpu":
+        arrays = [minibatch.arrays() for minibatch in minibatches]
+        tensors = iter(on_device([array for own in arrays for array in own], device))
+        for minibatch, own in zip(minibatches, arrays, strict=True):
+            minibatch.sent = [next(tensors) for _ in own]
+
+
+@dataclass
+class Batch:
+    """A minibatch as tensors, and what the network makes of it now."""
+
+    minibatch: Minibatch
+    actions: Tensor
+    numbers: Tensor
     logits: Tensor
     values: Tensor
     network: torch.nn.Module | None
     """The user's own module, if the run has one."""
     settings: Ppo
-    log: Callable[[str, Any], None]
+    measures: "Measures"
     random: np.random.Generator
     progress: float
     entropy_weight: float
 
     def __post_init__(self) -> None:
-        old = self.decisions
-        self.actions = self._tensor(old.actions[self.rows])
-        columns = (old.log_probabilities, old.values, old.advantages, old.returns)
-        numbers = self._tensor(np.stack([column[self.rows] for column in columns]))
-        self.old_log_probabilities, self.old_values, self.advantages, self.returns = numbers
+        self.old_log_probabilities, self.old_values, self.advantages, self.returns = self.numbers
         self.log_probabilities = self.logits.log_softmax(dim=1)
         self.chosen_log_probabilities = self.log_probabilities.gather(1, self.actions[:, None])[
             :, 0
         ]
+
+    def log(self, name: str, value: Any) -> None:
+        self.measures.add(f"{name}/{self.minibatch.encoder.name}", value)
 
     @property
     def probabilities(self) -> Tensor:
@@ -97,8 +129,8 @@ class Batch:
 
     @cached_property
     def _seen(self) -> dict[str, Array]:
-        old = self.decisions
-        return unpack(old.game, old.views.take(self.rows), old.candidates[self.rows])
+        old, rows = self.minibatch.decisions, self.minibatch.rows
+        return unpack(old.game, old.views.take(rows), old.candidates[rows])
 
     def _tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.logits.device)
@@ -108,11 +140,15 @@ class Measures:
     """Means over an iteration. They stay on their device until it ends."""
 
     def __init__(self) -> None:
-        self._values: dict[str, list[Tensor]] = defaultdict(list)
+        self._values: dict[str, list[Any]] = defaultdict(list)
 
-    def add(self, expert: str, name: str, value: Any) -> None:
-        tensor = value.detach() if isinstance(value, Tensor) else torch.tensor(float(value))
-        self._values[f"{name}/{expert}"].append(tensor.reshape(()))
+    def add(self, name: str, value: Any) -> None:
+        is_tensor = isinstance(value, Tensor)
+        self._values[name].append(value.detach().reshape(()).float() if is_tensor else float(value))
 
     def means(self) -> dict[str, float]:
-        return {tag: float(sum(values)) / len(values) for tag, values in self._values.items()}
+        means = {name: sum(values) / len(values) for name, values in self._values.items()}
+        there = {name: m for name, m in means.items() if isinstance(m, Tensor) and not m.is_cpu}
+        if there:
+            means |= zip(there, torch.stack([*there.values()]).cpu().tolist(), strict=True)
+        return {name: float(mean) for name, mean in means.items()}

@@ -1,12 +1,12 @@
-"""The network in PyTorch, built in or the user's own, with its optimiser.
+"""The network in PyTorch, built in or the user's own.
 
 All trained weights lie in one vector, so that averaging, clipping and stepping are one call each.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,14 +17,17 @@ from kortti.core.compiled import Array
 from kortti.core.errors import OwnCodeError
 from kortti.core.game import Game
 from kortti.policies.architecture import ABSENT, Operations, Shape, forward
+from kortti.policies.compiled_forward import compiled_experts
 from kortti.policies.encoding import Inputs
 from kortti.policies.network import GreedyPolicy
 from kortti.policies.own_network import OwnNetwork, OwnShape
+from kortti_training.ppo.optimiser import Optimiser
 from kortti_training.ppo.threads import network_time
 
 Weights = dict[str, Array]
-Run = Callable[[Any, Array, Array, Array], tuple[Tensor, Tensor]]
-"""From an encoder, views, their candidates and some rows, to masked logits and values."""
+Run = Callable[[Any, int, Sequence[Tensor]], tuple[Tensor, Tensor]]
+"""From an encoder, a number of decisions and their inputs, to masked logits and values."""
+Judge = Callable[[Any, Array, Array, Array], tuple[Array, Array]]
 
 TORCH: Operations[Tensor] = Operations(
     linear=torch.nn.functional.linear,
@@ -35,7 +38,6 @@ TORCH: Operations[Tensor] = Operations(
     spread=lambda x, cells, size: x.float().new_full((size,), ABSENT).scatter_(0, cells, x.float()),
 )
 
-_ADAM_BETAS = (0.9, 0.99)
 # Small last layers start the policy near uniform and the value near zero.
 _GAINS = {"logit": 0.01, "value": 0.1, "suit": 0.7, "briefing": 0.5}
 
@@ -52,6 +54,18 @@ def padded(rows: int, digits: int) -> int:
     """
     step = max(32, 1 << max(rows.bit_length() - digits, 0))
     return -(-rows // step) * step
+
+
+def on_device(arrays: Sequence[Array], device: torch.device) -> list[Tensor]:
+    """The arrays as tensors, sent in one transfer for each type of number."""
+    if device.type == "cpu":
+        return list(map(torch.from_numpy, arrays))
+    parts = {}
+    for kind in {array.dtype for array in arrays}:
+        flats = [array.ravel() for array in arrays if array.dtype == kind]
+        sent = torch.from_numpy(np.concatenate(flats)).to(device)
+        parts[kind] = iter(sent.split(list(map(len, flats))))
+    return [next(parts[array.dtype]).view(array.shape) for array in arrays]
 
 
 def initial_weights(game: Game, shape: Shape, random: np.random.Generator) -> Weights:
@@ -94,17 +108,14 @@ class Trainable:
 class Player(GreedyPolicy):
     """A model's weights as they were when it was made."""
 
-    def __init__(self, model: "Model", run: Run) -> None:
+    def __init__(self, model: "Model", judge: Judge) -> None:
         super().__init__(model.game, "learner")
-        self.shape, self.reading, self._run = model.shape, model.reading, run
+        self.shape, self.reading, self._own_judge = model.shape, model.reading, judge
         self.history = self.reading.history
 
-    def _judge(
-        self, encoder: Any, views: Array, options: Array, rows: Array
-    ) -> tuple[Array, Array]:
-        with torch.no_grad():
-            logits, values = self._run(encoder, views, options, rows)
-            return logits.cpu().numpy(), values.cpu().numpy()
+    def _judge(self, encoder: Any, *decisions: Array) -> tuple[Array, Array]:
+        with network_time:
+            return self._own_judge(encoder, *decisions)
 
 
 class Model:
@@ -113,43 +124,37 @@ class Model:
     def __init__(self, game: Game, shape: Any, weights: Weights, hardware: Hardware) -> None:
         self.game, self.shape, self.hardware = game, shape, hardware
         self.reading = shape.reading(game)
-        self.encoders, self.steps = self.reading.encoders, 0
+        self.encoders = self.reading.encoders
         groups = self._groups()
         self._shapes = {name: size for group in groups for name, size in group.items()}
-        self._group_sizes = [sum(map(math.prod, group.values())) for group in groups]
         self.vector = self._flatten(weights)
+        self.optimiser = Optimiser(self.vector, [list(group.values()) for group in groups])
 
     def weights(self) -> Weights:
         return self._arrays(self.vector)
 
+    def inputs(self, encoder: Any, *decisions: Array, digits: int = 5) -> list[Array]:
+        """For some rows of views and their candidates. Minibatches can be padded closely."""
+        *arrays, _, past = encoder(*decisions, partial(padded, digits=digits))
+        return [*arrays, *past]
+
     def player(self) -> Player:
-        return Player(self, partial(self._run, self._named(self._working_copy()), 3))
+        if self.hardware.device.type == "cpu" and not self.reading.history:
+            experts = compiled_experts(self.game, self.shape, self.weights())
+            return Player(self, lambda encoder, *decisions: experts[encoder](*decisions))
+        return self._player(partial(self._run, self._named(self._working_copy())))
 
     def trainable(self) -> Trainable:
         vector = self._working_copy().requires_grad_()
-        # Minibatches vary little in size, so they can be padded closely.
-        return Trainable(partial(self._run, self._named(vector), 5), [vector])
-
-    def descend(self, gradient: Tensor, learning_rate: float, most: float) -> Tensor:
-        """One step of Adam, with each expert's gradient clipped. Returns the gradient's norm."""
-        with network_time:
-            norm = gradient.norm()
-            for part in gradient.split(self._group_sizes):
-                part.mul_((most / part.norm()).clamp(max=1))
-            self.vector.grad, self._adam.param_groups[0]["lr"] = gradient, learning_rate
-            self._adam.step()
-        self.steps += 1
-        return norm
+        return Trainable(partial(self._run, self._named(vector)), [vector])
 
     def moments(self) -> tuple[Weights, Weights]:
-        state = self._adam.state[self.vector]
-        return self._arrays(state["exp_avg"]), self._arrays(state["exp_avg_sq"])
+        return self._arrays(self.optimiser.mean), self._arrays(self.optimiser.square)
 
     def restore_moments(self, steps: int, mean: Weights, square: Weights) -> None:
-        stored, self.steps = self._adam.state_dict(), steps
-        moments = {"exp_avg": self._flatten(mean), "exp_avg_sq": self._flatten(square)}
-        stored["state"][0] = {"step": torch.tensor(float(steps)), **moments}
-        self._adam.load_state_dict(stored)
+        vars(self.optimiser).update(
+            steps=steps, mean=self._flatten(mean), square=self._flatten(square)
+        )
 
     def share_buffers(self, first_ranks: Callable[[Tensor], Tensor]) -> None:
         """A built-in network has none."""
@@ -157,10 +162,17 @@ class Model:
     def fits(self, moments: Weights) -> bool:
         return {name: array.shape for name, array in moments.items()} == self._shapes
 
-    @cached_property
-    def _adam(self) -> torch.optim.Adam:
-        is_fused = self.hardware.device.type in ("cpu", "cuda")
-        return torch.optim.Adam([self.vector], betas=_ADAM_BETAS, fused=is_fused)
+    def _player(self, run: Run) -> Player:
+        def judge(
+            encoder: Any, views: Array, candidates: Array, rows: Array
+        ) -> tuple[Array, Array]:
+            arrays = self.inputs(encoder, views, candidates, rows, digits=3)
+            with torch.no_grad():
+                logits, values = run(encoder, len(rows), on_device(arrays, self.hardware.device))
+                outputs = torch.cat((logits.flatten(), values)).cpu().numpy()
+            return outputs[: -len(rows)].reshape(len(rows), -1), outputs[-len(rows) :]
+
+        return Player(self, judge)
 
     def _groups(self) -> list[dict[str, tuple[int, ...]]]:
         return [self.shape.of_expert(encoder) for encoder in self.encoders]
@@ -180,20 +192,13 @@ class Model:
     def _working_copy(self) -> Tensor:
         return self.vector.detach().to(self.hardware.dtype, copy=True)
 
-    def _tensor(self, array: Array) -> Tensor:
-        is_float = array.dtype.kind == "f"
-        return torch.from_numpy(array).to(
-            self.hardware.device, self.hardware.dtype if is_float else None
-        )
-
     def _run(
-        self, weights: dict[str, Tensor], digits: int, encoder: Any, *decisions: Array
+        self, weights: dict[str, Tensor], encoder: Any, size: int, inputs: Sequence[Tensor]
     ) -> tuple[Tensor, Tensor]:
-        *arrays, size, past = encoder(*decisions, partial(padded, digits=digits))
-        with network_time:
-            inputs = Inputs._make((*map(self._tensor, arrays), size, (*map(self._tensor, past),)))
-            logits, values = forward(TORCH, weights, encoder, self.shape.depth, inputs)
-            return logits, values.float()
+        cast = [x.to(self.hardware.dtype) if x.is_floating_point() else x for x in inputs]
+        named = Inputs._make((*cast[:5], size, tuple(cast[5:])))
+        logits, values = forward(TORCH, weights, encoder, self.shape.depth, named)
+        return logits, values.float()
 
 
 class OwnModel(Model):
@@ -215,10 +220,13 @@ class OwnModel(Model):
     def weights(self) -> Weights:
         return weights_of(self._module)
 
+    def inputs(self, encoder: Any, *decisions: Array, digits: int = 5) -> list[Array]:
+        return list(encoder(*decisions))
+
     def player(self) -> Player:
         network = self._make(self.weights())
         network.module.to(self.hardware.device)
-        return Player(self, partial(self._call, network))
+        return self._player(partial(self._call, network))
 
     def trainable(self) -> Trainable:
         return Trainable(partial(self._call, self._network), [*self._leaves.values()], self._module)
@@ -231,13 +239,13 @@ class OwnModel(Model):
     def _groups(self) -> list[dict[str, tuple[int, ...]]]:
         return [{name: tuple(leaf.shape) for name, leaf in self._leaves.items()}]
 
-    def _call(self, network: OwnNetwork, encoder: Any, *decisions: Array) -> tuple[Tensor, Tensor]:
-        (device, dtype), inputs = self.hardware, map(self._tensor, encoder(*decisions))
-        with network_time:
-            if dtype == torch.float32:
-                return network(*inputs)
-            with torch.autocast(device.type, dtype):
-                return network(*inputs)
+    def _call(
+        self, network: OwnNetwork, encoder: Any, size: int, inputs: Sequence[Tensor]
+    ) -> tuple[Tensor, Tensor]:
+        if self.hardware.dtype == torch.float32:
+            return network(*inputs)
+        with torch.autocast(self.hardware.device.type, self.hardware.dtype):
+            return network(*inputs)
 
 
 def model_of(game: Game, shape: Any, weights: Weights, hardware: Hardware, kind: Any) -> Model:

@@ -36,10 +36,12 @@ waiting_time = Stopwatch()
 class Threads:
     def __init__(self, count: int) -> None:
         self._pool = ThreadPoolExecutor(count, initializer=torch.set_num_threads, initargs=(1,))
-        self.close = self._pool.shutdown
+        self._count, self.close = count, self._pool.shutdown
 
     def map(self, job: Callable[..., T], *shares: Iterable[Any]) -> list[T]:
         first, *others = zip(*shares, strict=True)
+        if self._count == 1:
+            return [job(*arguments) for arguments in (first, *others)]
         futures = [self._pool.submit(job, *arguments) for arguments in others]
         own = job(*first)
         with waiting_time:

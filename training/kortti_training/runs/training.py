@@ -82,7 +82,7 @@ class Training:
         vars(state).update(
             latest=latest,
             iteration=state.iteration + 1,
-            adam_steps=model.steps,
+            adam_steps=model.optimiser.steps,
             adam_mean=mean,
             adam_square=square,
             tables={name: tables[name] for name in table_type.names},

@@ -52,14 +52,14 @@ class SearchPolicy(Policy):
     def reseed(self, seed: int | None) -> None:
         self._random = np.random.default_rng(seed)
 
-    def decide(self, views: Array, legal: Array) -> Array:
+    def _decide(self, views: Array, legal: Array) -> Array:
         return self._best(self.rate(views, legal), views, legal)
 
     def _best(self, ratings: Array, views: Array, legal: Array) -> Array:
         """A tie goes to the move of `tips`, or else to the lowest id."""
         if self._tips is None:
             return ratings.argmax(axis=1)
-        advised = self._tips.decide(views, legal)
+        advised = self._tips._decide(views, legal)
         as_good = ratings[np.arange(len(legal)), advised] == ratings.max(axis=1)
         return np.where(as_good, advised, ratings.argmax(axis=1))
 
