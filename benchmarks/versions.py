@@ -6,7 +6,7 @@ import os
 import shutil
 import tomllib
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 CHECKOUT = Path(__file__).parents[1]
 # Where a wheel puts each folder. Left out, the last two would be found in the installed version.
@@ -23,6 +23,10 @@ class Version(NamedTuple):
     number: str
     environment: dict[str, str]
     """With these variables, a new Python imports this version and has a Numba cache of its own."""
+
+    def config(self, name: str) -> dict[str, Any]:
+        path = Path(self.environment["PYTHONPATH"], _PLACES["configs"], f"{name}.toml")
+        return tomllib.loads(path.read_text("utf-8"))
 
 
 def add_beside(parser: argparse.ArgumentParser) -> None:
@@ -46,4 +50,5 @@ def laid_out(source: Path, folder: Path) -> Version:
     compileall.compile_dir(packages, quiet=1)
     project = tomllib.loads((roots[0] / "pyproject.toml").read_text("utf-8"))["project"]
     variables = {"PYTHONPATH": str(packages), "NUMBA_CACHE_DIR": str(folder / "cache")}
-    return Version(project["version"], os.environ | variables)
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("MALLOC_")}
+    return Version(project["version"], inherited | variables)

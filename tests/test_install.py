@@ -38,7 +38,8 @@ def pins(file, **machine):
 
 
 def test_the_oldest_versions_are_the_floors():
-    lines = [*PROJECT["dependencies"], *(line for x in EXTRAS if x != "dev" for line in EXTRAS[x])]
+    for_users = EXTRAS.keys() - {"dev", "bench"}
+    lines = [*PROJECT["dependencies"], *(line for extra in for_users for line in EXTRAS[extra])]
     floors, oldest = versions(lines, ">="), pins("examples/requirements/oldest.txt")
     assert floors.keys() == {canonicalize_name(Requirement(line).name) for line in lines}
     assert oldest == floors | {"torch": pins("constraints.txt")["torch"]}

@@ -1,6 +1,7 @@
 """Workloads that use only the public names of 0.1.0, and so run on every version.
 
-As a program, it reads lines of `WORKLOAD GAME SECONDS`, and answers each with a rate.
+As a program, it reads lines of `WORKLOAD GAME SECONDS`, and answers each with a rate. Zero
+seconds only warm the workload up.
 """
 
 import random
@@ -59,6 +60,25 @@ def aec(game: str, **options: Any) -> Work:
     return aec_loop(_module(game).env(**options))
 
 
+def aec_with_network(game: str) -> Work:
+    """`pretrained` in every seat, asked at every move of the same few episodes."""
+    env = _module(game).env()
+    policy = kortti.load_policy("pretrained", env)
+
+    def work() -> int:
+        moves = 0
+        for seed in range(5):
+            env.reset(seed=seed)
+            for _agent in env.agent_iter():
+                observation, _, terminated, truncated, _ = env.last()
+                is_over = terminated or truncated
+                env.step(None if is_over else policy(observation))
+                moves += not is_over
+        return moves
+
+    return work
+
+
 def playouts(game: str) -> Work:
     seeds, play = count(), import_module("kortti.playouts").random_playouts
     return lambda: play(game, 2000, next(seeds)).moves
@@ -97,8 +117,8 @@ def single(game: str) -> Work:
     return _replay(lambda: env.reset(seed=0)[1]["action_mask"], step, _STEPS)
 
 
-def vector(game: str) -> Work:
-    envs = gymnasium.make_vec(_gymnasium_id(game), TABLES, opponents="tips")
+def vector(game: str, opponents: str = "tips") -> Work:
+    envs = gymnasium.make_vec(_gymnasium_id(game), TABLES, opponents=opponents)
     return _replay(
         lambda: envs.reset(seed=0)[1]["action_mask"],
         lambda moves: envs.step(moves)[4]["action_mask"],
@@ -106,23 +126,25 @@ def vector(game: str) -> Work:
     )
 
 
-def decisions(game: str, spec: str, positions: int, together: bool) -> Work:
-    """A policy's moves in positions with a choice, taken from all through random games."""
+def positions(game: str, number: int) -> list[Any]:
+    """Observations and masks with a choice, taken from all through random games."""
     env, rng = _module(game).batch_env(4, skip_forced=True), np.random.default_rng(0)
     turn, seen = env.reset(seed=0), []
     for _ in range(TABLES // 4):
         seen.append((turn.observation.copy(), turn.action_mask.copy()))
         turn = env.step(_pick(turn.action_mask, rng))
-    arrays = [
-        np.concatenate(part)[:: TABLES // positions].copy() for part in zip(*seen, strict=True)
-    ]
+    return [np.concatenate(part)[:: TABLES // number].copy() for part in zip(*seen, strict=True)]
+
+
+def decisions(game: str, spec: str, number: int, together: bool) -> Work:
+    arrays = positions(game, number)
     calls = [arrays] if together else list(zip(*arrays, strict=True))
-    policy = kortti.load_policy(spec, env, seed=0)
+    policy = kortti.load_policy(spec, _module(game).env(), seed=0)
 
     def work() -> int:
         for observation, mask in calls:
             policy(observation, mask)
-        return positions
+        return number
 
     return work
 
@@ -133,14 +155,19 @@ WORKLOADS: dict[str, tuple[str, Callable[..., Work]]] = {
     "playouts": ("Compiled random playouts", playouts),
     "single": ("Gymnasium env against `tips`", single),
     "vector": (f"Gymnasium vector env, {TABLES:,} tables against `tips`", vector),
-    "search": ("`search:64`", partial(decisions, spec="search:64", positions=64, together=True)),
+    "search": ("`search:64`", partial(decisions, spec="search:64", number=64, together=True)),
+    "aec_network": ("One observation at a time, in the `agent_iter` loop", aec_with_network),
     "network": (
-        "`pretrained`, one table",
-        partial(decisions, spec="pretrained", positions=128, together=False),
+        "One observation with a choice, without the env",
+        partial(decisions, spec="pretrained", number=128, together=False),
     ),
     "networks": (
-        f"`pretrained`, {TABLES:,} tables",
-        partial(decisions, spec="pretrained", positions=TABLES, together=True),
+        f"{TABLES:,} tables with a choice, without the env",
+        partial(decisions, spec="pretrained", number=TABLES, together=True),
+    ),
+    "vector_network": (
+        f"Gymnasium vector env, {TABLES:,} tables against it",
+        partial(vector, opponents="pretrained"),
     ),
 }
 
@@ -155,4 +182,5 @@ def _warm(name: str, game: str) -> Work:
 if __name__ == "__main__":
     for line in sys.stdin:
         name, game, seconds = line.split()
-        print(rate(_warm(name, game), float(seconds)), flush=True)
+        work = _warm(name, game)
+        print(float(seconds) and rate(work, float(seconds)), flush=True)

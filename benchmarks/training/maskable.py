@@ -9,7 +9,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecNormalize
 
-from benchmarks.training.runs import Bench
+from benchmarks.training.runs import DEALS, Bench
 from examples.maskable_ppo import Greedy
 from kortti.adapters.sb3 import SB3VecEnv
 from kortti_training import evaluate
@@ -25,6 +25,7 @@ SETTINGS: dict[str, Any] = {
 }
 LEARNING_RATE = 1e-3
 TABLES = 256
+MINUTES = 20
 _MARKS = (0.0125, 0.025, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75)
 _GAMES_AT_A_MARK = 4000
 
@@ -54,12 +55,12 @@ class _Clock(BaseCallback):
 
 
 def measure(bench: Bench) -> None:
-    minutes = 10 * bench.minutes
+    minutes = bench.minutes(MINUTES)
     torch.set_num_threads(2)
     envs = gymnasium.make_vec("kortti:kortti/Davoserjazz-v0", num_envs=TABLES, opponents="tips")
     scaled = VecNormalize(SB3VecEnv(envs, dtype="int8"), norm_obs=False, gamma=1.0)
     scaled.reset()  # Compiles before the clock starts, as our trainer does.
-    clock = _Clock(minutes, min(bench.games, _GAMES_AT_A_MARK))
+    clock = _Clock(minutes, bench.games(_GAMES_AT_A_MARK))
     model = MaskablePPO(
         "MlpPolicy",
         scaled,
@@ -69,11 +70,13 @@ def measure(bench: Bench) -> None:
         **SETTINGS,
     )
     model.learn(10**12, callback=clock)
-    score = evaluate("davoserjazz", Greedy(model), games=bench.games)
+    score = evaluate("davoserjazz", Greedy(model), games=bench.games(), seed=DEALS)
     result = {
-        "minutes": minutes,
+        "title": "sb3-contrib's MaskablePPO",
+        "against": "tips",
         "score": score.to_dict(),
-        "decisions_per_second": model.num_timesteps / (60 * minutes),
+        "decisions": model.num_timesteps,
+        "seconds": 60 * minutes,
         "curve": [*clock.curve, (minutes, score.mean)],
     }
     bench.keep("maskable", result)

@@ -1,42 +1,49 @@
 """The networks that need no features, a game from outside, and whether memory helps."""
 
 from benchmarks.training import quickstart
-from benchmarks.training.runs import Bench
+from benchmarks.training.quickstart import SHORT_MINUTES
+from benchmarks.training.runs import Bench, training_of
+
+_MINUTES = 2
+_GAMES_HEAD_TO_HEAD = 10_000  # Every seat is a network, and `history` is a slow one.
 
 
-def _one(bench: Bench, name: str, title: str, config: list[str], game: str, seed: int = 0) -> None:
-    run = bench.train(name, config, f"--minutes={bench.minutes}", f"--seed={seed}")
-    against = "random" if game == "hearts" else "tips"
+def _keep(bench: Bench, name: str, title: str, game: str, against: str) -> None:
+    training = training_of(bench.out / name)
     result = {
-        "title": f"{title}, seed {seed}",
+        "title": title,
         "against": against,
-        "score": bench.score(game, name, against, seed),
-        "decisions_per_second": run.decisions_per_second(),
+        "score": bench.score(game, name, against),
+        "decisions": training["decisions"],
+        "seconds": training["seconds"],
     }
     bench.keep("networks", result)
 
 
 def cards(bench: Bench) -> None:
-    config = ["quickstart", "--set=network.kind=cards"]
-    _one(bench, "cards", "`quickstart` with `cards`", config, "davoserjazz")
+    bench.train("cards", ["quickstart", "--set=network.kind=cards"], bench.budget(_MINUTES))
+    _keep(bench, "cards", "`quickstart` with `cards`", "davoserjazz", "tips")
 
 
 def hearts(bench: Bench) -> None:
     config = bench.out / "hearts.toml"
-    config.write_text(f'game = "hearts"\nminutes = {bench.minutes:g}\n')
-    _one(bench, "hearts", "Hearts from a config of two lines", [str(config)], "hearts")
+    config.write_text(f'game = "hearts"\nminutes = {bench.minutes(_MINUTES):g}\n')
+    bench.train("hearts", [str(config)])
+    _keep(bench, "hearts", "Hearts from a config of two lines", "hearts", "random")
 
 
 def history(bench: Bench) -> None:
-    config = ["quickstart", "--set=network.kind=history"]
+    """As many decisions as the short quickstart of the same seed made."""
     for seed in bench.seeds:
-        remembers, forgets = f"history-{seed}", f"ours-{seed}"
-        _one(bench, remembers, "`quickstart` with `history`", config, "davoserjazz", seed)
+        remembers, forgets = f"history-{seed}", quickstart.run_name("ours", SHORT_MINUTES, seed)
         if not (bench.out / forgets).exists():
-            quickstart.one_seed(bench, "ours", seed)
-        result = {
-            "seed": seed,
-            "history": bench.score("davoserjazz", remembers, bench.out / forgets, seed),
-            "features": bench.score("davoserjazz", forgets, bench.out / remembers, seed),
-        }
-        bench.keep("head_to_head", result)
+            quickstart.one_run(bench, "ours", SHORT_MINUTES, seed)
+        budget = f"--set=decisions={training_of(bench.out / forgets)['decisions']}"
+        config = ["quickstart", "--set=network.kind=history"]
+        bench.train(remembers, config, budget, f"--seed={seed}")
+        sides = {"features": (forgets, remembers), "history": (remembers, forgets)}
+        match = {"seed": seed}
+        for kind, (own, other) in sides.items():
+            _keep(bench, own, f"`quickstart` with `{kind}`, seed {seed}", "davoserjazz", "tips")
+            match[kind] = bench.score("davoserjazz", own, bench.out / other, _GAMES_HEAD_TO_HEAD)
+        bench.keep("head_to_head", match)

@@ -11,6 +11,6 @@ def measure(bench: Bench) -> None:
 
 def _speed(bench: Bench, ranks: int, turn: int) -> float:
     # The writing rank evaluates alone, which would weigh too much in runs as short as these.
-    flags = [*NO_EXAMS, "--set=evaluation.sample_game=false", f"--minutes={bench.minutes / 8}"]
+    flags = [*NO_EXAMS, "--set=evaluation.sample_game=false", bench.budget(0.25)]
     run = bench.train(f"ranks-{ranks}-{turn}", ["quickstart"], "--threads=1", *flags, ranks=ranks)
     return run.decisions_per_second()

@@ -1,0 +1,120 @@
+"""`batch_env` beside the card games of pgx and EnvPool, all on one core."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from importlib import import_module
+from multiprocessing import get_context
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from benchmarks.markdown import table
+from benchmarks.speed.portable import TABLES
+from benchmarks.speed.timing import Effort, Work, rates, ratios, rounded, with_spread
+from benchmarks.speed.workloads import Batch, Picker
+from kortti import find_game
+
+PACKAGES = {"pgx": "pgx", "envpool": "envpool"}
+SIZES = (256, 1024, 8192)
+_MOVES_A_CALL = 16_384
+_XLA_CACHE = Path(__file__).with_name("__pycache__") / "xla"  # Compiling takes a minute.
+
+
+@cache
+def _pgx_game(name: str) -> tuple[Any, Any]:
+    jax, env = import_module("jax"), import_module("pgx").make(name)
+    return env, jax.jit(env.init)(jax.random.key(0))
+
+
+def pgx(name: str, size: int) -> Work:
+    jax, (env, first) = import_module("jax"), _pgx_game(name)
+    step = jax.vmap(import_module("pgx.experimental").auto_reset(env.step, env.init))
+
+    def advance(_: int, carried: Any) -> Any:
+        state, key = carried  # The state holds the observations, so every step makes them.
+        key, for_moves, for_tables = jax.random.split(key, 3)
+        # One random number a table, where pgx's `act_randomly` draws one an action.
+        passed = state.legal_action_mask.cumsum(axis=1)
+        moves = (passed > jax.random.uniform(for_moves, (size, 1)) * passed[:, -1:]).argmax(axis=1)
+        return step(state, moves, jax.random.split(for_tables, size)), key
+
+    steps = _MOVES_A_CALL // size
+    play = jax.jit(lambda carried: jax.lax.fori_loop(0, steps, advance, carried))
+    key = jax.random.key(1)
+    # The tables share their first deal, which spares compiling `init` for every size.
+    carried = jax.device_put(jax.tree.map(lambda x: np.repeat([x], size, axis=0), first)), key
+
+    def work() -> int:
+        nonlocal carried
+        carried = jax.block_until_ready(play(carried))
+        return steps * size
+
+    return work
+
+
+def envpool(name: str, size: int) -> Work:
+    envs = import_module("envpool").make_gymnasium(name, num_envs=size, num_threads=1)
+    every_action = np.ones((size, envs.action_space.n), bool)  # Blackjack has no masks.
+    picker, info = Picker(*every_action.shape), envs.reset()[1]
+
+    def work() -> int:
+        nonlocal info
+        info = envs.step(picker(info.get("legal_action_mask", every_action).view(np.int8)))[4]
+        return size
+
+    return work
+
+
+PEERS = (
+    *(("pgx", pgx, name) for name in ("kuhn_poker", "leduc_holdem", "sparrow_mahjong")),
+    *(
+        ("EnvPool", envpool, name)
+        for name in ("Blackjack-v1", "KuhnPoker-v1", "LeducHoldem-v1", "SparrowMahjong-v1")
+    ),
+)
+
+
+def at_its_best(make: Callable[[str, int], Work], name: str, effort: Effort) -> tuple[int, Work]:
+    sized = [(size, make(name, size)) for size in SIZES]
+    trials = rates([work for _, work in sized], Effort(3, effort.seconds / 3))
+    return sized[np.argmax(np.max(trials, axis=1))]
+
+
+def _measure(games: list[str], effort: Effort) -> str:
+    os.environ |= {"JAX_PLATFORMS": "cpu", "JAX_COMPILATION_CACHE_DIR": str(_XLA_CACHE)}
+    sizes, works = zip(*(at_its_best(make, name, effort) for _, make, name in PEERS), strict=True)
+    measured = rates([*map(Batch, games), *works], effort)
+    ours, titles = measured[: len(games)], [find_game(game).title for game in games]
+    rows = [
+        [
+            *(f"{library} `{name}`", f"{size:,}", rounded(median(theirs))),
+            *(with_spread(ratios(own, theirs), ".1f", "×") for own in ours),
+        ]
+        for (library, _, name), size, theirs in zip(
+            PEERS, sizes, measured[len(games) :], strict=True
+        )
+    ]
+    speeds = (f"{rounded(median(own))} in {title}" for own, title in zip(ours, titles, strict=True))
+    return (
+        f"Moves a second of `batch_env` at {TABLES:,} tables: {', '.join(speeds)}. The table has "
+        "them as multiples of each peer's.\n\n"
+        f"{table(['Peer', 'Tables', 'Its moves a second', *titles], rows)}\n\n"
+        "The process is pinned to one core. The peers play other games, each at the quickest of "
+        f"{', '.join(f'{size:,}' for size in SIZES)} tables. All make observations, pick uniformly "
+        "among the legal moves in compiled code, and restart finished games. pgx is vmapped, with "
+        f"{_MOVES_A_CALL:,} moves in one jitted call. EnvPool spends a step on each restart, "
+        "which counts as a move."
+    )
+
+
+def on_one_core(games: list[str], effort: Effort) -> str:
+    """In a new process, pinned before XLA and EnvPool start their threads."""
+    if not hasattr(os, "sched_setaffinity"):
+        return "Not measured: this system cannot pin a process to one core."
+    core = {max(os.sched_getaffinity(0))}
+    with ProcessPoolExecutor(1, get_context("spawn"), os.sched_setaffinity, (0, core)) as process:
+        return process.submit(_measure, games, effort).result()
