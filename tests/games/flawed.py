@@ -13,7 +13,7 @@ from kortti.kit import compiled
 Flaw = IntEnum(
     "Flaw",
     "NONE TURN NO_MOVE UNNAMED STAGE NEW_STAGE ENDLESS TWICE LACKS UNFIT UNWRITTEN WRITES LEAK "
-    "STALE CHANCE SEED TIPS RESTORE SCENE_LEAK ATTRIBUTE EVENTS INDEX LOOP RETURN",
+    "STALE CHANCE SEED TIPS RESTORE OPTION SCENE_LEAK ATTRIBUTE EVENTS INDEX LOOP RETURN",
     start=0,
 )
 OWN = ("bonus", "trumps", "trick", "suit_led", "leader", "taker", "best", "flaw", "extra")
@@ -23,6 +23,7 @@ LAYOUT = kit.layout_with(
     kit.one_hot("stage", 2, ""),
     kit.number("flaw", 31, ""),
     kit.number("extra", 127, ""),
+    kit.number("bonus", 100, ""),
 )
 
 
@@ -76,6 +77,7 @@ def play(table, move):
 def observe(table, observer, view):
     bidding.observe(table, observer, view)
     view.flaw, view.stage = table.flaw, table.stage
+    view.bonus = 0 if table.flaw == Flaw.OPTION else table.bonus
     if table.flaw != Flaw.UNWRITTEN or table.trick:
         view.extra = table.extra
     if table.flaw == Flaw.UNFIT:
@@ -93,8 +95,9 @@ def choose(view, legal):
 
 @compiled
 def restore(view, table):
-    table.flaw, table.extra = view.flaw, view.extra
-    table.trick, table.leader = view.trick, view.trick != 0
+    table.flaw, table.extra, table.bonus = view.flaw, view.extra, view.bonus
+    bids_second = view.bid[0] == bidding.NO_BID != view.bid[1]
+    table.trick, table.leader = view.trick, view.trick != 0 or bids_second
     table.best, table.taker = kit.highest(view.trick), table.leader
     table.suit_led = kit.suit_of(max(table.best, 0))
     table.trumps = 0 if view.flaw == Flaw.RESTORE else view.trumps

@@ -51,6 +51,7 @@ FAULTS = {
     Flaw.SEED: "view.extra differs for the same hands and moves",
     Flaw.TIPS: r"tips chose \d+; the legal moves are",
     Flaw.RESTORE: "does not restore view.trumps",
+    Flaw.OPTION: "goes on differently after search.restore.* not restore table.bonus",
     Flaw.SCENE_LEAK: "the scene leaks hidden cards",
     Flaw.ATTRIBUTE: line_of("str(table.trumps)") + r'.*table\["trumps"\]',
     Flaw.EVENTS: "events must return a list of strings",

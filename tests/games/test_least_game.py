@@ -1,5 +1,6 @@
 """What a game gets for its rules, options and observation alone."""
 
+import dataclasses
 import pickle
 import re
 import subprocess
@@ -11,8 +12,9 @@ import numpy as np
 import pytest
 
 import kortti
+from games import bidding
 from games.bidding import GAME
-from kortti import KorttiError, records
+from kortti import KorttiError, kit, records
 from kortti.render import render_table
 from kortti_training import evaluate
 
@@ -70,7 +72,7 @@ def test_a_new_process_unpickles_it():
 
 def test_its_text_shows_enough_to_play():
     env = after(63, 54, 4, render_mode="ansi", render_seat=1)
-    trumps = kortti.kit.SUIT_NAMES[env.tables.array["trumps"][0]]
+    trumps = kit.SUIT_NAMES[env.tables.array["trumps"][0]]
     assert env.render() == (
         "Bidding, deal 1 of 2.\n"
         "            Chips  Hand\n"
@@ -80,6 +82,22 @@ def test_its_text_shows_enough_to_play():
         "Trick: player_0 6♣\n"
         "player_1 to play\n"
     )
+
+
+def test_a_flag_by_seat_is_shown_only_where_it_is_set():
+    class observation:
+        LAYOUT = kit.layout_with(kit.by_seat(kit.flag("has_bid", ""), 2))
+
+        @kit.compiled
+        def observe(table, observer, view):
+            kit.observe_common(table, observer, view)
+            for places in range(2):
+                seat = kit.seat_at(table, observer, places)
+                view.has_bid[places] = table.bids[seat] != bidding.NO_BID
+
+    game, env = dataclasses.replace(GAME, observation=observation), after(63)
+    text = render_table(game, env.rules, env.tables.array[0], "ansi", 1)
+    assert re.findall(r"\(.*\)", text) == ["(has bid)", "(dealer)"]
 
 
 @pytest.mark.parametrize("field", ["trumps", "bids"])

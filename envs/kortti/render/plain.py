@@ -39,8 +39,12 @@ def plain_middle(
         label, texts = field.name.replace("_", " "), [_in_words(field, v, around) for v in values]
         if field.is_by_seat:
             for seat, text in zip(seats, texts, strict=False):
+                if field.encoding == "flag":
+                    text = label if text == "yes" else ""
+                elif text:
+                    text = f"{label} {text}"
                 if text:
-                    notes.setdefault(seat, []).append(f"{label} {text}")
+                    notes.setdefault(seat, []).append(text)
         elif any(texts):
             facts.append(f"{label.capitalize()}: {', '.join(text or '-' for text in texts)}")
     return Middle(

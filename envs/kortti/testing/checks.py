@@ -17,8 +17,9 @@ import numpy as np
 from kortti import records
 from kortti.adapters.aec import CardGameEnv
 from kortti.adapters.batch import BatchEnv
+from kortti.core import flow
 from kortti.core.cards import NUM_CARDS, members
-from kortti.core.compiled import Array, Record, kernel
+from kortti.core.compiled import Array, Record, copy_of, kernel
 from kortti.core.errors import KorttiError
 from kortti.core.game import Game
 from kortti.core.history import words
@@ -27,6 +28,7 @@ from kortti.core.observation import observe_common
 from kortti.core.options import Rules
 from kortti.core.registry import standing_in
 from kortti.core.step import Step
+from kortti.core.table import COMMON_FIELDS
 from kortti.core.views import as_mask
 from kortti.core.words import card_labels
 from kortti.policies.encoding import by_features
@@ -88,7 +90,7 @@ def _own_functions(game: Game) -> list[FunctionType]:
 
 
 @cache
-def _probes(game: Game) -> tuple[Callable[..., None], Callable[..., None]]:
+def _probes(game: Game) -> tuple[Callable[..., None], ...]:
     rules, sight = game.rules, game.observation
     search = search_part(game) if game.search else None
 
@@ -103,7 +105,21 @@ def _probes(game: Game) -> tuple[Callable[..., None], Callable[..., None]]:
         for row in range(len(views)):
             restored[row] = restore_position(rules, search, views[row], legal[row], tables[row])  # type: ignore[arg-type]
 
-    return observe, restore
+    @kernel(game.id)
+    def play_on(tables: Array, restored: Array, moves: Array, rows: Array, differ: Array) -> None:
+        """Make the rest of the deal's moves at both tables, until they part ways."""
+        for row in rows:
+            real, other = copy_of(tables[row]), copy_of(restored[row])
+            for made in range(row, len(moves)):
+                flow.play_in_deal(rules, real, moves[made], False)
+                flow.play_in_deal(rules, other, moves[made], False)
+                differ[row] = real.legal != other.legal or (real.legal and real.turn != other.turn)
+                for seat in range(real.players):
+                    differ[row] |= real.chips[seat] != other.chips[seat]
+                if differ[row] or not real.legal:
+                    break
+
+    return observe, restore, play_on
 
 
 class _Trial:
@@ -238,7 +254,10 @@ class _Trial:
     def check_views(self, tables: Array, seats: Array) -> None:
         self.doing(f"observing as player_{seats[0]}")
         views = self.views(tables, seats)
-        fault = "observe must set every entry of {} on every path, whatever it held before"
+        fault = (
+            "observe must set every entry of {} on every path, whatever it held before "
+            "(a field by seat has entries for the empty seats too)"
+        )
         self.compare(views, self.views(tables, seats, _UNWRITTEN), fault)
         for field in self.game.layout.fields:
             least, most = 0, (1 << field.width) - 1
@@ -340,8 +359,31 @@ class _Trial:
                 rows, (tables["turn"] + places) % players
             ]
         self.compare(views, self.views(restored, 0 * rows), "search.restore does not restore {}")
+        self.check_playing_on(tables, restored)
         self.doing("searching")
         load_policy("search:1", self.game, 0).choose(views[:100], legal[:100])
+
+    def check_playing_on(self, tables: Array, restored: Array) -> None:
+        """A field that the rules read and the view lacks shows only later in the deal."""
+        self.doing("playing on from a restored table")
+        # Only seat 0 keeps its number when restored, and with it what card_aside draws.
+        rows, differ = np.flatnonzero(tables["turn"] == 0), np.zeros(len(tables), np.bool_)
+        restored["chips"] = tables["chips"]
+        _probes(self.game)[2](tables, restored, np.array(self.moves), rows, differ)
+
+        def fault(row: int) -> str:
+            own = [name for name in tables.dtype.names or () if name not in COMMON_FIELDS]
+            lost = [
+                f"table.{name}"
+                for name in (*own, "deal", "hand_size")
+                if (tables[row][name] != restored[row][name]).any()
+            ]
+            return (
+                "the deal goes on differently after search.restore, which must set every field "
+                f"that the rules read, options included; it did not restore {', '.join(lost)}"
+            )
+
+        self.fail_at(differ, fault)
 
     def check_batch(self, tables: Array) -> None:
         """A batch's rows against single envs, into a second episode."""
