@@ -19,7 +19,7 @@ from benchmarks.speed.workloads import Batch, Picker
 from kortti import find_game
 
 PACKAGES = {"pgx": "pgx", "envpool": "envpool"}
-SIZES = (256, 1024, 8192)
+SIZES = (256, 1024, 8192, 32_768)
 _MOVES_A_CALL = 16_384
 _XLA_CACHE = Path(__file__).with_name("__pycache__") / "xla"  # Compiling takes a minute.
 
@@ -42,7 +42,7 @@ def pgx(name: str, size: int) -> Work:
         moves = (passed > jax.random.uniform(for_moves, (size, 1)) * passed[:, -1:]).argmax(axis=1)
         return step(state, moves, jax.random.split(for_tables, size)), key
 
-    steps = _MOVES_A_CALL // size
+    steps = max(1, _MOVES_A_CALL // size)
     play = jax.jit(lambda carried: jax.lax.fori_loop(0, steps, advance, carried))
     key = jax.random.key(1)
     # The tables share their first deal, which spares compiling `init` for every size.
@@ -79,9 +79,13 @@ PEERS = (
 
 
 def at_its_best(make: Callable[[str, int], Work], name: str, effort: Effort) -> tuple[int, Work]:
-    sized = [(size, make(name, size)) for size in SIZES]
-    trials = rates([work for _, work in sized], Effort(3, effort.seconds / 3))
-    return sized[np.argmax(np.max(trials, axis=1))]
+    def quickest(sized: list[tuple[int, Work]]) -> tuple[int, Work]:
+        trials = rates([work for _, work in sized], Effort(3, effort.seconds / 3))
+        return sized[np.argmax(np.max(trials, axis=1))]
+
+    best = quickest([(size, make(name, size)) for size in SIZES[:-1]])
+    # The last size is slow to try, and only worth it for a peer that still gains.
+    return quickest([best, (SIZES[-1], make(name, SIZES[-1]))]) if best[0] == SIZES[-2] else best
 
 
 def _measure(games: list[str], effort: Effort) -> str:
@@ -104,9 +108,9 @@ def _measure(games: list[str], effort: Effort) -> str:
         "them as multiples of each peer's.\n\n"
         f"{table(['Peer', 'Tables', 'Its moves a second', *titles], rows)}\n\n"
         "The process is pinned to one core. The peers play other games, each at the quickest of "
-        f"{', '.join(f'{size:,}' for size in SIZES)} tables. All make observations, pick uniformly "
+        f"several sizes, from {SIZES[0]} to {SIZES[-1]:,} tables. All make observations, pick uniformly "
         "among the legal moves in compiled code, and restart finished games. pgx is vmapped, with "
-        f"{_MOVES_A_CALL:,} moves in one jitted call. EnvPool spends a step on each restart, "
+        f"{_MOVES_A_CALL:,} moves or more a jitted call. EnvPool spends a step on each restart, "
         "which counts as a move."
     )
 
