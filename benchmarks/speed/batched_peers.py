@@ -108,10 +108,10 @@ def _measure(games: list[str], effort: Effort) -> str:
         "them as multiples of each peer's.\n\n"
         f"{table(['Peer', 'Tables', 'Its moves a second', *titles], rows)}\n\n"
         "The process is pinned to one core. The peers play other games, each at the quickest of "
-        f"several sizes, from {SIZES[0]} to {SIZES[-1]:,} tables. All make observations, pick uniformly "
-        "among the legal moves in compiled code, and restart finished games. pgx is vmapped, with "
-        f"{_MOVES_A_CALL:,} moves or more a jitted call. EnvPool spends a step on each restart, "
-        "which counts as a move."
+        f"several sizes, from {SIZES[0]} to {SIZES[-1]:,} tables. All make observations, pick "
+        "uniformly among the legal moves in compiled code, and restart finished games. pgx is "
+        f"vmapped, with {_MOVES_A_CALL:,} moves or more a jitted call. EnvPool spends a step on "
+        "each restart, which counts as a move."
     )
 
 
