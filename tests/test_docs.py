@@ -1,5 +1,6 @@
 """The examples in the docs run, and the links lead somewhere."""
 
+import importlib
 import re
 import sys
 import types
@@ -46,3 +47,16 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text("utf-8")
     assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
+
+
+@pytest.mark.parametrize(
+    ("module", "page"),
+    [
+        *((f"kortti{part}", "reference.md") for part in ("", ".records", ".render", ".testing")),
+        *((f"kortti_training{part}", "reference.md") for part in ("", ".evaluation")),
+        ("kortti.kit", "your_own_game.md"),
+    ],
+)
+def test_every_public_name_is_listed(module, page):
+    listed = set(re.findall(r"[`.](\w+)(?=[`(])", (ROOT / "docs" / page).read_text("utf-8")))
+    assert set(importlib.import_module(module).__all__) - listed == set()

@@ -38,11 +38,11 @@ def killed_at(point, config, folder, resume=False):
 def main(config, folder):
     train(config, folder / "unbroken", settings=SETTINGS)
     # Two whole saves step by step, and strides before and after them.
-    for point in itertools.chain(range(0, 8, 3), range(8, 28), itertools.count(28, 13)):
+    for point in itertools.chain(range(0, 10, 3), range(10, 30), itertools.count(30, 13)):
         if not killed_at(point, config, folder / f"killed-{point}"):
             break
-    for kills in itertools.count():
-        if not killed_at(12 + kills % 5, config, folder / "killed-often", resume=kills > 0):
+    for kills in range(100):
+        if not killed_at(14 + kills % 5, config, folder / "killed-often", resume=kills > 0):
             print(kills)
             return
 

@@ -69,6 +69,16 @@ class Failing(Lazy):
         return 1 / 0 if self.training and torch.is_grad_enabled() else (logits, value)
 
 
+class Detached(Lazy):
+    def reshaped(self, logits, value):
+        return logits.detach(), value.detach()
+
+
+class NotANumber(Lazy):
+    def reshaped(self, logits, value):
+        return logits, value * float("nan")
+
+
 def noisy_loss(batch):
     _unless_spoilt()
     return ppo_loss(batch) + (batch.values * torch.randn_like(batch.values)).mean()

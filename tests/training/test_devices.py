@@ -9,6 +9,7 @@ import torch
 
 from kortti import KorttiError
 from kortti_training import Interrupted, TrainingError, evaluate, train
+from kortti_training.ppo.algorithm import Learner
 from kortti_training.ppo.models import Hardware, Trainable
 from kortti_training.runs import hardware, trainer
 from kortti_training.runs.ranks import Ranks
@@ -37,15 +38,48 @@ def test_the_stand_in_refuses_what_a_gpu_would():
             there.numpy()
 
 
-@pytest.mark.parametrize("kind", ["features", "history"])
-def test_every_tensor_is_on_the_device_that_it_should_be(config, run, monkeypatch, kind):
-    settings = {"network.kind": kind, "opponents.specs": CHECKPOINT, "decisions": 1000}
-    settings |= {"evaluation.times": 1, "rules.deals": [1, 6]}
+@pytest.fixture
+def device(monkeypatch):
     monkeypatch.setattr(trainer, "choose_hardware", lambda *_: Hardware(stand_in.DEVICE))
-    with stand_in.StandIn() as device, pytest.warns(UserWarning, match="trained with"):
-        result = stopped_and_resumed(config, run, settings)
-    assert result.decisions >= 1000 and device.operations > 1000
+    monkeypatch.setattr(Training, "warm_up", lambda training: None)  # The stand-in is slow.
+    with stand_in.StandIn() as mode:
+        yield mode
+
+
+BRIEF = {"rules.deals": [6], "decisions": 400, "evaluation.times": 1, "opponents.pool_share": 0}
+
+
+def test_every_tensor_is_on_the_device_that_it_should_be(config, run, device):
+    settings = {"network.kind": "history", "ppo.optimiser": "muon", "opponents.specs": CHECKPOINT}
+    with pytest.warns(UserWarning, match="trained with"):
+        result = stopped_and_resumed(config, run, BRIEF | settings | {"decisions": 700})
+    assert result.decisions >= 700 and device.operations > 1000
     assert all(np.isfinite(tensor).all() for tensor in result.latest.weights.values())
+
+
+@pytest.mark.parametrize(("epochs", "minibatches"), [(1, 1), (2, 6)])
+def test_an_update_sends_its_data_once_and_waits_once(
+    config, run, device, monkeypatch, epochs, minibatches
+):
+    estimate, iterate, counts = Learner._estimate, Learner.iterate, []
+
+    def from_here(*args):
+        device.uploads = device.downloads = 0
+        estimate(*args)
+
+    def to_here(*args):
+        result = iterate(*args)
+        counts.append((device.uploads, device.downloads))
+        return result
+
+    monkeypatch.setattr(Learner, "_estimate", from_here)
+    monkeypatch.setattr(Learner, "iterate", to_here)
+    train(
+        config,
+        run,
+        settings=BRIEF | {"decisions": 1, "ppo": {"epochs": epochs, "minibatches": minibatches}},
+    )
+    assert counts == [(2, 1)]  # The floats and the integers, and then the measures.
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")

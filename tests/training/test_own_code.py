@@ -1,9 +1,11 @@
 """Users' own networks, losses, rewards and opponents, and the built-in kinds of network."""
 
 import csv
+import functools
 import json
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +18,7 @@ from kortti import KorttiError, OwnCodeError, load_policy
 from kortti.policies.checkpoint import Checkpoint
 from kortti_training import Interrupted, evaluate, load_config, ppo_loss, train
 from kortti_training.ppo.models import Hardware, Model
-from training.helpers import all_weights, curves, seeded_curves, weights
+from training.helpers import CHECKPOINT, all_weights, curves, seeded_curves, weights, write_config
 
 MINE = Path(__file__).with_name("mine.py")
 NET = {"network.kind": f"{MINE}:Net", "network.options": {"hiddenSize": 12}}
@@ -119,7 +121,9 @@ def test_a_stored_file_never_imports_code(kortti, config, run, tmp_path):
         ("network.kind", "Single", "Single must return two tensors"),
         ("network.kind", "Failing", r"Failing raised ZeroDivisionError at mine\.py, line \d+"),
         ("network.kind", "shaped", "must be a subclass of torch.nn.Module"),
-        ("network.kind", "Nett", "has no 'Nett'"),
+        ("network.kind", "Nett", "has no 'Nett' .did you mean 'Net'"),
+        ("network.kind", "Detached", "the backward pass of Detached raised RuntimeError"),
+        ("network.kind", "NotANumber", "not finite at the very first step"),
         ("ppo.loss", "loss_by_row", "loss_by_row must return one number"),
         ("ppo.reward", "one_reward", "one_reward must return a number for each of the"),
         ("opponents.specs", "cheat", "cheat chose 52; the legal moves are"),
@@ -240,3 +244,58 @@ def test_a_moved_class_is_named_again(kortti, trained, run, tmp_path):
     assert kortti("train", run, "--resume", f"--set=network.kind={moved}:Net").status == 0
     other = kortti("train", run, "--resume", "--set=network.options.hiddenSize=13")
     assert other.status == 2 and "which --resume cannot change" in other.err
+
+
+def test_classes_of_one_name_are_told_apart_by_their_files(trained, tmp_path):
+    (tmp_path / "again").mkdir()
+    other, twin = (shutil.copy(MINE, tmp_path / name) for name in ("other.py", "again/mine.py"))
+    policy = load_policy(trained.best, "davoserjazz", network=[f"{other}:Net", f"{MINE}:Net"])
+    assert sys.modules[type(policy.own.module).__module__].__file__ == str(MINE)
+    with pytest.raises(KorttiError, match="several of that name"):
+        load_policy(trained.best, "davoserjazz", network=[f"{twin}:Net", f"{MINE}:Net"])
+
+
+def test_an_edit_during_a_run_does_not_reach_it(config, run, tmp_path):
+    code = shutil.copy(MINE, tmp_path / "edited.py")
+    settings = {"network.kind": f"{code}:Lazy", "decisions": 1}
+    assert train(config, run, settings=settings, on_status=lambda _: code.write_text("def")).scores
+
+
+def test_files_in_two_folders_do_not_share_a_helper_unnoticed(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    for folder in (tmp_path / "a", tmp_path / "b"):
+        folder.mkdir()
+        (folder / "their_helper.py").write_text("def play(seen):\n    return 0\n")
+        (folder / "bot.py").write_text("from their_helper import play\n")
+    load_policy(f"{tmp_path}/a/bot.py:play", "fan_tan")
+    with pytest.raises(KorttiError, match=r"would import .*a.their_helper\.py"):
+        load_policy(f"{tmp_path}/b/bot.py:play", "fan_tan")
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"ppo.loss": functools.wraps(ppo_loss)(lambda batch: 0)}, "only a top-level function"),
+        (NET | {"network.options": {"sizes": [1, None]}}, "network.options.sizes must be text"),
+        (NET | {"network.options": {"act": torch.nn.ReLU}}, "network.options.act must be text"),
+    ],
+)
+def test_what_a_config_cannot_hold_is_refused(config, changes, message):
+    with pytest.raises(KorttiError, match=message):
+        load_config(config, changes)
+
+
+def test_an_empty_value_takes_a_loss_off(config, run):
+    train(config, run, settings={"ppo.loss": f"{MINE}:noisy_loss", "decisions": 1})
+    assert train(run, settings={"ppo.loss": ""}, resume=True).config.ppo.loss is None
+
+
+def test_a_start_that_replaces_an_own_network_says_so(run, tmp_path):
+    own = write_config(tmp_path / "own.toml", network={"kind": f"{MINE}:Lazy"}, decisions=1)
+    with pytest.warns(UserWarning, match="network.kind is ignored"):
+        train(own, run, settings={"start_from": CHECKPOINT})
+
+
+def test_more_minibatches_than_decisions_still_learn(config, run):
+    result = train(config, run, settings={"ppo.minibatches": 512, "ppo.tables": 8, "decisions": 1})
+    assert result.latest.weights["tricks.value.bias"].any()

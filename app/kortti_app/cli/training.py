@@ -3,6 +3,7 @@
 import ctypes
 import os
 import platform
+import threading
 import time
 import warnings
 from collections.abc import Iterator
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from kortti_training.runs.reporter import Status
 
 _SECONDS_BETWEEN_LINES = 15
+_SECONDS_TO_FIRST_LINE = 1  # A mistake that is found sooner is the only line.
+_GETTING_READY = "getting ready (the first run compiles)"
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 
@@ -55,6 +58,7 @@ def training_display() -> Iterator[dict[str, Any]]:
 
     def show(share: float, text: str, is_last: bool = False) -> None:
         nonlocal printed_at
+        first_line.cancel()
         bar.update(task, total=1, completed=share, description=printable(text))
         due = is_last or time.monotonic() - printed_at >= _SECONDS_BETWEEN_LINES
         if due and not console.is_terminal:
@@ -62,10 +66,19 @@ def training_display() -> Iterator[dict[str, Any]]:
             printed_at = time.monotonic()
 
     # Ranks share a terminal, and only the first has progress to show.
-    hidden = not console.is_terminal or os.environ.get("RANK", "0") != "0"
+    is_first = os.environ.get("RANK", "0") == "0"
+    hidden = not (is_first and console.is_terminal)
+    first_line = threading.Timer(_SECONDS_TO_FIRST_LINE, console.print, [f"  0% {_GETTING_READY}"])
+    if is_first and hidden:
+        first_line.start()
     with Progress(*columns, console=console, disable=hidden, refresh_per_second=2) as bar:
-        task = bar.add_task("getting ready (the first run compiles)", total=None)
-        yield {
-            "on_status": lambda now: show(now.progress, _describe(now), now.progress == 1),
-            "on_match": lambda done, total: show(done / total, "of the final match", done == total),
-        }
+        task = bar.add_task(_GETTING_READY, total=None)
+        try:
+            yield {
+                "on_status": lambda now: show(now.progress, _describe(now), now.progress == 1),
+                "on_match": lambda done, total: show(
+                    done / total, "of the final match", done == total
+                ),
+            }
+        finally:
+            first_line.cancel()

@@ -102,13 +102,22 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         self._kernel, self._label = kernel, label
         self._files: _Files | None = None
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def _opened(self) -> _Files:
         if self._files is None:  # Only now is everything defined that the kernel calls.
             kernel = self._kernel
             kernel.__qualname__ = f"{kernel.__name__}_{self._label}_{fingerprint(kernel)}"
+            self._files = _Files(kernel)
+        return self._files
+
+    def is_empty(self) -> bool:
+        """Whether there is a cache that could hold the kernel, and does not."""
+        with suppress(Exception):
+            return not self._opened()._cache_file._load_index()
+        return False
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            self._files = self._files or _Files(self._kernel)
-            found = self._files.load_overload(signature, context)
+            found = self._opened().load_overload(signature, context)
             # Two processes that save at once can leave one's code under the other's signature.
             return found if found and tuple(found.signature.args) == tuple(signature) else None
         except Exception:

@@ -50,6 +50,10 @@ def kernel(label: str = "") -> Callable[[F], F]:
     return decorate
 
 
+def is_uncached(entry_point: Any) -> bool:
+    return not entry_point.signatures and entry_point._cache.is_empty()
+
+
 def instruction(function: Callable[..., Any]) -> Callable[..., Any]:
     """Numba's `intrinsic`, for functions written in LLVM's terms."""
     return cast(Callable[..., Any], intrinsic(function))

@@ -43,11 +43,11 @@ def first_illegal(legal: Array, moves: Array) -> int:
 
 
 @compiled
-def _any_bits(entries: Array) -> np.int8:
+def _any_bits(entries: Array) -> int:
     found = np.int8(0)
     for index in range(len(entries)):
         found = np.int8(found | entries[index])
-    return found
+    return int(found)
 
 
 def engine_for(game: Game, history: bool = False) -> Engine:

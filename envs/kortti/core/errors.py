@@ -35,8 +35,9 @@ def printable(text: object) -> str:
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
     """The known word that `word` is probably a misspelling of."""
-    matches = difflib.get_close_matches(word[:100].lower(), list(known), n=1, cutoff=0.7)
-    return matches[0] if matches else None
+    spelt = {each.lower(): each for each in known}
+    matches = difflib.get_close_matches(word[:100].lower(), list(spelt), n=1, cutoff=0.7)
+    return spelt[matches[0]] if matches else None
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -20,7 +20,7 @@ FACE_DOWN = 64
 
 
 def _extended(record: np.dtype[np.void], *fields: tuple[object, ...]) -> np.dtype[np.void]:
-    return np.dtype([*record.descr, *fields], align=True)  # type: ignore[list-item]
+    return np.dtype([*record.descr, *fields], align=True)
 
 
 @cache
@@ -61,12 +61,13 @@ def write_histories(tables: Array, rows: Array, observers: Array, histories: Arr
     for index, row in enumerate(rows):
         table, observer, history = tables[row], observers[index], histories[index]
         for move in range(table.moves_made):
-            seat, action = np.int64(table.log[move, 0]), table.log[move, 1]
+            seat, action = int(np.int64(table.log[move, 0])), table.log[move, 1]
             history[move, 0] = seat_from(table, observer, seat)
             is_seen = action < FACE_DOWN or seat == observer
             history[move, 1] = action & FACE_DOWN - 1 if is_seen else -1
-        for move in range(table.moves_made, len(history)):
-            history[move, 0] = history[move, 1] = -1
+        rest = history.reshape(history.size)[2 * table.moves_made :]
+        for entry in range(len(rest)):  # From zero and flat, which compiles to vector stores.
+            rest[entry] = -1
 
 
 def words(records: Array) -> Array:

@@ -11,6 +11,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -81,6 +82,17 @@ def _import(name: str) -> ModuleType:
         raise
 
 
+def _refuse_hidden_neighbours(path: Path, source: bytes) -> None:
+    """Python has one module of each name, so `import helper` could get another folder's."""
+    for name in map(bytes.decode, re.findall(rb"(?m)^\s*(?:from|import) +(\w+)", source)):
+        beside, found = path.with_name(f"{name}.py"), None
+        with suppress(ImportError, ValueError):
+            found = find_spec(name)
+        origin = found.origin if found and found.has_location and beside.is_file() else None
+        if origin and not _is_foreign(origin) and not beside.samefile(origin):
+            raise KorttiError(f"{path} would import {origin}, not {beside}: rename one of them")
+
+
 def _run_file(path: Path) -> ModuleType:
     """A file is run once, and again when it has been edited."""
     try:
@@ -90,6 +102,7 @@ def _run_file(path: Path) -> ModuleType:
     name = f"kortti_own_{hashlib.sha256(os.fsencode(path) + source).hexdigest()[:12]}"
     if name not in sys.modules:
         _look_also_in(path.parent)
+        _refuse_hidden_neighbours(path, source)
         module = ModuleType(name)
         module.__file__, sys.modules[name] = str(path), module
         try:

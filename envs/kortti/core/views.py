@@ -59,7 +59,7 @@ def pack(
 ) -> tuple[Array, Array, bool]:
     """Checked views and sets of legal moves, and whether they were given as a batch."""
     flat, past = observation, None
-    if isinstance(observation, Mapping):
+    if isinstance(observation, (dict, Mapping)):  # Asking only the second is slow.
         flat, past = observation.get("observation"), observation.get("history")
         mask = observation.get("action_mask") if mask is None else mask
     elif hasattr(observation, "action_mask"):  # A batch env's turn.
@@ -75,7 +75,7 @@ def pack(
         )
     if mask.shape != (expected := (*flat.shape[:-1], game.num_actions)):
         raise KorttiError(f"the action mask must have shape {expected}, not {mask.shape}")
-    flats, masks = _as_bytes(flat).reshape(-1, size), _as_bytes(mask).reshape(-1, expected[-1])
+    flats, masks = _as_rows(flat), _as_rows(mask)
     views = np.empty(len(masks), view_type(game, True) if history else game.layout.view_type)
     legal = np.empty(len(masks), np.int64)
     if not engine_for(game).pack(flats, masks, views, legal):
@@ -106,6 +106,8 @@ def unpack(game: Game, views: Array, legal: Array) -> dict[str, Array]:
 
 def as_array(given: Any) -> Array:
     """An array of real numbers. Anything else in it becomes NaN, which no check lets through."""
+    if type(given) is np.ndarray and given.dtype.char == "b":
+        return given
     try:
         array = np.asarray(given)
     except ValueError:
@@ -118,11 +120,11 @@ def as_array(given: Any) -> Array:
     return np.array(numbers, float).reshape(array.shape)
 
 
-def _as_bytes(array: Array) -> Array:
+def _as_rows(array: Array) -> Array:
     """A plain cast would turn normalised values into another position."""
-    if array.dtype != np.int8:
+    if array.dtype.char != "b":
         array = np.where((array == 0) | (array == 1), array == 1, np.int8(-1))
-    return np.ascontiguousarray(array)
+    return np.ascontiguousarray(array if array.ndim == 2 else array[None])
 
 
 def _checked_history(game: Game, given: Any, batch: tuple[int, ...]) -> Array:

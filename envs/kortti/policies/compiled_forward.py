@@ -37,7 +37,10 @@ class _Buffers(threading.local):
         features = tuple(map(_aligned, lengths, encoder.sizes))
         narrow = _aligned(3, _MOVES, padded_width(width))
         wide = _aligned(2, _DECISIONS, padded_width(2 * width + encoder.context_size))
-        self.both = encoder.as_records(*features), (*features, narrow, wide)
+        self.both = (
+            encoder.as_records(*features),
+            (features[0], features[1], features[2], narrow, wide),
+        )
 
 
 _buffers = lru_cache(16)(_Buffers)
@@ -62,6 +65,7 @@ def _forward(
     wide: Array,
     candidates: Array,
     rows: Array,
+    first_output: int,
     logits: Array,
     values: Array,
 ) -> None:
@@ -106,12 +110,12 @@ def _forward(
 
     move = 0
     for index in range(size):
-        out, options = logits[index], candidates[rows[index]]
+        out, options = logits[first_output + index], candidates[rows[index]]
         for action in range(len(out)):
             out[action] = ABSENT
         while options:
             out[lowest(options)], move, options = y[move, 0], move + 1, without_lowest(options)
-        values[index] = spare[index, 0]
+        values[first_output + index] = spare[index, 0]
 
 
 class CompiledExpert:
@@ -136,11 +140,20 @@ class CompiledExpert:
         values = np.empty(size, np.float32)
         while start < size:
             end = 1 if size == 1 else _batch_end(candidates, rows, start)
-            batch, outputs = rows[start:end], (logits[start:end], values[start:end])
+            batch = rows if end - start == size else rows[start:end]
             self._encoder.fill(views, candidates, batch, *records)
-            _forward(self._weights, self._layers, *arrays, candidates, batch, *outputs)
+            _forward(self._weights, self._layers, *arrays, candidates, batch, start, logits, values)
             start = end
         return logits, values
+
+    def compile(self) -> None:
+        """Run both kernels on no decision at all."""
+        (records, arrays), nothing = self._buffers.both, np.zeros(0, np.int64)
+        self._encoder.fill(
+            np.zeros(0, self._encoder.game.layout.view_type), nothing, nothing, *records
+        )
+        outputs = np.zeros((0, 0), np.float32), np.zeros(0, np.float32)
+        _forward(self._weights, self._layers, *arrays, nothing, nothing, 0, *outputs)
 
 
 def compiled_experts(

@@ -90,7 +90,7 @@ def _tile(rows: int, panels: int) -> Callable[..., None]:
                     value = builder.select(builder.fcmp_ordered("<", value, least), least, value)
                     builder.store(value, vector_at(row_of(target, row), number), align=4)
 
-        return types.none(x, out, weights, types.UniTuple(types.int64, 5), types.float32), generate
+        return types.none(x, out, weights, place, types.float32), generate
 
     return tile
 
@@ -99,7 +99,7 @@ _many_rows, _one_row = _tile(ROWS_A_TILE, 1), _tile(1, _PANELS_FOR_ONE_ROW)
 
 
 @kernel()
-def dense(x: Array, rows: int, weights: Array, layer: Array, floor: float, out: Array) -> None:
+def dense(x: Array, rows: int, weights: Array, layer: Array, floor: np.float32, out: Array) -> None:
     """`out = max(x @ W.T + b, floor)` for the first rows of two contiguous float32 arrays.
 
     `layer` has the start of the packed layer in `weights`, its inputs and its outputs. `out`
@@ -108,7 +108,7 @@ def dense(x: Array, rows: int, weights: Array, layer: Array, floor: float, out: 
     start, inputs, panels = layer[0], layer[1], (layer[2] + LANES - 1) // LANES
     if rows == 1:
         for panel in range(0, panels, _PANELS_FOR_ONE_ROW):
-            _one_row(x, out, weights, (0, 0, panel, start, inputs), floor)
+            _one_row(x, out, weights, (rows - 1, rows - 1, panel, start, inputs), floor)
         return
     for panel in range(panels):
         for row in range(0, rows, ROWS_A_TILE):

@@ -79,6 +79,8 @@ def load_policy(
         return _own_policy(spec, game)
     if not isinstance(spec, str | os.PathLike):
         raise KorttiError(f"a policy is a name, a path or a function, not {reprlib.repr(spec)}")
+    if isinstance(spec, str) and spec.strip().lower() in (f"random{_SAMPLE}", f"tips{_SAMPLE}"):
+        raise KorttiError(f"only a network takes {_SAMPLE}, as in pretrained{_SAMPLE}")
     if isinstance(spec, str) and is_code(spec):
         found = load_named(spec)
         with blamed(spec):

@@ -3,6 +3,7 @@
 import dataclasses
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -59,9 +60,14 @@ class GreedyPolicy(Policy):
 
     def _decide(self, views: Array, legal: Array) -> Array:
         found, needed = self.reading.sort(views, legal)
-        moves = found[2]
-        if needed:
-            candidates = found[0]
+        candidates, moves = found[0], found[2]
+        if (
+            needed and len(legal) == 1
+        ):  # For one table, the sorting below takes a fifth of the time.
+            encoder = self.reading.encoders[needed.bit_length() - 1]
+            logits, _ = self._judge(encoder, views, candidates, _THE_ONLY_ROW)
+            _best_moves(candidates, _THE_ONLY_ROW, logits, moves)
+        elif needed:
             for rows, logits, _ in self._judged(views, candidates, found[3]):
                 _best_moves(candidates, rows, logits, moves)
         return moves
@@ -88,10 +94,7 @@ class GreedyPolicy(Policy):
 
     def _judged(self, views: Array, options: Array, experts: Array) -> Iterator[tuple[Array, ...]]:
         for index, encoder in enumerate(self.reading.encoders):
-            if len(experts) == 1:  # The usual loop over one table is worth its own line.
-                all_rows = _THE_ONLY_ROW[: int(experts[0] == index)]
-            else:
-                all_rows = np.flatnonzero(experts == index)
+            all_rows = np.flatnonzero(experts == index)
             for start in range(0, len(all_rows), _ROWS_AT_ONCE):
                 rows = all_rows[start : start + _ROWS_AT_ONCE]
                 yield rows, *self._judge(encoder, views, options, rows)
@@ -105,7 +108,10 @@ class NetworkPolicy(GreedyPolicy):
         self.checkpoint, self.own, shape = checkpoint, None, checkpoint.shape
         self._prepare()
         if isinstance(shape, OwnShape):
-            kind = class_for(shape, network, name)
+            trained_as = None
+            with suppress(KeyError, TypeError):
+                trained_as = checkpoint.training["config"]["network"]["kind"]
+            kind = class_for(shape, network, name, trained_as)
             self.own = OwnNetwork(kind, self.game, shape.options, checkpoint.weights)
 
     def _prepare(self) -> None:

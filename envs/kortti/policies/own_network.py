@@ -4,6 +4,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,11 +56,28 @@ def network_class(given: Any) -> Any:
     return found
 
 
-def class_for(shape: OwnShape, given: Any, source: object) -> Any:
-    """The class that a checkpoint needs, among those that the user has named."""
-    classes = [network_class(each) for each in (given if is_list(given) else [given]) if each]
-    for found in (found for found in classes if found.__name__ == shape.name):
-        return found
+def _specs_of(kind: type) -> tuple[str, str]:
+    file = Path(getattr(sys.modules.get(kind.__module__), "__file__", None) or "")
+    return f"{kind.__module__}:{kind.__name__}", f"{file.name}:{kind.__name__}"
+
+
+def class_for(shape: OwnShape, given: Any, source: object, trained_as: object = None) -> Any:
+    """The class that a checkpoint needs, among those that the user has named.
+
+    Between classes of one name, the file's name in `trained_as`, the run's spec, decides.
+    """
+    named = (network_class(each) for each in (given if is_list(given) else [given]) if each)
+    classes = list(dict.fromkeys(named))
+    fitting = [found for found in classes if found.__name__ == shape.name]
+    if len(fitting) > 1:
+        fitting = [found for found in fitting if trained_as in _specs_of(found)]
+        if len(fitting) != 1:
+            raise CheckpointError(
+                f"{source} needs the network class {shape.name}, and several of that name are "
+                f"given: keep the one that it was trained as ({trained_as}), in a file of that name"
+            )
+    if fitting:
+        return fitting[0]
     offered = f", not {' or '.join(found.__name__ for found in classes)}" if classes else ""
     raise CheckpointError(
         f"{source} needs the network class {shape.name}{offered}, and a checkpoint never imports "

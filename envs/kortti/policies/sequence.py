@@ -64,7 +64,7 @@ def _tokenise(views: Array, lengths: Array, tokens: Array, earlier: Array, slots
             tokens[position] = blank(TOKEN)
             out, move, age = (
                 tokens[position],
-                np.int64(view.history[step, 1]),
+                int(np.int64(view.history[step, 1])),
                 lengths[index] - step,
             )
             put_choice(out.seat, view.history[step, 0])

@@ -19,7 +19,7 @@ from pydantic import ValidationError
 from kortti.core.errors import KorttiError, did_you_mean
 from kortti.core.files import read_text
 from kortti.core.options import is_integer
-from kortti.core.own_code import split_code
+from kortti.core.own_code import load_named, split_code
 from kortti.core.registry import find_game, game_names
 from kortti.policies.loading import is_code, split_spec
 from kortti_training.config.explain import explain_syntax, explain_values
@@ -64,6 +64,7 @@ class Request:
         given, key = Path(os.path.expanduser(source)), "opponents.specs"
         is_resumed = resumed is not None and os.path.realpath(resumed) == os.path.realpath(given)
         path: Path | None
+        settings: Settings
         if is_resumed and os.path.isfile(given / STATE):
             path = given / RESOLVED_CONFIG if os.path.isfile(given / RESOLVED_CONFIG) else None
             name, settings = given.name, {}
@@ -149,26 +150,31 @@ def flattened(sections: Mapping[str, Any], prefix: str = "") -> Settings:
         key = plain_key(f"{prefix}{name}")
         is_section = isinstance(value, dict) and not key.startswith(f"{OWN_OPTIONS}.")
         is_section = is_section and bool(value or key not in _OPEN_TABLES)
-        found = flattened(value, f"{key}.") if is_section else {key: _plain(value)}
+        found = flattened(value, f"{key}.") if is_section else {key: _plain(value, key)}
         for repeated in found.keys() & settings.keys():
             raise KorttiError(f"the key {repeated} is given twice")
         settings |= found
     return settings
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, key: str) -> Any:
     """What a program may pass, as TOML would have given it."""
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     if isinstance(value, list | tuple | range):
-        return [_plain(item) for item in value]
+        return [_plain(item, key) for item in value]
+    if isinstance(value, dict):
+        return {name: _plain(item, key) for name, item in value.items()}
+    if key.startswith(f"{OWN_OPTIONS}.") and (value is None or callable(value)):
+        raise KorttiError(f"{key} must be text, a number, true, false or a list, not {value}")
     if isinstance(value, int) and value.bit_length() > _MAX_BITS:
         raise KorttiError("a number is far too long for a config")
     if callable(value):
         spec = f"{getattr(value, '__module__', '')}:{getattr(value, '__qualname__', '<>')}"
-        if not split_code(spec):
-            raise KorttiError(f"a config can name only a top-level function or class, not {value}")
-        return spec
+        with suppress(KorttiError):
+            if load_named(spec) is value:
+                return spec
+        raise KorttiError(f"{key} can be only a top-level function or class, not {value}")
     return value
 
 
@@ -251,7 +257,11 @@ def validated(settings: Settings) -> Config:
         )
     sections: dict[str, Any] = {}
     for key, value in settings.items():
-        if value is None or (key in _OPEN_TABLES and value == {}):
+        if (
+            value is None
+            or (key in _CODE_KEYS and value == "")
+            or (key in _OPEN_TABLES and value == {})
+        ):
             continue
         *parents, name = key.split(".")
         section = sections

@@ -101,7 +101,9 @@ class Ppo(Section):
     deal_repeats: dict[str, Annotated[float, Field(ge=1, le=100)]] = key(
         {}, "How often a kind of deal is played, on average, before a table moves on; 1 to 100."
     )
-    loss: Code | None = key(None, "Your own loss, as `file.py:name` or `package.module:name`.")
+    loss: Code | None = key(
+        None, 'Your own loss, as `file.py:name` or `package.module:name`; `""` for the usual one.'
+    )
     reward: Code | None = key(None, "Your own reward, likewise.")
 
 

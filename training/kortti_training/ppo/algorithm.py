@@ -82,10 +82,10 @@ class Learner:
         model, count = self.model, self.settings.minibatches
         steps: list[list[Minibatch]] = [[] for _ in range(count)]
         for encoder, own in zip(model.encoders, decisions.by_expert, strict=True):
-            for step, rows in zip(
-                steps, np.array_split(random.permutation(own), count), strict=True
-            ):
-                if len(rows) > 1:  # Batch normalisation needs two.
+            if parts := min(count, len(own) // 2):  # Batch normalisation needs two rows.
+                for step, rows in zip(
+                    steps, np.array_split(random.permutation(own), parts), strict=False
+                ):
                     step.append(Minibatch(model, encoder, decisions, np.sort(rows)))
         send_ahead([minibatch for step in steps for minibatch in step], model.hardware.device)
         return [steps[n] for _ in range(self.settings.epochs) for n in random.permutation(count)]
@@ -97,11 +97,9 @@ class Learner:
         for minibatch in step:
             actions, numbers, *inputs = minibatch.tensors()
             with network_time:
-                outputs = network.run(minibatch.encoder, len(actions), inputs)
-                run = (network.module, self.settings, log, random)
-                losses.append(
-                    self.loss(Batch(minibatch, actions, numbers, *outputs, *run, **schedule))
-                )
+                logits, values = network.run(minibatch.encoder, len(actions), inputs)
+                given = (minibatch, actions, numbers, logits, values, network.module)
+                losses.append(self.loss(Batch(*given, self.settings, log, random, **schedule)))
         return network.gradient(losses)
 
 

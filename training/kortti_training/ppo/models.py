@@ -16,6 +16,7 @@ from torch import Tensor
 from kortti.core.compiled import Array
 from kortti.core.errors import OwnCodeError
 from kortti.core.game import Game
+from kortti.core.own_code import blamed
 from kortti.policies.architecture import ABSENT, Operations, Shape, forward
 from kortti.policies.compiled_forward import compiled_experts
 from kortti.policies.encoding import Inputs
@@ -97,7 +98,8 @@ class Trainable:
     module: torch.nn.Module | None = None
 
     def gradient(self, losses: list[Tensor]) -> Tensor:
-        with network_time:
+        code = None if self.module is None else f"the backward pass of {type(self.module).__name__}"
+        with network_time, blamed(code):
             if losses:
                 parts = torch.autograd.grad(losses, self.leaves, materialize_grads=True)
             else:
@@ -196,7 +198,7 @@ class Model:
         self, weights: dict[str, Tensor], encoder: Any, size: int, inputs: Sequence[Tensor]
     ) -> tuple[Tensor, Tensor]:
         cast = [x.to(self.hardware.dtype) if x.is_floating_point() else x for x in inputs]
-        named = Inputs._make((*cast[:5], size, tuple(cast[5:])))
+        named: Inputs[Tensor] = Inputs._make((*cast[:5], size, tuple(cast[5:])))
         logits, values = forward(TORCH, weights, encoder, self.shape.depth, named)
         return logits, values.float()
 

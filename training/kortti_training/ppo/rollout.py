@@ -77,6 +77,15 @@ class Collector:
             self._stakes[rules.num_players] = stakes(game, rules)
         self._moves_on = np.array([1 / repeats.get(s, 1) for s in range(max(game.stages) + 1)])
 
+    def compile(self) -> None:
+        """Run the game's kernels on no table at all."""
+        nothing, views = np.zeros(0, np.int64), np.zeros(0, self.game.layout.view_type)
+        self._deal(self.tables[:0], nothing, UNSCRIPTED.hands)
+        seating = np.zeros((0, MAX_PLAYERS), np.int64)
+        self._play_to_decisions(
+            self.tables, nothing, seating, nothing, nothing, views, nothing, nothing
+        )
+
     def collect(
         self, opponents: Opponents, random: np.random.Generator, learner: Player
     ) -> Decisions:

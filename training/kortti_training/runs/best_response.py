@@ -8,7 +8,7 @@ from typing import Any
 
 from kortti.core.errors import KorttiError
 from kortti.core.game import Game
-from kortti.policies.loading import load_policy, split_spec
+from kortti.policies.loading import is_code, load_policy, split_spec
 from kortti.policies.network import NetworkPolicy
 from kortti_training.config.files import Request, flattened, overridden, shipped_configs
 from kortti_training.evaluation.match import Progress
@@ -53,6 +53,7 @@ def train_best_response(
     stored = RunFolder(folder).load() if resume else None
     if stored is None:
         is_network = isinstance(getattr(attacked, "source", attacked), NetworkPolicy)
+        is_network &= not is_code(policy)
         start = {"start_from": split_spec(policy)[0] or "pretrained", **_FINE_TUNING}
         changes = overridden(_DEFAULTS | (start if is_network else {}), changes)
     request = Request.read(shipped_configs().get(game.name, game.id), changes | target)

@@ -36,8 +36,9 @@ def _tried(kind: str, local_rank: int) -> tuple[torch.device, str]:
         return torch.device("cpu"), ""
     if not (torch.cuda if kind == "cuda" else torch.backends.mps).is_available():
         return torch.device("cpu"), "PyTorch finds no such device here"
-    index = local_rank % torch.cuda.device_count() if kind == "cuda" else None
-    device = torch.device(kind, index)
+    device = torch.device(
+        f"cuda:{local_rank % torch.cuda.device_count()}" if kind == "cuda" else kind
+    )
     try:  # A GPU that is too old for this PyTorch, or full, fails only when it is used.
         square = torch.ones(256, 256, device=device)
         float((square @ square).relu().sum())

@@ -8,7 +8,9 @@ from typing import Any
 from kortti.core.errors import KorttiError
 from kortti.core.history import view_type
 from kortti.core.memory import require_memory
+from kortti.core.tensor_file import MAX_HEADER_BYTES
 from kortti.policies.architecture import Shape, architecture_for
+from kortti.policies.checkpoint import FORMAT
 from kortti.policies.network import NetworkPolicy
 from kortti.policies.own_network import OwnNetwork, OwnShape, class_for, network_class
 from kortti_training.config.explain import all_keys
@@ -42,14 +44,13 @@ def new_run(request: Request) -> RunState:
         if not isinstance(start, NetworkPolicy):
             raise KorttiError(f"start_from must be a checkpoint, not {config.start_from!r}")
         shape, weights = start.checkpoint.shape, start.checkpoint.weights
-        config = _with_network_of(shape, config, request)
-    elif network.is_own:
+        config = _with_network_of(shape, config, request, start.own and type(start.own.module))
+    elif isinstance(shape := _shape_of(config), Shape):
+        weights = initial_weights(game, shape, generator(config.seed, Purpose.WEIGHTS))
+    else:
         seed = derived_seed(config.seed, Purpose.WEIGHTS)
         own = OwnNetwork(network_class(network.kind), game, network.options, seed=seed)
-        shape, weights = own.shape, weights_of(own.module)
-    else:
-        shape = _shape_of(config)
-        weights = initial_weights(game, shape, generator(config.seed, Purpose.WEIGHTS))
+        weights = weights_of(own.module)
     first = Snapshot(weights)
     return _checked(
         RunState(config, shape, _storable(request.file_settings), first, first), request
@@ -71,8 +72,9 @@ def resumed_run(request: Request, state: RunState, folder: Path) -> RunState:
     named = code_in(request.file_settings) | code_in(request.changes) | {*request.more_opponents}
     for spec in sorted(code_in(settings_of(config)) - named):
         raise KorttiError(
-            f"the run in {folder} uses the code {spec}, and a stored file never imports code: "
-            f"repeat the flag that named it, or name the run's config.toml in place of CONFIG"
+            f"the run in {folder} uses the code {spec}, and its stored state never imports code: "
+            "name that code in a flag or a config, such as the run's own config.toml; "
+            "an empty value, as in --set ppo.loss=, takes a loss or a reward off"
         )
     if old.start_from:  # As at the start, so that the same command resumes the run.
         config = _with_network_of(state.shape, config, request)
@@ -103,12 +105,17 @@ def _shape_of(config: Config) -> Shape | OwnShape:
     return Shape(network.width, network.depth, architecture_for(network.kind, game))
 
 
-def _with_network_of(shape: Shape | OwnShape, config: Config, request: Request) -> Config:
+def _with_network_of(
+    shape: Shape | OwnShape, config: Config, request: Request, own_class: Any = None
+) -> Config:
     """A run that starts from a checkpoint has its network, whatever the config says."""
     keys: dict[str, Any]
+    network = config.network
     if isinstance(shape, OwnShape):
         specs = config.network_classes
-        kind = class_for(shape, specs, config.start_from)
+        kind = own_class or class_for(
+            shape, specs, config.start_from, Path(network.kind).name
+        )
         keys = {
             "kind": next(s for s in specs if network_class(s) is kind),
             "options": shape.options,
@@ -117,7 +124,8 @@ def _with_network_of(shape: Shape | OwnShape, config: Config, request: Request) 
         keys = {"kind": shape.kind, "width": shape.width, "depth": shape.depth}
     others = {k: v for k, v in settings_of(config).items() if not k.startswith("network.")}
     actual = settings_of(config := validated(others | flattened({"network": keys})))
-    for key, value in request.changes.items():
+    wanted = {"network.kind": network.kind} if network.is_own else {}
+    for key, value in (wanted | request.changes).items():
         if key.startswith("network.") and actual.get(key) != value:
             warnings.warn(f"{key} is ignored: the network is that of start_from", stacklevel=2)
     return config
@@ -153,6 +161,10 @@ def _checked(state: RunState, request: Request) -> RunState:
         f"ppo.tables = {ppo.tables} in {ppo.minibatches} minibatches of this network",
     )
     snapshot = sum(tensor.nbytes for tensor in state.latest.weights.values())
+    if snapshot + MAX_HEADER_BYTES > FORMAT.most_bytes:
+        raise KorttiError(
+            f"the network is over a checkpoint's limit of {FORMAT.most_bytes >> 20} MiB"
+        )
     require_memory(
         snapshot * _COPIES_IN_A_SAVE * (pool_size + _OTHER_SNAPSHOTS),
         f"opponents.pool_size = {pool_size} snapshots of this network",

@@ -4,7 +4,7 @@ import json
 import os
 import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from kortti.policies.network import NetworkPolicy
 from kortti_training.config.files import STATE, Request
 from kortti_training.evaluation.match import Progress
 from kortti_training.runs import plan
+from kortti_training.runs.ahead import compiling_features
 from kortti_training.runs.errors import Interrupted, NotFinite, TrainingError
 from kortti_training.runs.folder import FolderLost, RunFolder, last_in_use, new_folder
 from kortti_training.runs.hardware import choose_hardware, usual_settings
@@ -74,7 +75,12 @@ def run(
             )
 
         def prepared() -> tuple[Training, Examiner]:
-            training = Training(state, hardware, ranks, stack)
+            game, is_alone = config.played_game(), ranks.count == 1 and config.threads > 1
+            in_two = is_alone and game.features and config.network.kind in ("features", "history")
+            with compiling_features(game) if in_two else nullcontext(lambda: None) as wait:
+                training = Training(state, hardware, ranks, stack)
+                training.learner.collectors[0].compile()
+                wait()
             training.warm_up()
             return training, Examiner(state.config)
 
@@ -127,7 +133,7 @@ def _train_and_score(
             reporter = None
             if ranks.writes:
                 folder.roll_back_to(state)
-                save()
+                folder.write(STATE, state.to_bytes())  # A log without a state is not a run.
                 if state.budget_spent() < 1:
                     (folder.path / RESULT).unlink(missing_ok=True)
                 log = stack.enter_context(Log(folder.path, state))
@@ -136,7 +142,7 @@ def _train_and_score(
                 reporter = Reporter(training, examiner, log, on_status)
             stop = train_until_done(training, ranks, reporter, save, signals)
         if ranks.writes and not stop:
-            best = NetworkPolicy(state.checkpoint(state.best), "best", state.config.network_classes)
+            best = NetworkPolicy(state.checkpoint(state.best), "best", training.own_class)
             training.seed_torch(2)
             with suppress(Abandoned), signals.reacting(abandon):
                 scores = examiner.final_scores(best, on_match)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from kortti.core.compiled import Array
-from kortti.core.errors import CheckpointError
+from kortti.core.errors import CheckpointError, KorttiError
 from kortti.core.history import words
 from kortti.policies.base import Policy
 from kortti.policies.network import NetworkPolicy
@@ -31,12 +31,12 @@ class Training:
         self.state, self._hardware, self._ranks = state, hardware, ranks
         self._config = config = state.config
         self._game = config.played_game()
-        self._own_class = network_class(config.network.kind) if config.network.is_own else None
+        self.own_class = network_class(config.network.kind) if config.network.is_own else None
         # A user's module has one state and one random stream, and MPS is not thread-safe.
-        workers = 1 if self._own_class or hardware.device.type == "mps" else config.threads
-        if self._own_class:
+        workers = 1 if self.own_class or hardware.device.type == "mps" else config.threads
+        if self.own_class:
             torch.set_num_threads(config.threads)
-        self._seeds_torch = bool(self._own_class or config.ppo.loss)
+        self._seeds_torch = bool(self.own_class or config.ppo.loss)
         if self._seeds_torch:
             gpus = [hardware.device] if hardware.device.type == "cuda" else []
             stack.enter_context(torch.random.fork_rng(gpus))
@@ -54,7 +54,9 @@ class Training:
             learner.settings = learner.settings.model_copy(update={"epochs": 1, "minibatches": 1})
             others = [learner.model.player(), *self._fixed[0]]
             shares = [(policy, 0.5 / len(others)) for policy in others]
-            learner.iterate(0, [shares], [np.random.default_rng(0)], lambda gradient: gradient)
+            _, measures = learner.iterate(0, [shares], [np.random.default_rng(0)], lambda own: own)
+            if not math.isfinite(measures["gradient_norm"]):
+                raise KorttiError("the loss or its gradient is not finite at the very first step")
 
     def iterate(self, progress: float) -> tuple[int, dict[str, float]]:
         pool, random = self.state.pool, self._random(0)
@@ -101,7 +103,7 @@ class Training:
 
     def _model(self, snapshot: Snapshot) -> Model:
         shape, weights = self.state.shape, snapshot.weights
-        return model_of(self._game, shape, weights, self._hardware, self._own_class)
+        return model_of(self._game, shape, weights, self._hardware, self.own_class)
 
     def _learner(self, shares: list[Array]) -> Learner:
         state, ppo, model = self.state, self._config.ppo, self._model(self.state.latest)

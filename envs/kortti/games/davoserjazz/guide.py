@@ -8,9 +8,9 @@ from kortti.core.scene import Middle
 from kortti.core.step import Step
 from kortti.core.words import card_labels, counted
 from kortti.games.davoserjazz.options import DavoserjazzRules
-from kortti.games.davoserjazz.rules import SEVENS_DEAL
 from kortti.games.sevens import guide as sevens
 from kortti.games.sevens import scene as sevens_scene
+from kortti.games.sevens.rules import SEVENS_DEAL
 from kortti.games.tricks import scene as tricks_scene
 
 

@@ -4,8 +4,9 @@ from kortti.core.compiled import Record, compiled
 from kortti.core.layout import Field, cards, number, one_hot, one_suit
 from kortti.core.observation import layout_with, seat_from
 from kortti.core.table import MAX_PLAYERS, NOBODY
-from kortti.games.davoserjazz.rules import NUM_DEALS, SEVENS_DEAL
+from kortti.games.davoserjazz.rules import NUM_DEALS
 from kortti.games.sevens import observation as sevens
+from kortti.games.sevens.rules import SEVENS_DEAL
 from kortti.games.tricks import rules as tricks
 
 LAYOUT = layout_with(
