@@ -58,5 +58,5 @@ def test_the_readme_lists_every_page():
     ],
 )
 def test_every_public_name_is_listed(module, page):
-    listed = set(re.findall(r"[`.](\w+)(?=[`(])", (ROOT / "docs" / page).read_text("utf-8")))
+    listed = set(re.findall(r"[`.@](\w+)(?=[`(.])", (ROOT / "docs" / page).read_text("utf-8")))
     assert set(importlib.import_module(module).__all__) - listed == set()

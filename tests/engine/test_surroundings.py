@@ -3,6 +3,7 @@
 import _thread
 import errno
 import re
+import signal
 import sys
 import threading
 import time
@@ -89,7 +90,9 @@ def test_the_limit_of_any_group_above(
 
 
 @pytest.mark.parametrize(("episodes", "games"), [(6_000_000, 1), (6000, 1000)])
-def test_ctrl_c_stops_playouts_within_a_second(episodes, games):
+def test_ctrl_c_stops_playouts_within_a_second(episodes, games, request):
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs lack it.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     kortti.random_playouts("fan_tan", 1)
     timer, start = threading.Timer(0.1, _thread.interrupt_main), time.process_time()
     with pytest.raises(KeyboardInterrupt):

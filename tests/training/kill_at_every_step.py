@@ -42,7 +42,7 @@ def main(config, folder):
         if not killed_at(point, config, folder / f"killed-{point}"):
             break
     for kills in range(100):
-        if not killed_at(14 + kills % 5, config, folder / "killed-often", resume=kills > 0):
+        if not killed_at(14 + kills % 7, config, folder / "killed-often", resume=kills > 0):
             print(kills)
             return
 

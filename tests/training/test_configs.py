@@ -242,7 +242,7 @@ def test_a_bad_checkpoint_is_named(refusal, tmp_path, flag):
     ],
 )
 def test_a_run_that_cannot_fit_in_memory_is_refused(config, run, monkeypatch, changes, message):
-    monkeypatch.setattr(memory, "memory_limit", lambda: 10**9)
+    monkeypatch.setattr(memory, "_room", lambda: (10**9, "this machine"))
     with pytest.raises(KorttiError, match=f"{message} .* would take"):
         train(config, run, settings=changes | {"network": {"width": 512, "depth": 2}})
     assert not run.exists()

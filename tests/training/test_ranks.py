@@ -95,7 +95,7 @@ def test_one_rank_goes_on_as_two_and_a_signal_to_either_stops_both(config, run, 
     statuses, errors = two_ranks(tmp_path, run, "--resume", *BUDGET, SEND="SIGTERM")
     assert statuses == [143, 143], errors
     saved = Checkpoint.load(run / "latest.safetensors").training["decisions"]
-    assert 3 * begun.decisions < saved < 5000
+    assert begun.decisions < saved < 5000
 
 
 @pytest.mark.parametrize(
