@@ -54,7 +54,7 @@ def _report(result: "Result") -> None:
     say(f"Trained on {result.decisions:,} decisions in {result.seconds / 60:.1f} minutes.")
     say(f"Best checkpoint: {result.best}")
     if not result.best_decisions:
-        advice = ". A trained start needs smaller steps, such as --set ppo.learning_rate=1e-4"
+        advice = ". A trained start needs smaller steps, such as --set ppo.learning_rate=1e-3"
         say(
             "That is the untouched start: no evaluation during training beat it. The trained "
             f"weights are in latest.safetensors{advice * bool(result.config.start_from)}."

@@ -25,6 +25,7 @@ from kortti.core.tables import Tables
 from kortti.render import RENDER_MODES, checked_mode, checked_seat, render_table
 
 Observation = dict[str, Array]
+_BYTE = np.dtype(np.int8)  # Quicker to allocate by than the scalar type.
 
 
 class CardGameEnv(AECEnv):  # type: ignore[misc]
@@ -174,8 +175,8 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         seat = self._seats.get(agent)
         if seat is None:
             raise KorttiError(f"no agent {agent!r}; the agents are {', '.join(self._seats)}")
-        observation = np.empty(self._observation_size, np.int8)
-        mask = np.empty(self._num_actions, np.int8)
+        observation = np.empty(self._observation_size, _BYTE)
+        mask = np.empty(self._num_actions, _BYTE)
         self._observe_one(self.tables.array, seat, observation, mask)
         if not self.history:
             return {"observation": observation, "action_mask": mask}

@@ -42,7 +42,7 @@ def kernel(label: str = "") -> Callable[[F], F]:
     """
 
     def decorate(function: Any) -> Any:
-        dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+        dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
         dispatcher._cache = KernelCache(function, label)
         dispatcher._compile_for_args = explained(dispatcher._compile_for_args)
         return dispatcher

@@ -34,12 +34,14 @@ def trial_kernel(game: Game) -> Callable[..., bool]:
             flow.play_in_deal(rules, table, move, False)
             if not table.legal:
                 return
+            view = blank(view_type)  # What nobody reads of it is never computed.
+            sight.observe(table, table.turn, view)
+            if search.is_settled(view):
+                return
             move = lowest(table.legal)
             if several(table.legal):
-                view = blank(view_type)  # What the player does not read is never computed.
-                sight.observe(table, table.turn, view)
                 stream, move = player(view, table.legal, stream)
-                if search.is_settled(view) or not holds(table.legal, move):
+                if not holds(table.legal, move):
                     return
 
     @kernel(game.id)
