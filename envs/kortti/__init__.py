@@ -16,7 +16,8 @@ from kortti.core.errors import (
 from kortti.core.registry import all_games, discover_games, find_game, register
 
 if TYPE_CHECKING:
-    from kortti import davoserjazz_v0, fan_tan_v0, kit, newmarket_v0, records, testing
+    import kortti.testing as testing
+    from kortti import davoserjazz_v0, fan_tan_v0, kit, newmarket_v0, records
     from kortti.adapters.aec import CardGameEnv as env
     from kortti.adapters.batch import BatchEnv as batch_env
     from kortti.adapters.determinized import determinize

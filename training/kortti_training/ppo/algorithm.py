@@ -7,6 +7,7 @@ and with those of other ranks. PyTorch's own threads gain little on matrices thi
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -91,7 +92,7 @@ class Learner:
         return [steps[n] for _ in range(self.settings.epochs) for n in random.permutation(count)]
 
     def _gradient(
-        self, step: list[Minibatch], log: Measures, random: np.random.Generator, **schedule: float
+        self, step: list[Minibatch], log: Measures, random: np.random.Generator, **schedule: Any
     ) -> Tensor:
         network, losses = self.model.trainable(), []
         for minibatch in step:

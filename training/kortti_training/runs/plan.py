@@ -113,9 +113,7 @@ def _with_network_of(
     network = config.network
     if isinstance(shape, OwnShape):
         specs = config.network_classes
-        kind = own_class or class_for(
-            shape, specs, config.start_from, Path(network.kind).name
-        )
+        kind = own_class or class_for(shape, specs, config.start_from, Path(network.kind).name)
         keys = {
             "kind": next(s for s in specs if network_class(s) is kind),
             "options": shape.options,
