@@ -15,8 +15,8 @@ test: .venv/has-dev
 	$(BIN)/pytest --numprocesses 2 $(ARGS)
 
 lint: .venv/has-dev
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
+	$(BIN)/ruff check --no-cache .
+	$(BIN)/ruff format --no-cache --check .
 	$(BIN)/mypy
 
 bench: .venv/has-bench

@@ -15,7 +15,7 @@ from benchmarks.claims.luck import measure_luck
 from benchmarks.claims.setting import Setting
 from kortti import KorttiError
 from kortti.core.files import write_atomically
-from kortti_app.cli.allocator import keep_freed_memory
+from kortti_training.runs.allocator import keep_freed_memory
 
 DOCS = Path(__file__).parents[2] / "docs"
 

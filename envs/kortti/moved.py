@@ -43,7 +43,7 @@ _MOVED = {
     **_all("k.render.{}", "g.{}.scene", "fan_tan newmarket"),
     "k.render.davoserjazz": "g.davoserjazz.guide g.tricks.scene",
     "k.records.closing": "k.core.step",
-    "t.allocator": "a.cli.training",
+    "t.allocator": "t.runs.allocator",
     "t.settings": "t.config.typed",
     **_all("t.{}", "a.{}", "cli terminal"),
     **_all("t.cli.{}", "a.cli.{}", "evaluate exploit ladder play replay shared train"),

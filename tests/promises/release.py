@@ -17,10 +17,10 @@ import gymnasium
 import numpy as np
 import tomli_w
 import typer
-from kortti.playouts import random_playouts
 
 import kortti
 import kortti_training
+from kortti.playouts import random_playouts
 from kortti_training.cli import app
 
 SAMPLES = Path(__file__).parents[1] / "samples"

@@ -10,7 +10,8 @@ import typer
 
 import kortti_training
 from kortti_app.cli import shared
-from kortti_app.cli.training import keep_freed_memory, settings_from, training_display
+from kortti_app.cli.training import settings_from, training_display
+from kortti_training.runs.allocator import keep_freed_memory
 
 if TYPE_CHECKING:
     from kortti_training.runs.results import Result

@@ -1,8 +1,6 @@
-"""What `train` and `exploit` share: flags as settings, the process's set-up, and progress."""
+"""What `train` and `exploit` share: flags as settings, and progress."""
 
-import ctypes
 import os
-import platform
 import threading
 import time
 import warnings
@@ -23,7 +21,6 @@ if TYPE_CHECKING:
 _SECONDS_BETWEEN_LINES = 15
 _SECONDS_TO_FIRST_LINE = 1  # A mistake that is found sooner is the only line.
 _GETTING_READY = "getting ready (the first run compiles)"
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 
 def settings_from(changes: list[str] | None, flags: dict[str, Any]) -> dict[str, Any]:
@@ -33,14 +30,6 @@ def settings_from(changes: list[str] | None, flags: dict[str, Any]) -> dict[str,
     for key in (key for key in given if settings.get(key, given[key]) != given[key]):
         warnings.warn(f"--set {key} is ignored, since its own flag is given too", stacklevel=1)
     return settings | given
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from handing tensors back to the system, only to fault them in again."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_TRIM_THRESHOLD, 256 << 20)
-        libc.mallopt(_MMAP_THRESHOLD, 32 << 20)
 
 
 def _describe(status: "Status") -> str:

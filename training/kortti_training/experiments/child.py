@@ -20,12 +20,11 @@ from filelock import FileLock
 from kortti.core.errors import KorttiError, printable
 from kortti_training.config.files import STATE, Request
 from kortti_training.experiments.stored import finished, note_of
+from kortti_training.runs.allocator import keep_freed_memory
 from kortti_training.runs.errors import Interrupted, TrainingError
 
 _SECONDS_TO_SAVE = 60
 _SECONDS_BETWEEN_LINES = 15
-# Stops glibc from handing tensors back to the system, only to fault them in again.
-_ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": str(256 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
 
 
 class Child:
@@ -41,7 +40,7 @@ class Child:
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
-                env=_ALLOCATOR | inherited | own,
+                env=inherited | own,
             )
         assert self.process.stdin
         self._pipe = self.process.stdin
@@ -92,6 +91,7 @@ def _train(request: Request, folder: Path) -> None:
 
 
 def _main() -> None:
+    keep_freed_memory()
     try:
         request, folder = pickle.load(sys.stdin.buffer)
         pipe = os.dup(0)
