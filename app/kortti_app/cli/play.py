@@ -40,7 +40,7 @@ def play(
 ) -> None:
     """Play a game in the terminal, by default against its pretrained agent."""
     from kortti.render import checked_seat
-    from kortti_app.session import Session
+    from kortti_app.session import Session, seating
     from kortti_app.terminal.play import Terminal
 
     game, rules = shared.game_and_rules(game_name, players, rule)
@@ -48,9 +48,8 @@ def play(
     session = Session(
         game,
         rules,
+        seating(game, rules, seat, shared.opponents(against, rules)),
         secrets.randbelow(10**6) if seed is None else seed,
-        seat=seat,
-        against=shared.opponents(against, rules),
         hint=hint,
         network=network,
         ask_always=ask_always,

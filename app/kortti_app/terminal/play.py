@@ -28,16 +28,16 @@ _OTHER_SPELLINGS = {"?": "help", "exit": "quit"}
 class Terminal:
     def __init__(self, session: Session) -> None:
         self._session, self._game, self._screen = session, session.game, Screen()
-        self._commentary = Commentary(session.game, session.names, self._screen, session.seat)
+        self._commentary = Commentary(session.game, session.names, self._screen, session.people[0])
         self.keeper = Keeper(self._screen, session.record)
 
     def run(self) -> None:
         """Play until the game ends or the person leaves."""
         session = self._session
-        others = ", ".join(f"player_{n}: {each.name}" for n, each in session.opponents.items())
+        others = ", ".join(f"player_{n}: {each.name}" for n, each in session.policies.items())
         self._screen.say(
             f"{self._game.title} for {session.rules.num_players}, seed {session.seed}. "
-            f"You are player_{session.seat}. {others}.",
+            f"You are player_{session.people[0]}. {others}.",
             "Type a card such as qs or 10h, or help."
             + " When you have no choice, your move is made for you." * (not session.ask_always),
         )
@@ -48,10 +48,14 @@ class Terminal:
 
     def _play_deal(self) -> bool:
         """Play one deal, and say whether the person stays."""
-        session, screen, scene = self._session, self._screen, self._session.scene()
+        session, screen, scene = (
+            self._session,
+            self._screen,
+            self._session.scene(self._session.people[0]),
+        )
         heading = f"{scene.title}. {scene.middle.goal}".rstrip()
         screen.show("", f"== {heading} ==", style="bold")
-        screen.show(f"Your hand: {card_labels(scene.seats[session.seat].cards or [])}")
+        screen.show(f"Your hand: {card_labels(scene.seats[session.people[0]].cards or [])}")
         while step := self._ask() if (m := session.automatic_move()) is None else session.play(m):
             self._commentary.tell(step)
             if step.ends_deal:
@@ -64,7 +68,9 @@ class Terminal:
         return screen.go_on("the next deal")  # Or the score would scroll away unread.
 
     def _show_table(self) -> None:
-        self._screen.show("", *scene_text(self._session.scene()).splitlines())
+        self._screen.show(
+            "", *scene_text(self._session.scene(self._session.people[0])).splitlines()
+        )
 
     def _ask(self) -> Step | None:
         """The person's move, or None if they leave."""
@@ -84,7 +90,10 @@ class Terminal:
         return None
 
     def _offer(self) -> str:
-        legal, hand = self._session.legal, self._session.scene().seats[self._session.seat].cards
+        legal, hand = (
+            self._session.legal,
+            self._session.scene(self._session.people[0]).seats[self._session.people[0]].cards,
+        )
         cards = [move for move in legal if move < NUM_CARDS]
         offer = "any card" if len(cards) > 1 and cards == hand else card_labels(cards)
         return ", ".join(filter(None, [offer, *map(self._game.move_label, legal[len(cards) :])]))

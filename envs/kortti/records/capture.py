@@ -17,7 +17,7 @@ from kortti.core.script import Script
 from kortti.core.shuffle import deal_hands
 from kortti.core.table import NOBODY, table_with
 from kortti.core.tables import Tables
-from kortti.records.record import Deal, GameRecord, player_labels
+from kortti.records.record import Deal, GameRecord, Hands, player_labels
 from kortti.records.steps import Cursor
 
 _ANY_TABLE = table_with()
@@ -57,7 +57,7 @@ def record_of(
         played.game,
         played.rules,
         dealer,
-        tuple(Deal(_hands_as_dealt(tables, deal), tuple(made)) for deal, made in enumerate(moves)),
+        tuple(Deal(hands_as_dealt(tables, deal), tuple(made)) for deal, made in enumerate(moves)),
         cursor.chips,
         finished=not cursor.table["legal"],
         players=player_labels(players, played.rules),
@@ -94,7 +94,7 @@ def _shuffle(tables: Array, deal: int) -> None:
     deal_hands(tables[0], flow._stream(tables[0], deal + 1))
 
 
-def _hands_as_dealt(tables: Tables, deal: int) -> tuple[tuple[int, ...], ...]:
+def hands_as_dealt(tables: Tables, deal: int) -> Hands:
     """Not read from the table, where the rules may already have moved cards."""
     script, dealt = tables.script.hands, np.zeros(1, _ANY_TABLE)
     if deal < len(script) and script[deal, 0]:
@@ -113,11 +113,11 @@ def restore_env(
     *,
     history: bool = False,
 ) -> CardGameEnv:
-    """An AEC env after the record's last move. `seed` shuffles the deals that it lacks."""
+    """An AEC env after the record's last move. `seed`, or its own, shuffles the other deals."""
     rules = dataclasses.asdict(record.rules)
     env = CardGameEnv(record.game, render_mode=render_mode, history=history, **rules)
     shown, env.render_mode = env.render_mode, None  # Or "human" would print every past move.
-    env.reset(seed, record.reset_options)
+    env.reset(record.seed if seed is None else seed, record.reset_options)
     for deal in record.deals:
         for move in deal.moves:
             env.step(move)

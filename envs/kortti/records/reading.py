@@ -11,13 +11,14 @@ from kortti.core.files import read_text
 from kortti.core.game import Game
 from kortti.core.options import is_integer, refuse, true_or_false, whole_number
 from kortti.core.registry import find_game
-from kortti.core.tables import Tables
+from kortti.core.tables import Tables, checked_seed
+from kortti.records.capture import hands_as_dealt
 from kortti.records.parsing import MAX_BYTES, parse_json
 from kortti.records.record import FORMAT, VERSION, Deal, GameRecord, player_labels
 from kortti.records.steps import Cursor
 
 _REQUIRED = ("format", "version", "game", "rules", "dealer", "deals")
-_OPTIONAL = ("players", "result")
+_OPTIONAL = ("players", "seed", "later_hands", "result")
 
 
 def load_record(path: str | os.PathLike[str]) -> GameRecord:
@@ -32,6 +33,7 @@ def record_from_json(text: str) -> GameRecord:
     data = parse_json(text)
     _check_format(data)
     _check_keys(data, "the record", _REQUIRED, _OPTIONAL)
+    seed = None if data.get("seed") is None else checked_seed(data["seed"])
     if not isinstance(data["game"], str):
         raise refuse("game", data["game"], "the name of a game")
     game = find_game(data["game"][:100])
@@ -45,19 +47,25 @@ def record_from_json(text: str) -> GameRecord:
         found = len(given) if isinstance(given, list) else given
         raise refuse("deals", found, f"a list of 1 to {rules.deals_total} deals under these rules")
 
+    later, room = data.get("later_hands", []), rules.deals_total - len(given)
+    if not isinstance(later, list) or len(later) > room:
+        raise refuse("later_hands", later, f"a list of at most {room} deals")
+    for number, deal in enumerate(given, 1):
+        _check_keys(deal, f"deal {number}", ("hands", "moves"))
+    typed = enumerate([*(deal["hands"] for deal in given), *later], 1)
+
     tables = Tables(game, rules, 1)
-    hands = [_hands(deal, number) for number, deal in enumerate(given, 1)]
-    tables.reset(0, {"dealer": dealer, "hands": hands})
+    tables.reset(0, {"dealer": dealer, "hands": [_hands(each, number) for number, each in typed]})
+    hands = [hands_as_dealt(tables, deal) for deal in range(len(given) + len(later))]
     cursor = Cursor(tables)
     deals = tuple(
-        Deal(
-            tuple(tuple(members(hand)) for hand in dealt[: rules.num_players]),
-            _play_deal(game, cursor, deal["moves"], number, last=number == len(given)),
-        )
-        for number, (deal, dealt) in enumerate(zip(given, tables.script.hands, strict=True), 1)
+        Deal(hands[n - 1], _play_deal(game, cursor, deal["moves"], n, last=n == len(given)))
+        for n, deal in enumerate(given, 1)
     )
-    finished = not cursor.table["legal"]
-    record = GameRecord(game, rules, dealer, deals, cursor.chips, finished, players)
+    finished, later_hands = not cursor.table["legal"], tuple(hands[len(given) :])
+    record = GameRecord(
+        game, rules, dealer, deals, cursor.chips, finished, players, seed, later_hands
+    )
     if data.get("result") is not None:
         _check_result(data["result"], record)
     return record
@@ -98,11 +106,10 @@ def _cards(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
-def _hands(deal: Any, number: int) -> list[Any]:
-    _check_keys(deal, f"deal {number}", ("hands", "moves"))
-    if not isinstance(deal["hands"], list):
-        raise refuse(f"deal {number}: hands", deal["hands"], "a list of hands by seat")
-    return [_cards(hand) for hand in deal["hands"]]
+def _hands(given: Any, number: int) -> list[Any]:
+    if not isinstance(given, list):
+        raise refuse(f"deal {number}: hands", given, "a list of hands by seat")
+    return [_cards(hand) for hand in given]
 
 
 def _play_deal(game: Game, cursor: Cursor, given: Any, number: int, last: bool) -> tuple[int, ...]:

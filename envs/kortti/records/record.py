@@ -8,12 +8,14 @@ from kortti.core.game import Game
 from kortti.core.options import Rules, is_list, refuse
 
 FORMAT = "kortti-record"
-VERSION = 1
+VERSION = 2
 MAX_LABEL = 200
+
+Hands = tuple[tuple[int, ...], ...]
 
 
 class Deal(NamedTuple):
-    hands: tuple[tuple[int, ...], ...]
+    hands: Hands
     """By seat, as dealt."""
     moves: tuple[int, ...]
     """Every move in order, forced or not."""
@@ -33,11 +35,16 @@ class GameRecord:
     finished: bool
     players: tuple[str, ...] | None = None
     """A label for each seat, such as its policy."""
+    seed: int | None = None
+    """What the rest of an unfinished game is to come from: its deals and its random choices."""
+    later_hands: tuple[Hands, ...] = ()
+    """The next deals, where they are known and so not left to the seed."""
 
     @property
     def reset_options(self) -> dict[str, Any]:
         """The options with which `reset` deals these cards again."""
-        return {"dealer": self.dealer, "hands": [deal.hands for deal in self.deals]}
+        begun = (deal.hands for deal in self.deals)
+        return {"dealer": self.dealer, "hands": [*begun, *self.later_hands]}
 
 
 def player_labels(players: Any, rules: Rules) -> tuple[str, ...] | None:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 
 from kortti.core.game import Game
-from kortti.records.record import FORMAT, VERSION, Deal, GameRecord
+from kortti.records.record import FORMAT, Deal, GameRecord, Hands
 from kortti.records.targets import write_file
 
 _MOVES_A_LINE = 12
@@ -17,12 +17,14 @@ def save_record(record: GameRecord, path: str | os.PathLike[str], overwrite: boo
 
 
 def record_to_json(record: GameRecord) -> str:
+    needs_version_2 = record.seed is not None or record.later_hands
     fields = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 2 if needs_version_2 else 1,  # The lowest, so that more releases read it.
         "game": record.game.id,
         "rules": dataclasses.asdict(record.rules),
         "players": record.players,
+        "seed": record.seed,
         "dealer": record.dealer,
     }
     lines = [
@@ -34,15 +36,22 @@ def record_to_json(record: GameRecord) -> str:
     per_line = _MOVES_A_LINE - _MOVES_A_LINE % record.rules.num_players
     deals = ",\n".join(_deal_json(record.game, deal, per_line) for deal in record.deals)
     result = json.dumps({"finished": record.finished, "chips": record.chips})
-    lines += [f'  "deals": [\n{deals}\n  ]', f'  "result": {result}']
+    lines.append(f'  "deals": [\n{deals}\n  ]')
+    if later := ",\n".join(f"      {_hands(record.game, hands)}" for hands in record.later_hands):
+        lines.append(f'  "later_hands": [\n{later}\n  ]')
+    lines.append(f'  "result": {result}')
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def _deal_json(game: Game, deal: Deal, per_line: int) -> str:
-    hands = _block([f"[{_names(game, hand)}]" for hand in deal.hands])
+    hands = _hands(game, deal.hands)
     starts = range(0, len(deal.moves), per_line)
     moves = _block([_names(game, deal.moves[start : start + per_line]) for start in starts])
     return f'    {{\n      "hands": {hands},\n      "moves": {moves}\n    }}'
+
+
+def _hands(game: Game, hands: Hands) -> str:
+    return _block([f"[{_names(game, hand)}]" for hand in hands])
 
 
 def _names(game: Game, moves: Sequence[int]) -> str:

@@ -1,12 +1,14 @@
 """From a table to the scene that one seat, or an onlooker of all hands, can see."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from kortti.core.cards import members
 from kortti.core.compiled import Record
 from kortti.core.game import Game
 from kortti.core.options import Rules, whole_number
 from kortti.core.scene import Middle, Scene, Seat
+from kortti.core.table import NOBODY
 from kortti.render.plain import plain_middle
 
 
@@ -47,6 +49,17 @@ def scene_of(
         set_aside=members(undealt) if viewer is None else [],
         status=status,
     )
+
+
+def public_scene(
+    game: Game, rules: Rules, table: Record, previous: Record | None, names: Sequence[str]
+) -> Scene:
+    """What someone without a seat sees."""
+    scene = scene_of(game, rules, table, 0, previous, names)
+    # A plain middle puts one seat's observation into words, and that may be private.
+    middle = scene.middle if game.scene else replace(scene.middle, notes={}, facts=[])
+    seats = [_seat(table, seat, name, NOBODY, middle) for seat, name in enumerate(names)]
+    return replace(scene, seats=seats, viewer=NOBODY, middle=middle)
 
 
 def _latest_card(table: Record, previous: Record | None) -> int | None:

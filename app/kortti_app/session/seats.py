@@ -1,0 +1,64 @@
+"""Who sits where: people, and the policies that flags or a record's labels name."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from kortti.core.errors import CheckpointError
+from kortti.core.game import Game
+from kortti.core.options import Rules, whole_number
+from kortti.policies.loading import PolicySpec, default_opponent, seat_specs
+from kortti.policies.network import pretrained_path
+from kortti.records import GameRecord
+
+HUMAN = "human"
+PERSON = "person"
+"""The label of a `human` seat in a record."""
+MOST_SAMPLES = 2000
+
+# A record is data: it may choose no code, no file, and no search that takes minutes.
+_SAFE_LABEL = re.compile(
+    r"random|tips|pretrained(-[0-9]\.[0-9])?(:sample)?|(search|think)(:(?P<samples>[0-9]{1,9}))?"
+)
+
+
+def is_human(spec: object) -> bool:
+    return isinstance(spec, str) and spec.strip().lower() == HUMAN
+
+
+def usual_opponent(game: Game) -> str:
+    with suppress(CheckpointError):
+        pretrained_path(game)
+        return "pretrained"
+    return default_opponent(game)
+
+
+def usual_adviser(game: Game, seats: Sequence[PolicySpec]) -> PolicySpec | None:
+    opponents = [spec for spec in seats if not is_human(spec)] or [usual_opponent(game)]
+    specs = (*opponents, game.tips and "tips", game.search and "search")
+    return next((spec for spec in specs if spec and str(spec).strip().lower() != "random"), None)
+
+
+def seating(
+    game: Game, rules: Rules, seat: int = 0, against: Sequence[PolicySpec] = ()
+) -> list[PolicySpec]:
+    """A person in `seat`, and `against` in all other seats or one by one from their left."""
+    whole_number("seat", seat, 0, rules.num_players - 1)
+    around = [HUMAN, *seat_specs(against or usual_opponent(game), rules, "against")]
+    return [around[each - seat] for each in range(rules.num_players)]
+
+
+def seats_in(record: GameRecord) -> list[str | None]:
+    """The spec that each seat's label stands for, or None where it is not safe to follow.
+
+    A record without labels has the usual opponent in every seat.
+    """
+    labels = record.players or [usual_opponent(record.game)] * record.rules.num_players
+    return [_spec_of(label.strip().lower()) for label in labels]
+
+
+def _spec_of(label: str) -> str | None:
+    if label in (HUMAN, PERSON):
+        return HUMAN
+    match = _SAFE_LABEL.fullmatch(label)
+    return label if match and 1 <= int(match["samples"] or 1) <= MOST_SAMPLES else None
