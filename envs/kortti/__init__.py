@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from kortti import davoserjazz_v0, fan_tan_v0, kit, newmarket_v0, records
     from kortti.adapters.aec import CardGameEnv as env
     from kortti.adapters.batch import BatchEnv as batch_env
-    from kortti.adapters.determinized import determinize
+    from kortti.adapters.determinized import card_chances, determinize
     from kortti.core.game import Game
     from kortti.core.playouts import random_playouts
     from kortti.policies.base import Policy
@@ -38,6 +38,7 @@ __all__ = [
     "Policy",
     "all_games",
     "batch_env",
+    "card_chances",
     "card_name",
     "davoserjazz_v0",
     "determinize",
@@ -59,6 +60,7 @@ _LAZY = {
     "Game": "core.game:Game",
     "Policy": "policies.base:Policy",
     "batch_env": "adapters.batch:BatchEnv",
+    "card_chances": "adapters.determinized:card_chances",
     "determinize": "adapters.determinized:determinize",
     "env": "adapters.aec:CardGameEnv",
     "load_policy": "policies.loading:load_policy",

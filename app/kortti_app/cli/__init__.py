@@ -12,12 +12,16 @@ from typer.core import TyperCommand, TyperGroup
 from kortti import KorttiError, __version__
 from kortti.core.errors import printable
 from kortti.core.registry import game_names
+from kortti_app.cli.advise import advise
+from kortti_app.cli.beliefs import beliefs
 from kortti_app.cli.evaluate import evaluate
 from kortti_app.cli.exploit import exploit
 from kortti_app.cli.ladder import ladder
 from kortti_app.cli.play import play
 from kortti_app.cli.replay import replay
 from kortti_app.cli.report import report
+from kortti_app.cli.review import review
+from kortti_app.cli.serve import serve
 from kortti_app.cli.shared import KILLED_BY_SIGNAL
 from kortti_app.cli.sweep import sweep
 from kortti_app.cli.train import train
@@ -76,7 +80,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (train, sweep, report, evaluate, ladder, exploit, play, replay):
+_FOR_RESEARCH = (train, sweep, report, beliefs, evaluate, ladder, exploit)
+for _command in (*_FOR_RESEARCH, play, serve, review, advise, replay):
     app.command("eval" if _command is evaluate else None, cls=_Command)(_command)
 
 

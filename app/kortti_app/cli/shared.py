@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from kortti_training.evaluation.score import Estimate
 
 KILLED_BY_SIGNAL = 128
-SPEC_HELP = "random, tips, search, search:N, pretrained, a checkpoint's path or FILE.py:NAME."
+SPEC_HELP = "random, tips, search[:N], think[:N], pretrained, a checkpoint's path or FILE.py:NAME."
 
 
 def _from_home(path: Path | None) -> Path | None:

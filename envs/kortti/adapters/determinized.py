@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -11,31 +11,23 @@ from numpy.typing import ArrayLike
 from kortti.adapters.batch import Turn
 from kortti.adapters.spaces import zeros_and_ones
 from kortti.core import flow
-from kortti.core.cards import NUM_CARDS, members
+from kortti.core.cards import NUM_CARDS
 from kortti.core.compiled import Array, kernel
 from kortti.core.errors import KorttiError
 from kortti.core.game import Game
-from kortti.core.history import FACE_DOWN, rules_for, without_history, words, write_histories
+from kortti.core.history import rules_for, words, write_histories
 from kortti.core.options import whole_number
 from kortti.core.registry import game_of
 from kortti.core.tables import Tables, checked_seed
 from kortti.core.views import as_mask, pack
-from kortti.policies.search.policy import DEFAULT_SAMPLES, MAX_SAMPLES
-from kortti.policies.search.positions import hidden_hands, not_a_turn, restore_position, search_part
-
-
-class _Kernels(NamedTuple):
-    restore: Callable[..., bool]
-    play: Callable[..., None]
+from kortti.policies.loading import PolicySpec, load_inference
+from kortti.policies.search.policy import DEFAULT_SAMPLES, MAX_SAMPLES, Sampler, evenly
+from kortti.policies.search.positions import Position, not_a_turn, other_history
 
 
 @cache
-def _kernels(game: Game, history: bool) -> _Kernels:
-    rules, search = rules_for(game, history), search_part(game)
-
-    @kernel(game.id)
-    def restore(views: Array, legal: int, tables: Array) -> bool:
-        return restore_position(rules, search, views[0], legal, tables[0])
+def _playing_kernel(game: Game, history: bool) -> Callable[..., None]:
+    rules = rules_for(game, history)
 
     @kernel(game.id)
     def play(tables: Array, rows: Array, moves: Array, rewards: Array) -> None:
@@ -43,7 +35,7 @@ def _kernels(game: Game, history: bool) -> _Kernels:
             flow.play_in_deal(rules, tables[row], moves[index], False)
             flow.report(tables[row], rewards[row])
 
-    return _Kernels(restore, play)
+    return play
 
 
 class SampledTables:
@@ -73,7 +65,7 @@ class SampledTables:
         if len(rows) and self._steps == self.game.longest_deal:
             raise KorttiError(f"this deal never ends, so it is not one of {self.game.id}")
         rewards = np.zeros((self.num_envs, self.num_players), np.float32)
-        _kernels(self.game, tables.keeps_history).play(tables.array, rows, moves, rewards)
+        _playing_kernel(self.game, tables.keeps_history)(tables.array, rows, moves, rewards)
         self._steps += 1
         self._shown = np.where(legal[:, None] != 0, words(tables.array), self._shown)
         return self._turn(rewards)
@@ -99,63 +91,60 @@ class SampledTables:
 
 
 def determinize(
-    observation: Mapping[str, Any], env: Any, n: int = DEFAULT_SAMPLES, seed: int | None = 0
+    observation: Mapping[str, Any],
+    env: Any,
+    n: int = DEFAULT_SAMPLES,
+    seed: int | None = 0,
+    infer: PolicySpec | None = None,
 ) -> tuple[SampledTables, Turn]:
     """`n` tables at the position that the seat to move observes, and their first turn.
 
-    The observer is seat 0, and the unseen cards are dealt anew at each table, evenly among the
-    deals that agree with the observation. `env`, or a game's name, only names the game: the house
+    The observer is seat 0, and the unseen cards are dealt anew at each table: evenly among the
+    deals that agree with the observation, or as likely as the moves so far make them if the
+    others play like the policy `infer`. `env`, or a game's name, only names the game: the house
     rules are read from the observation. If that has a history, the tables go on with it.
     """
     game, n = game_of(env), whole_number("n", n, 1, MAX_SAMPLES)
-    game.require("search", "determinize")
-    random = np.random.default_rng(None if seed is None else checked_seed(seed))
-    if not isinstance(observation, Mapping):
-        raise KorttiError("determinize takes a dict with 'observation' and 'action_mask'")
+    position, sampler, random = _prepared("determinize", game, observation, infer, seed)
     history = observation.get("history") is not None
-    views, legal, is_batch = pack(game, observation, history=history)
-    if is_batch:
-        raise KorttiError(f"determinize takes one observation, not a batch of {len(legal)}")
-    view, plain = views[0], without_history(game, views)
-    if view["players"] not in game.options.seats:
-        raise not_a_turn(game)
-
-    rules = game.options.from_options({"num_players": int(view["players"])})
+    rules = game.options.from_options({"num_players": int(position.views["players"][0])})
     tables = Tables(game, rules, n, history)
-    array, start = tables.array, np.zeros(1, tables.array.dtype)
-    if not _kernels(game, history).restore(plain, legal[0], start):
-        raise not_a_turn(game)
-    words(array)[:] = words(start)
-    deals = hidden_hands(game, plain, random.integers(1 << 63, size=1), n)[0]
-    array["hands"][:, 1:] = deals[:, 1:]
-    if history:
-        _continue_history(array, view["history"], deals[:, 0], random)
+    deals, _ = sampler(position)(n, random)
+    words(tables.array)[:] = words(position.tables(deals, history, random))
 
     sampled = SampledTables(tables)
     turn = sampled._turn(np.zeros((n, sampled.num_players), np.float32))
     for key in ("observation", "action_mask", "history")[: 2 + history]:
         if (getattr(turn, key) != np.asarray(observation[key])).any():
-            raise _other_history() if key == "history" else not_a_turn(game)
+            raise other_history() if key == "history" else not_a_turn(game)
     return sampled, turn
 
 
-def _other_history() -> KorttiError:
-    return KorttiError("this history is not that of this observation")
+def card_chances(
+    observation: Mapping[str, Any],
+    env: Any,
+    infer: PolicySpec | None = "pretrained",
+    n: int = 512,
+    seed: int | None = 0,
+) -> Array:
+    """float [players, 52]: the share of `determinize`'s deals in which a seat holds a card."""
+    game, n = game_of(env), whole_number("n", n, 1, MAX_SAMPLES)
+    position, sampler, random = _prepared("card_chances", game, observation, infer, seed)
+    (deals, _), view = sampler(position)(n, random), position.views[0]
+    deals[:, 0] = view["hand"]
+    return (deals[:, : view["players"], None] >> np.arange(NUM_CARDS) & 1).mean(axis=0)
 
 
-def _continue_history(
-    tables: Array, history: Array, aside: Array, random: np.random.Generator
-) -> None:
-    """Note the moves so far. What others laid face down is drawn from the cards set aside."""
-    seats, moves = history[history[:, 0] >= 0].astype(np.int64).T
-    is_card = (moves >= 0) & (moves < NUM_CARDS)
-    is_face_down = is_card & (tables["all_played"][0] >> moves * is_card & 1 == 0)
-    if (seats >= tables["players"][0]).any():
-        raise _other_history()
-    tables["moves_made"] = len(moves)
-    tables["log"][:, : len(moves)] = np.stack([seats, moves + FACE_DOWN * is_face_down], axis=1)
-    if len(unknown := np.flatnonzero(moves < 0)):
-        known = set(moves.tolist())
-        for log, cards in zip(tables["log"], aside, strict=True):
-            drawn = random.permutation([card for card in members(cards) if card not in known])
-            log[unknown, 1] = FACE_DOWN + np.resize(drawn, len(unknown))
+def _prepared(
+    caller: str, game: Game, observation: Any, infer: PolicySpec | None, seed: int | None
+) -> tuple[Position, Sampler, np.random.Generator]:
+    game.require("search", caller)
+    random = np.random.default_rng(None if seed is None else checked_seed(seed))
+    if not isinstance(observation, Mapping):
+        raise KorttiError(f"{caller} takes a dict with 'observation' and 'action_mask'")
+    history = observation.get("history") is not None or infer is not None
+    views, legal, is_batch = pack(game, observation, history=history)
+    if is_batch:
+        raise KorttiError(f"{caller} takes one observation, not a batch of {len(legal)}")
+    sampler = evenly if infer is None else load_inference(infer, game, seed)
+    return Position(game, views, legal[0]), sampler, random

@@ -6,10 +6,13 @@ architectures differ in what they read.
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from kortti.core.cards import NUM_SUITS
 from kortti.core.compiled import Array, kernel
@@ -113,6 +116,14 @@ def _spread(x: Array, cells: Array, size: int) -> Array:
     flat = np.full(size, ABSENT, np.float32)
     flat[cells] = x
     return flat
+
+
+_thread_pools = cache(ThreadpoolController)
+
+
+def on_one_thread() -> AbstractContextManager[Any]:
+    """On matrices this small BLAS threads gain little, and on a busy machine they stall."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def _linear(x: Array, weight: Array, bias: Array) -> Array:

@@ -161,6 +161,11 @@ class Policy:
         totals, sizes = np.bincount(cells.ravel(), odds.ravel()), np.bincount(cells.ravel())
         return totals[cells] / sizes[cells]
 
+    def _chances(self, views: Array, legal: Array, moves: Array) -> tuple[Array, Array]:
+        """For each of some moves: the chance that it plays it, and the weight that it gives it."""
+        chances = self._odds(views, legal)[np.arange(len(legal)), moves]
+        return chances, chances
+
     def _values(self, views: Array, legal: Array) -> Array:
         raise KorttiError(f"{self.name} has no value: only networks and search foretell chips")
 

@@ -139,5 +139,9 @@ class Sampling(RandomPolicy):
     def _odds(self, views: Array, legal: Array) -> Array:
         return self.source._odds(views, legal)
 
+    def _chances(self, views: Array, legal: Array, moves: Array) -> tuple[Array, Array]:
+        _, shares = self.source._chances(views, legal, moves)
+        return shares, shares
+
     def _values(self, views: Array, legal: Array) -> Array:
         return self.source._values(views, legal)

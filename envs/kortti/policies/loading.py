@@ -3,8 +3,9 @@
 import os
 import reprlib
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from kortti.core.errors import CheckpointError, KorttiError, did_you_mean
 from kortti.core.game import Game
@@ -15,16 +16,31 @@ from kortti.core.tables import checked_seed
 from kortti.policies.base import Policy
 from kortti.policies.bots import FunctionPolicy, RandomPolicy, Sampling, TipsPolicy
 
+if TYPE_CHECKING:
+    from kortti.policies.search.inference import Inference
+
 PolicySpec: TypeAlias = str | os.PathLike[str] | Policy | Callable[..., Any]
 
-BUILT_IN = ("random", "tips", "search", "pretrained")
+BUILT_IN = ("random", "tips", "search", "think", "pretrained", "pretrained-0.1")
 _SAMPLE = ":sample"
 
 
 def is_built_in(spec: str) -> bool:
     """Whether a spec names a policy that comes with kortti, rather than a file."""
+    search, network = split_think(spec)
+    if search:
+        return network is None or is_built_in(network)
     name = spec.strip().lower()
-    return name in (*BUILT_IN, f"pretrained{_SAMPLE}") or name.startswith("search:")
+    is_shipped = name.removesuffix(_SAMPLE) in BUILT_IN and name.startswith("pretrained")
+    return name in BUILT_IN or is_shipped or name.startswith("search:")
+
+
+def split_think(spec: str) -> tuple[str, str | None]:
+    """The `think` or `think:N` that a spec starts with, if any, and the network after it."""
+    name, *rest = spec.strip().split(":", 2)
+    if name.lower() != "think":
+        return "", spec
+    return ":".join(["think", *rest[:1]]), rest[1] if len(rest) > 1 else None
 
 
 def default_opponent(game: Game) -> str:
@@ -39,6 +55,8 @@ def split_spec(spec: str, base: Path = Path()) -> tuple[str | None, str]:
 
     if is_built_in(spec):
         return None, spec.strip().lower()
+    if split_think(spec)[0]:
+        return None, spec.strip()
     if "\0" in spec or exists(spec):
         return spec, ""
     code, stem = split_code(spec), spec[: -len(_SAMPLE)]
@@ -52,7 +70,8 @@ def split_spec(spec: str, base: Path = Path()) -> tuple[str | None, str]:
 def is_code(spec: str) -> bool:
     """Whether loading a spec imports the user's code."""
     path, rest = split_spec(spec)
-    return not is_built_in(spec) and bool(rest) and (path is None or is_file(path))
+    is_named = is_built_in(spec) or split_think(spec)[0]
+    return not is_named and bool(rest) and (path is None or is_file(path))
 
 
 def load_policy(
@@ -65,8 +84,9 @@ def load_policy(
 ) -> Policy:
     """The policy that a spec names, for the game of `env`.
 
-    A spec is `"random"`, `"tips"`, `"search"`, `"search:N"`, `"pretrained"`, the path of a
-    checkpoint or of a run folder, `"file.py:name"`, `"package.module:name"`, or a function from
+    A spec is `"random"`, `"tips"`, `"search"`, `"search:N"`, `"think"`, `"think:N"`,
+    `"think:N:PATH"`, `"pretrained"`, the path of a checkpoint or of a run folder,
+    `"file.py:name"`, `"package.module:name"`, or a function from
     an observation to an action. `:sample` after a network makes it draw its moves. `env` is any
     kortti environment, or a game's name. A checkpoint warns if it was trained under other rules
     than those of `env`, or than `rules` where they are given. One of a user's own class needs
@@ -81,6 +101,10 @@ def load_policy(
         raise KorttiError(f"a policy is a name, a path or a function, not {reprlib.repr(spec)}")
     if isinstance(spec, str) and spec.strip().lower() in (f"random{_SAMPLE}", f"tips{_SAMPLE}"):
         raise KorttiError(f"only a network takes {_SAMPLE}, as in pretrained{_SAMPLE}")
+    if isinstance(spec, str) and spec.strip().lower() == "human" and not os.path.exists(spec):
+        raise KorttiError("human is a seat in kortti play and kortti serve, not a policy")
+    if isinstance(spec, str) and split_think(spec)[0]:
+        return _think(spec, env, seed, rules, network)
     if isinstance(spec, str) and is_code(spec):
         found = load_named(spec)
         with blamed(spec):
@@ -103,11 +127,48 @@ def load_policy(
     from kortti.policies.checkpoint import Checkpoint
     from kortti.policies.network import NetworkPolicy, pretrained_path
 
-    file = pretrained_path(game) if path is None else _checkpoint_path(path)
-    trained = NetworkPolicy(Checkpoint.load(file, game), path or "pretrained", network)
+    name = rest.removesuffix(_SAMPLE) if path is None else path
+    file = pretrained_path(game, name) if path is None else _checkpoint_path(path)
+    trained = NetworkPolicy(Checkpoint.load(file, game), name, network, file)
     if played_under := rules or rules_of(env):
         trained.warn_unless_trained_for(played_under)
     return Sampling(trained, seed) if rest.endswith(_SAMPLE) else trained
+
+
+def _think(spec: str, env: Any, seed: int | None, rules: Rules | None, network: Any) -> Policy:
+    from kortti.policies.network import NetworkPolicy
+    from kortti.policies.search.policy import samples_in
+    from kortti.policies.search.think import ThinkPolicy
+
+    search, guide = split_think(spec)
+    samples = None if search == "think:" and guide else samples_in(search, "think")
+    game_of(env).require("search", "think")
+    name, guide = (search, "pretrained") if guide is None else (f"{search}:{guide}", guide)
+    player = None if is_code(guide) else load_policy(guide, env, rules=rules, network=network)
+    if not isinstance(player, NetworkPolicy):
+        raise KorttiError(f"in think:N:PATH, PATH is a checkpoint, not {reprlib.repr(guide)}")
+    return ThinkPolicy(player, samples, seed, name)
+
+
+def load_inference(spec: PolicySpec, game: Game, seed: int | None) -> "Inference":
+    """The sampler for opponents who play like a policy."""
+    from kortti.policies.search.inference import Inference
+
+    if (
+        isinstance(spec, str)
+        and spec.strip().lower().startswith("pretrained")
+        and is_built_in(spec)
+    ):
+        return _shipped_inference(spec, game)
+    return Inference(load_policy(spec, game, seed))
+
+
+@lru_cache(8)
+def _shipped_inference(spec: str, game: Game) -> "Inference":
+    """Loading takes longer than sampling, and a user's search samples at every move."""
+    from kortti.policies.search.inference import Inference
+
+    return Inference(load_policy(spec, game))
 
 
 def seat_specs(given: PolicySpec | Sequence[PolicySpec], rules: Rules, what: str) -> list[Any]:
@@ -160,6 +221,7 @@ def _checkpoint_path(spec: str) -> Path:
     if not os.path.isfile(path):
         raise CheckpointError(
             f"no policy or checkpoint file '{path}'{did_you_mean(path.name, BUILT_IN)}; a policy "
-            "is random, tips, search, search:N, pretrained, a checkpoint's path or file.py:name"
+            "is random, tips, search, search:N, think, pretrained, a checkpoint's path "
+            "or file.py:name"
         )
     return path

@@ -1,24 +1,23 @@
 """A trained network as a player. The built-in ones need NumPy alone."""
 
 import dataclasses
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from kortti.core.bitsets import lowest, several, without_lowest
+from kortti.core.bitsets import count, highest, lowest, several, without_lowest
 from kortti.core.compiled import Array, kernel
 from kortti.core.errors import CheckpointError
 from kortti.core.game import Game
 from kortti.core.options import Rules
 from kortti.core.views import as_mask
-from kortti.policies.architecture import NUMPY, Shape, forward
+from kortti.policies.architecture import NUMPY, Shape, forward, on_one_thread
 from kortti.policies.base import Policy
 from kortti.policies.checkpoint import Checkpoint
 from kortti.policies.compiled_forward import compiled_experts
@@ -31,7 +30,6 @@ _ROWS_AT_ONCE = 1024  # Bounds the memory of a pass on arrays.
 _THE_ONLY_ROW = np.zeros(1, np.int64)
 # Equal moves get logits that differ by rounding, as the suits are summed in their order.
 _TIE = 1e-3
-_thread_pools = cache(ThreadpoolController)
 
 
 @kernel()
@@ -44,6 +42,21 @@ def _best_moves(candidates: Array, rows: Array, logits: Array, moves: Array) -> 
         while several(rest) and logits[index, lowest(rest)] < best - _TIE:
             rest = without_lowest(rest)
         moves[row] = lowest(rest)
+
+
+@kernel()
+def _chances_of(
+    moves: Array, legal: Array, candidates: Array, rows: Array, logits: Array, chances: Array
+) -> None:
+    """The softmax of each move's candidate, shared among the moves that it stands for."""
+    for index, row in enumerate(rows):
+        own = highest(candidates[row] & (2 << moves[row]) - 1)
+        total, rest = 0.0, candidates[row]
+        while rest:
+            total += math.exp(min(logits[index, lowest(rest)] - logits[index, own], 60))
+            rest = without_lowest(rest)
+        later = candidates[row] & -(2 << own)
+        chances[row] = 1 / (total * count(legal[row] & (later & -later) - 1 & -(1 << own)))
 
 
 class GreedyPolicy(Policy):
@@ -92,6 +105,14 @@ class GreedyPolicy(Policy):
     def _odds(self, views: Array, legal: Array) -> Array:
         return self.rate(views, legal)
 
+    def _chances(self, views: Array, legal: Array, moves: Array) -> tuple[Array, Array]:
+        candidates, _, own, experts = self.reading.sort(views, legal)[0]
+        rated = 1 / as_mask(self.game, legal).sum(axis=1)
+        for rows, logits, _ in self._judged(views, candidates, experts):
+            _best_moves(candidates, rows, logits, own)
+            _chances_of(moves, legal, candidates, rows, logits, rated)
+        return (own == moves).astype(float), rated
+
     def _judged(self, views: Array, options: Array, experts: Array) -> Iterator[tuple[Array, ...]]:
         for index, encoder in enumerate(self.reading.encoders):
             all_rows = np.flatnonzero(experts == index)
@@ -103,8 +124,11 @@ class GreedyPolicy(Policy):
 class NetworkPolicy(GreedyPolicy):
     """`network` is the class, or its spec, that a checkpoint of a user's own network needs."""
 
-    def __init__(self, checkpoint: Checkpoint, name: str, network: Any = None) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, name: str, network: Any = None, file: Path | None = None
+    ) -> None:
         super().__init__(checkpoint.game, name)
+        self.file = file
         self.checkpoint, self.own, shape = checkpoint, None, checkpoint.shape
         self._prepare()
         if isinstance(shape, OwnShape):
@@ -141,8 +165,7 @@ class NetworkPolicy(GreedyPolicy):
         if self.own:
             return self.own.judge(inputs)
         assert isinstance(shape, Shape)
-        # On matrices this small BLAS threads gain little, and on a busy machine they stall.
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with on_one_thread():
             return forward(NUMPY, self.checkpoint.weights, encoder, shape.depth, inputs)
 
     def _values(self, views: Array, legal: Array) -> Array:
@@ -180,8 +203,13 @@ class NetworkPolicy(GreedyPolicy):
             )
 
 
-def pretrained_path(game: Game) -> Path:
-    path = Path(str(resources.files("kortti.checkpoints") / f"{game.id}.safetensors"))
-    if not path.is_file():
-        raise CheckpointError(f"no pretrained agent is installed for {game.id}")
-    return path
+def shipped_file(name: str) -> Path:
+    return Path(str(resources.files("kortti.checkpoints") / f"{name}.safetensors"))
+
+
+def pretrained_path(game: Game, name: str = "pretrained") -> Path:
+    """An agent that has been replaced stays, under the release that it came with."""
+    for stem in (game.id + name.removeprefix("pretrained"), game.id):
+        if shipped_file(stem).is_file():
+            return shipped_file(stem)
+    raise CheckpointError(f"no pretrained agent is installed for {game.id}")

@@ -21,7 +21,7 @@ from kortti.core.files import read_text
 from kortti.core.options import is_integer
 from kortti.core.own_code import load_named, split_code
 from kortti.core.registry import find_game, game_names
-from kortti.policies.loading import is_code, split_spec
+from kortti.policies.loading import is_code, split_spec, split_think
 from kortti_training.config.explain import explain_syntax, explain_values
 from kortti_training.config.keys import CONFIG_VERSION, Config
 from kortti_training.config.typed import OWN_OPTIONS, parse_float, plain_key
@@ -194,6 +194,9 @@ def _with_paths(settings: Settings, change: Callable[[str], str], base: Path) ->
             or (key in _CODE_KEYS and not split_code(spec))
         ):
             return spec
+        search, network = split_think(spec) if key in _POLICY_KEYS else ("", None)
+        if search and network:
+            return f"{search}:{changed(key, network)}"
         path, rest = split_spec(spec, base)
         return rest if path is None else change(path) + rest
 

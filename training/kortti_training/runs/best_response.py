@@ -54,7 +54,8 @@ def train_best_response(
     if stored is None:
         is_network = isinstance(getattr(attacked, "source", attacked), NetworkPolicy)
         is_network &= not is_code(policy)
-        start = {"start_from": split_spec(policy)[0] or "pretrained", **_FINE_TUNING}
+        path, name_or_suffix = split_spec(policy)
+        start = {"start_from": path or name_or_suffix.removesuffix(":sample"), **_FINE_TUNING}
         changes = overridden(_DEFAULTS | (start if is_network else {}), changes)
     request = Request.read(shipped_configs().get(game.name, game.id), changes | target)
     if stored:

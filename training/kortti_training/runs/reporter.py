@@ -12,7 +12,7 @@ import numpy as np
 from kortti.core.errors import printable
 from kortti.core.options import Rules
 from kortti.policies.base import Policy
-from kortti.policies.loading import split_spec
+from kortti.policies.loading import split_spec, split_think
 from kortti_training.config.files import to_toml
 from kortti_training.config.keys import Config
 from kortti_training.evaluation.board import Board
@@ -49,6 +49,9 @@ def crossed(before: float, after: float, marks: int) -> bool:
 
 
 def _name(spec: str) -> str:
+    search, network = split_think(spec)
+    if search and network:
+        return f"{search}:{_name(network)}"
     path, rest = split_spec(spec)
     if path is None:
         return rest

@@ -1,7 +1,7 @@
 """What `tips`, search and the network need, each by the kind of deal."""
 
 from kortti.core.bitsets import count, holds
-from kortti.core.compiled import Record, compiled
+from kortti.core.compiled import Array, Record, compiled
 from kortti.games.sevens import features as sevens_features
 from kortti.games.sevens import search as sevens_search
 from kortti.games.sevens import tips as sevens_tips
@@ -47,3 +47,8 @@ def restore(view: Record, table: Record) -> bool:
         if view.trick and holds(view.played[seat], best_card(view.trick, view.suit_led)):
             table.taker = seat
     return view.stage >= 0 and 0 <= view.leader < view.players
+
+
+def rewind(table: Record, moves: Array) -> None:
+    sevens_search.rewind(table, moves)
+    table["stage"] -= 1  # Beginning a deal moves on to the next kind.

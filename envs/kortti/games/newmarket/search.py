@@ -24,3 +24,8 @@ def restore(view: Record, table: Record) -> bool:
     table.fouls = view.fouls
     table.lead_goes_around = view.lead_goes_around
     return count(view.boodle) == NUM_BOODLE
+
+
+def rewind(table: Record, moves: Array) -> None:
+    """Take the antes back. A pile that has been won is taken to have held no more."""
+    table["boodle_chips"] = (table["boodle_chips"] - table["players"]).clip(0)

@@ -1,7 +1,8 @@
 """From a view of sevens back to a table."""
 
-from kortti.core.compiled import Record, compiled
-from kortti.games.sevens.rules import MAX_PLACES, SEVENS_DEAL
+from kortti.core.cards import PASS
+from kortti.core.compiled import Array, Record, compiled
+from kortti.games.sevens.rules import CHIPS_A_PASS, MAX_PLACES, SEVENS_DEAL
 
 
 @compiled
@@ -27,3 +28,7 @@ def restore(view: Record, table: Record) -> bool:
         table.places_filled += view.places[seat] > 0
         still_in += view.hand_sizes[seat] > 0
     return 0 < table.places_paid - table.places_filled < still_in
+
+
+def rewind(table: Record, moves: Array) -> None:
+    table["pot"] = max(table["pot"] - CHIPS_A_PASS * (moves[:, 1] == PASS).sum(), 0)

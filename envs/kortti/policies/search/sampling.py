@@ -17,6 +17,7 @@ _WARM_UP = 16
 # Between two samples the chain takes enough steps to stay put at most this often.
 _REPEATS = 0.1
 _MOST_STEPS = 24
+_EXCHANGES_A_CARD = 16
 
 
 @compiled
@@ -89,3 +90,42 @@ def sample_deals(clues: Array, streams: Array, deals: Array) -> bool:
         if not _sample(clues[row], streams[row], deals[row]):
             return False
     return True
+
+
+@compiled
+def _keeps_reserved(places: Record, holder: int, hand: int) -> bool:
+    reserved, is_kept = places.reserved, True
+    while reserved:
+        place, reserved = lowest(reserved), without_lowest(reserved)
+        is_kept &= places.holder[place] != holder or hand & places.takes[place] != 0
+    return is_kept
+
+
+@kernel()
+def lean(clues: Array, odds: Array, stream: int, deals: Array) -> None:
+    """Exchange cards until each deal is as likely as the product of its `odds` [seat, card]."""
+    clue, places = clues[0], blank(PLACES)
+    cards, holders, size = blank(STOCK).cards, blank(STOCK).cards, count(clue.unseen)
+    lay_out(clue, places)
+    for sample in range(len(deals)):
+        hands, index, own = deals[sample], 0, substream(stream, sample)
+        for holder in range(clue.players):
+            rest = hands[holder]
+            while rest:
+                cards[index], holders[index] = lowest(rest), holder
+                index, rest = index + 1, without_lowest(rest)
+        for step in range(_EXCHANGES_A_CARD * size):
+            own, one = draw(own, size)
+            own, two = draw(own, size)
+            a, b = int(np.int64(cards[one])), int(np.int64(cards[two]))
+            left, right = int(np.int64(holders[one])), int(np.int64(holders[two]))
+            now, then = odds[left, a] * odds[right, b], odds[left, b] * odds[right, a]
+            # Barker's rule, since always accepting would keep a last two cards in step.
+            if left != right and then > (now + then) * fraction(own, step):
+                both = only(a) | only(b)
+                if _keeps_reserved(places, left, hands[left] ^ both) and _keeps_reserved(
+                    places, right, hands[right] ^ both
+                ):
+                    hands[left] ^= both
+                    hands[right] ^= both
+                    cards[one], cards[two] = b, a

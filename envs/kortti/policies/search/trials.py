@@ -1,7 +1,8 @@
-"""Trying every legal move on sampled deals, with `tips` playing on to the end of the deal."""
+"""Moves tried on sampled deals, and the compiled loop that does it with `tips` playing on."""
 
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 from kortti.core import flow
 from kortti.core.bitsets import count, holds, lowest, nth, several, without_lowest
@@ -10,6 +11,21 @@ from kortti.core.game import Game
 from kortti.core.shuffle import draw
 from kortti.core.table import MAX_PLAYERS
 from kortti.policies.search.positions import restore_position, search_part
+
+
+class Trials(NamedTuple):
+    moves: Array
+    """One for each group of equivalent moves."""
+    group: Array
+    """By action: the move that stands for it, or -1 if it is illegal."""
+    chips: Array
+    """[move, sample]: above the table's mean, from now to the end of the deal."""
+    start: Record
+    """The table before the move, with the observer in seat 0 and no chips."""
+    ends: Array
+    """[move, sample]: the tables once no more chips can move."""
+    prior: Array
+    """By move: the probability that the search's player gives it."""
 
 
 @cache

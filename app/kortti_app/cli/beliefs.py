@@ -1,0 +1,53 @@
+"""`kortti beliefs`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kortti.core.errors import KorttiError
+from kortti_app.cli import shared
+from kortti_training.extras import require_training
+from kortti_training.runs.allocator import keep_freed_memory
+
+_MOST_MINUTES = 10_000
+
+
+def beliefs(
+    game_name: shared.GameName,
+    policy: Annotated[str, typer.Argument(metavar="POLICY", help=shared.SPEC_HELP)],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", show_default="beside the checkpoint, where think finds it"),
+    ] = None,
+    minutes: Annotated[float, typer.Option(help="The budget, on one thread.")] = 5,
+    seed: shared.Seed = 0,
+    rule: shared.HouseRules = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the file if it exists.")
+    ] = False,
+    network: shared.Networks = None,
+) -> None:
+    """Learn where the unseen cards lie, at tables where most seats play like a policy."""
+    require_training()
+    from kortti.policies.beliefs import FILE_NAME
+    from kortti.policies.loading import is_built_in, load_policy
+    from kortti.records.targets import free_path, write_file
+    from kortti_training.beliefs import tables_for, train_beliefs
+
+    game, rules = shared.game_and_rules(game_name, None, rule)
+    game.require("search", "kortti beliefs")
+    if not 0 < minutes <= _MOST_MINUTES:
+        raise KorttiError(f"--minutes must be above 0 and at most {_MOST_MINUTES}, not {minutes}")
+    player = load_policy(policy, game, seed, network=network)
+    if out is None:
+        if is_built_in(policy) or not (file := getattr(player, "file", None)):
+            raise KorttiError(f"{policy} is not a checkpoint of yours, so name a file with --out")
+        out = file.with_name(FILE_NAME)
+    target = free_path(out, overwrite, how="add --overwrite")
+    all_rules = [shared.game_and_rules(game_name, n, rule)[1] for n in tables_for(player, rules)]
+    keep_freed_memory()
+    with shared.progress_bar("Learning") as progress:
+        learned = train_beliefs(player, all_rules, minutes, seed, progress)
+    write_file(target, learned.to_bytes(), overwrite=True)
+    shared.console().print(f"Learned from {learned.training['positions']:,} positions: {target}")

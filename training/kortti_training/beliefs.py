@@ -1,0 +1,127 @@
+"""Learning where the unseen cards lie, from games among a mix of players."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kortti.core import flow
+from kortti.core.cards import NUM_CARDS
+from kortti.core.compiled import Array
+from kortti.core.game import Game
+from kortti.core.history import words
+from kortti.core.options import Rules
+from kortti.core.table import MAX_PLAYERS
+from kortti.core.tables import Tables
+from kortti.policies.base import Policy
+from kortti.policies.belief_features import BeliefInputs, belief_inputs
+from kortti.policies.beliefs import SHAPES, Beliefs, forward
+from kortti.policies.bots import RandomPolicy, Sampling, TipsPolicy
+from kortti.policies.search.playing import repeated
+from kortti_training.ppo.models import TORCH
+from kortti_training.ppo.optimiser import Optimiser
+
+# Shares of the seats: the policy, the same drawing its moves, `random` and `tips`.
+_MIX = np.array([0.6, 0.15, 0.1, 0.15])
+_TABLES, _POSITIONS_A_STEP, _LEARNING_RATE = 96, 96, 0.008
+_SHARE_OF_CHOICES = 0.25  # The choices of one deal teach nearly the same.
+_IMPOSSIBLE = -1e4
+
+
+def tables_for(policy: Policy, usual: Rules) -> list[int]:
+    """The player counts that a network was trained for, or else all. The usual one counts twice."""
+    counts = list(policy.game.options.seats)
+    if checkpoint := getattr(policy, "checkpoint", None):
+        counts = [rules.num_players for rules in checkpoint.tables]
+    return counts + [usual.num_players] * (usual.num_players in counts)
+
+
+def train_beliefs(
+    policy: Policy,
+    all_rules: Sequence[Rules],
+    minutes: float,
+    seed: int = 0,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Beliefs:
+    """Beliefs for tables at which most seats play like `policy`. It uses one thread."""
+    game, random = policy.game, np.random.default_rng(seed)
+    players = [policy, Sampling(policy, seed), RandomPolicy(game, seed)]
+    players += [TipsPolicy(game)] if game.tips else []
+    sizes = [math.prod(shape) for shape in SHAPES.values()]
+    spreads = [math.sqrt(2 / shape[-1]) * (len(shape) > 1) for shape in SHAPES.values()]
+    spreads[-2] *= 0.1  # The last layer starts near even deals.
+    first = np.repeat(spreads, sizes) * random.standard_normal(sum(sizes))
+    vector = torch.from_numpy(first.astype(np.float32))
+    optimiser = Optimiser(vector, [list(SHAPES.values())])
+
+    def named(flat: Tensor) -> dict[str, Tensor]:
+        parts = zip(SHAPES.items(), flat.split(sizes), strict=True)
+        return {name: part.view(shape) for (name, shape), part in parts}
+
+    torch.set_num_threads(1)
+    started, spent, positions = None, 0.0, 0
+    while spent < 1:
+        games = [_positions(game, rules, players, random) for rules in all_rules]
+        rows, hands = map(np.concatenate, list(zip(*games, strict=True))[1:])
+        views, order = rows.view(games[0][0]).ravel(), random.permutation(len(hands))
+        for own in np.array_split(order, -(-len(order) // _POSITIONS_A_STEP)):
+            leaf = vector.detach().clone().requires_grad_()
+            loss = _loss(game, named(leaf), repeated(views, own), hands[own])
+            (gradient,) = torch.autograd.grad(loss, leaf)
+            optimiser.step(gradient, _LEARNING_RATE * (1 - spent), 1.0, True, _each)
+            started, positions = started or time.monotonic(), positions + len(own)
+            if (spent := (time.monotonic() - started) / (60 * minutes)) >= 1:
+                break
+        progress(int(1000 * min(spent, 1)), 1000)
+    weights = {name: tensor.numpy().copy() for name, tensor in named(vector).items()}
+    facts = {"policy": policy.name, "players": [rules.num_players for rules in all_rules]}
+    return Beliefs(
+        game, weights, facts | {"minutes": minutes, "seed": seed, "positions": positions}
+    )
+
+
+def _each(function: Callable[..., None], *columns: Sequence[object]) -> None:
+    for arguments in zip(*columns, strict=True):
+        function(*arguments)
+
+
+def _positions(
+    game: Game, rules: Rules, players: list[Policy], random: np.random.Generator
+) -> tuple[np.dtype[np.void], Array, Array]:
+    """The type and the words of some views, and the true hands [view, seat from the observer]."""
+    tables, seats = Tables(game, rules, _TABLES, history=True), rules.num_players
+    tables.reset_each(random.integers(1 << 63, size=_TABLES))
+    mix = _MIX[: len(players)]
+    seating = random.choice(len(players), (_TABLES, seats), p=mix / mix.sum())
+    array, views, hands = tables.array, [], []
+    while len(rows := np.flatnonzero(array["legal"])):
+        noted = rows[random.random(len(rows)) < _SHARE_OF_CHOICES]
+        views.append(tables.look(noted)[0])
+        around = (array["turn"][noted, None] + np.arange(MAX_PLAYERS)) % seats
+        hands.append(array["hands"][noted[:, None], around] * (np.arange(MAX_PLAYERS) < seats))
+        owners = seating[rows, array["turn"][rows]]
+        for number, player in enumerate(players):
+            if len(own := rows[owners == number]):
+                tables.move(own, player.choose_at(tables, own), flow.SKIP_ALL)
+    return views[0].dtype, np.concatenate(list(map(words, views))), np.concatenate(hands)
+
+
+def _loss(game: Game, weights: dict[str, Tensor], views: Array, hands: Array) -> Tensor:
+    """The true deal against each that exchanges two of its cards, which is the very choice that
+    the sampler makes. It needs no sum over all deals."""
+    size, cards = len(views), np.arange(NUM_CARDS)
+    inputs = BeliefInputs(*map(torch.from_numpy, belief_inputs(game, views)))
+    table = torch.full((size, MAX_PLAYERS, NUM_CARDS), _IMPOSSIBLE)
+    table[:, 0] = 0
+    table = table.flatten().scatter(0, inputs.places, forward(TORCH, weights, inputs, size))
+    holders = (hands[:, 1:, None] >> cards & 1).transpose(0, 2, 1) @ np.arange(1, MAX_PLAYERS)
+    unseen = views["unseen"][:, None] >> cards & 1 == 1
+    differ = holders[:, :, None] < holders[:, None, :]
+    row, a, b = np.nonzero(differ & unseen[:, :, None] & unseen[:, None, :])
+    left, right = ((row * MAX_PLAYERS + holders[row, card]) * NUM_CARDS for card in (a, b))
+    cells = torch.from_numpy(np.concatenate([left + b, right + a, left + a, right + b]))
+    there, here = table.index_select(0, cells).view(2, 2, -1).sum(1)
+    return torch.nn.functional.softplus(there - here).sum() / max(len(row), 1)
