@@ -10,6 +10,7 @@ from records.games import SAMPLES
 
 TEXT = (SAMPLES / "record-v1.json").read_text()
 GOOD = json.loads(TEXT)
+WITH_SEED = json.loads((SAMPLES / "record-v2.json").read_text())
 OTHER = json.loads((SAMPLES / "record-v1-unfinished.json").read_text())
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 
@@ -80,6 +81,8 @@ FIRST_MOVES, FIRST_HANDS = GOOD["deals"][0]["moves"], GOOD["deals"][0]["hands"]
         (("reslt",), {}, "unknown key 'reslt' .did you mean 'result'"),
         (("game",), "davoserjazz_v9", "unknown game"),
         (("rules", "ace_lo"), True, "did you mean 'ace_low'"),
+        (("seed",), -1, "seed must be a whole number"),
+        (("later_hands",), [FIRST_HANDS], "later_hands must be a list of at most 0 deals"),
         (("players",), ["one"], "players must be a list of 4 names"),
     ],
 )
@@ -145,7 +148,7 @@ VALUES = st.recursive(
 
 
 @seeded
-@given(st.data(), st.sampled_from([GOOD, OTHER]), st.just(...) | VALUES)
+@given(st.data(), st.sampled_from([GOOD, OTHER, WITH_SEED]), st.just(...) | VALUES)
 def test_any_changed_value(data, original, value):
     loaded_or_refused(
         records.record_from_json, changed(data.draw(places(original)), value, original)

@@ -56,9 +56,10 @@ def test_steps_keep_the_next_ante_out_of_a_deal():
     [
         ("record-v1.json", True, (-8, 14, -3, -3)),
         ("record-v1-unfinished.json", False, (-15, 2, -8, -14, 15)),
+        ("record-v2.json", False, (0, 0, -15, 0)),
     ],
 )
-def test_version_1_stays_readable(name, finished, chips):
+def test_every_version_stays_readable(name, finished, chips):
     record = records.load_record(SAMPLES / name)
     assert (record.finished, record.chips) == (finished, chips)
     assert json.loads(records.record_to_json(record)) == json.loads((SAMPLES / name).read_bytes())

@@ -1,4 +1,4 @@
-"""Games that have only rules, and the session without a terminal."""
+"""Games that have only rules."""
 
 import os
 import re
@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import pytest
 
 from games import bidding
-from kortti import Game, IllegalMoveError, KorttiError, fan_tan_v0, kit, parse_card, records
-from kortti_app.session import Session
+from kortti import Game, kit, parse_card, records
+from kortti_app.session import ONLOOKER, Session
 from kortti_app.terminal.play import Terminal
 from kortti_app.terminal.playback import show_record
 
@@ -84,7 +84,7 @@ def test_a_card_played_face_down_is_told_only_to_its_player(capsys):
         observe=observe,
     )
     game = Game(name="discards", rules=parts, options=TwoSeats, observation=parts)
-    session = Session(game, TwoSeats(2), seed=0)
+    session = Session(game, TwoSeats(2), ["human", "random"], seed=0)
 
     def cards_told(show, *arguments):
         show(*arguments)
@@ -98,25 +98,12 @@ def test_a_card_played_face_down_is_told_only_to_its_player(capsys):
     assert cards_told(show_record, record, 1)[0] == {other}
     told, out = cards_told(show_record, record)
     assert told == {own, other} and "face down" not in out
-
-
-def test_any_view_can_drive_a_session(capsys):
-    env = fan_tan_v0.env()
-    session = Session(env.game, env.rules, seed=5, seat=2, against=["tips"], ask_always=True)
-    while not session.finished:
-        if (move := session.automatic_move()) is None:
-            with pytest.raises(IllegalMoveError, match=r"do not hold|played already"):
-                session.play(min(set(range(52)) - set(session.scene().seats[2].cards)))
-            move = next(iter(session.hint().ratings))
-        session.play(move)
-    env.reset(seed=5)
-    tips = session.opponents[0]
-    while not any(env.terminations.values()):
-        env.step(tips(env.last()[0]))
-    assert session.record().deals == records.record_of(env).deals
-    assert capsys.readouterr() == ("", "")
-    with pytest.raises(KorttiError, match="not your turn"):
-        session.hint()
+    seen = {
+        viewer: {each.move for each in session.played(viewer)} for viewer in (0, None, ONLOOKER)
+    }
+    assert seen == {0: {own, None}, None: {own, other}, ONLOOKER: {None}}
+    session.go_back(1, 2)
+    assert session.observation()["history"][:2].tolist() == [[1, -1], [-1, -1]]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals")

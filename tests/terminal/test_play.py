@@ -8,34 +8,7 @@ from pathlib import Path
 import pytest
 
 from kortti import parse_card, records
-
-CARD = r"(?:10|[2-9JQKA])[♣♦♥♠]"
-
-# The person holds 2♣ 5♣ J♣ 9♦ J♦ Q♦ 3♥ 9♥ K♥ A♥ 5♠ J♠ A♠, and 2♥ and 7♥ are in the trick.
-TRICKS = ("play", "davoserjazz", "--against", "tips", "--seed", 3)
-# The person holds 3♣ 4♣ 5♣ 6♦ 8♥ 9♥ A♥ 8♠ 9♠; 6♣ to 8♣ and 7♦ are on the table.
-SEVENS = ("play", "Fan-Tan", "--against", "tips", "--seed", 5, "--players", 5)
-# The person is to lead after a stop in diamonds, with 2♣ 6♣ and others.
-RUNS = (
-    "play",
-    "boodle",
-    "--against=tips",
-    "--against=random",
-    "--players=3",
-    "--seat=1",
-    "--seed=5",
-)
-
-
-def first_legal(output):
-    offer = output.rpartition("Your move")[2]
-    if "any card" in offer:
-        offer = output.rpartition("> you")[2]
-    return re.search(f"{CARD}|pass", offer)[0]
-
-
-def moves_in(path):
-    return [move for deal in records.load_record(path).deals for move in deal.moves]
+from terminal.typing_in import CARD, RUNS, SEVENS, TRICKS, first_legal, moves_in
 
 
 @pytest.mark.parametrize(
@@ -95,6 +68,9 @@ def test_cards_as_people_type_them(kortti, typed):
         (TRICKS, "hint", "tips would choose 3♥."),
         (TRICKS, "RULES", "Deal 4: avoid the king of clubs (15 chips)."),
         (TRICKS, "?", "save FILE"),
+        (TRICKS, "undo", "There is no move to take back."),
+        (TRICKS, "Played", "  player_2 2♥, player_3 7♥\nPlayed: 2♥ 7♥\n"),
+        (TRICKS, "score", "No deal is over yet."),
         (SEVENS, "2d", "2♦ is not in the pack for 5 players."),
         (SEVENS, "3c", "3♣ is not next to the row of clubs; you can play 5♣  6♦."),
         (SEVENS, "8h", "The row of hearts must start with 7♥"),
@@ -150,6 +126,21 @@ def test_a_hint_rates_equivalent_cards_alike_and_together(kortti, adviser):
             assert {rated[each] for each in order[between[0] : between[1] + 1]} == {rated[card]}
             neighbours += 1
     assert neighbours >= 3
+
+
+def test_undo_leads_back_across_the_end_of_a_deal(kortti):
+    arguments = ("play", "davoserjazz", "--against=random", "--seed=3", "--rule=deals=1,2")
+    plain = kortti(*arguments, "--record=plain.json", typed=first_legal).out
+    in_deal_2 = iter(["score", "undo", "undo"])
+
+    def look_ahead_and_undo(output):
+        return ("deal 2 of 2" in output and next(in_deal_2, None)) or first_legal(output)
+
+    out = kortti(*arguments, "--record=undone.json", typed=look_ahead_and_undo).out
+    assert out.count("Taken back: you") == out.count("Score after deal 1") == 2
+    assert out.endswith(plain[plain.index("Score after deal 1") :].replace("plain.", "undone."))
+    own = re.search(r"(?m)^  you +(\S*\d) ", out)[1]
+    assert re.findall(r"(?m)^(?:Deal 1|Total) +(\S+)", out) == [own, own]
 
 
 def test_ctrl_c_keeps_the_record(kortti):

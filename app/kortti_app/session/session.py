@@ -171,14 +171,19 @@ class Session:
         """Whose move `undo` would take back, if anyone's."""
         return self._choices[-1][1] if self._choices else None
 
+    @property
+    def undo_position(self) -> Position:
+        """Where `undo` would lead."""
+        if not self._choices:
+            raise KorttiError("There is no move to take back.")
+        return self._choices[-1][0]
+
     def undo(self) -> int:
         """Go back to before the last choice of a person, or without people by one move.
 
         It returns the move that was chosen there.
         """
-        if not self._choices:
-            raise KorttiError("There is no move to take back.")
-        self.go_back(*self._choices[-1][0])
+        self.go_back(*self.undo_position)
         return self._taken_back[-1]
 
     def go_back(self, deal: int, move: int) -> None:

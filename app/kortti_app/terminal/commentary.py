@@ -7,7 +7,12 @@ from kortti.core.game import Game
 from kortti.core.words import counted, signed
 from kortti.records import Step
 from kortti.render.guide import Guide
+from kortti_app.session.course import closing_table, move_seen
 from kortti_app.terminal.screen import Screen
+
+
+def move_in_words(game: Game, move: int | None) -> str:
+    return "(a card face down)" if move is None else game.move_label(move)
 
 
 class Commentary:
@@ -24,8 +29,7 @@ class Commentary:
         """At the end of the last deal, before the next ante."""
 
     def tell(self, step: Step) -> None:
-        is_seen = step.is_public or self._viewer in (None, step.seat)
-        label = self._game.move_label(step.move) if is_seen else "(a card face down)"
+        label = move_in_words(self._game, move_seen(step, self._viewer))
         if self._untold and step.seat == self._last_seat:
             self._untold[-1] += f" {label}"
         else:
@@ -37,7 +41,12 @@ class Commentary:
         for event in events:
             self._screen.say(f"    {event}")
         if step.ends_deal:
-            self._score(step.after if step.resumed["legal"] else step.resumed)
+            self._score(closing_table(step))
+
+    def tell_all(self, steps: Sequence[Step]) -> None:
+        for step in steps:
+            self.tell(step)
+        self.flush()
 
     def flush(self) -> None:
         """Moves are gathered into lines, so that a trick or a run reads as one."""

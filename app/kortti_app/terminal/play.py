@@ -1,148 +1,173 @@
-"""A session in the terminal."""
-
-import reprlib
-from pathlib import Path
+"""A session in the terminal, for one person or for several who take turns at the keyboard."""
 
 from kortti.core.cards import NUM_CARDS
-from kortti.core.errors import IllegalMoveError, KorttiError, nearest
+from kortti.core.errors import IllegalMoveError
+from kortti.core.typed import typed_move
 from kortti.core.words import card_labels
 from kortti.records import Step
-from kortti.render.text import scene_text
-from kortti_app.session import Session
-from kortti_app.terminal.commentary import Commentary
+from kortti_app.session import ONLOOKER, Position, Session
+from kortti_app.terminal.commands import COMMANDS, Commands, command_in
+from kortti_app.terminal.commentary import Commentary, move_in_words
 from kortti_app.terminal.keeper import Keeper
 from kortti_app.terminal.screen import Screen
-from kortti_app.terminal.typed import typed_move
 
-_COMMANDS = {
-    "hint": "hint       what a policy would play",
-    "table": "table      show the table again",
-    "rules": "rules      the rules of this game",
-    "save": "save FILE  keep the record of this game in a file, from now on too",
-    "help": "help       this list",
-    "quit": "quit       stop playing",
-}
-_OTHER_SPELLINGS = {"?": "help", "exit": "quit"}
+
+class _Left(Exception):
+    pass
 
 
 class Terminal:
     def __init__(self, session: Session) -> None:
         self._session, self._game, self._screen = session, session.game, Screen()
-        self._commentary = Commentary(session.game, session.names, self._screen, session.people[0])
+        self._is_shared = len(session.people) > 1
+        self._viewer = ONLOOKER if self._is_shared else session.people[0]
+        """The seat whose secrets may be on the screen."""
+        self._last_look: dict[int, Position] = {}
+        self._commentary = Commentary(session.game, session.names, self._screen, self._viewer)
         self.keeper = Keeper(self._screen, session.record)
+        self._commands = Commands(session, self._screen, self.keeper)
 
     def run(self) -> None:
-        """Play until the game ends or the person leaves."""
-        session = self._session
-        others = ", ".join(f"player_{n}: {each.name}" for n, each in session.policies.items())
-        self._screen.say(
-            f"{self._game.title} for {session.rules.num_players}, seed {session.seed}. "
-            f"You are player_{session.people[0]}. {others}.",
-            "Type a card such as qs or 10h, or help."
-            + " When you have no choice, your move is made for you." * (not session.ask_always),
-        )
-        while not session.finished:
-            if not self._play_deal():
-                self._screen.show("You left the game.")
-                break
+        """Play until the game ends or the people leave."""
+        self._introduce()
+        try:
+            while not self._session.finished:
+                self._play_deal()
+        except _Left:
+            self._conceal()
+            self._screen.show("You left the game.")
+        finally:
+            self._conceal()
 
-    def _play_deal(self) -> bool:
-        """Play one deal, and say whether the person stays."""
-        session, screen, scene = (
-            self._session,
-            self._screen,
-            self._session.scene(self._session.people[0]),
-        )
-        heading = f"{scene.title}. {scene.middle.goal}".rstrip()
-        screen.show("", f"== {heading} ==", style="bold")
-        screen.show(f"Your hand: {card_labels(scene.seats[session.people[0]].cards or [])}")
-        while step := self._ask() if (m := session.automatic_move()) is None else session.play(m):
-            self._commentary.tell(step)
-            if step.ends_deal:
-                break
+    def _introduce(self) -> None:
+        session, title = self._session, f"{self._game.title} for {self._session.rules.num_players}"
+        others = [f"player_{seat}: {policy.name}" for seat, policy in session.policies.items()]
+        if self._is_shared:  # The seed would give every hand away.
+            people = ", ".join(session.names[seat] for seat in session.people)
+            opening = f"{title}. People at this keyboard: {people}."
+            remark = " This screen cannot be cleared, so hands stay in view."
+            remark *= not self._screen.can_clear
         else:
-            return False
-        if not screen.interactive or session.finished:
-            return True
-        self.keeper.update()
-        return screen.go_on("the next deal")  # Or the score would scroll away unread.
-
-    def _show_table(self) -> None:
-        self._screen.show(
-            "", *scene_text(self._session.scene(self._session.people[0])).splitlines()
+            opening = f"{title}, seed {session.seed}. You are player_{self._viewer}."
+            remark = " When you have no choice, your move is made for you."
+            remark *= not session.ask_always
+        self._screen.say(
+            f"{opening} {', '.join(others)}." if others else opening,
+            f"Type a card such as qs or 10h, or help.{remark}",
         )
+
+    def _play_deal(self) -> None:
+        """From wherever the session is, until the deal ends or an undo leads out of it."""
+        session, deal = self._session, self._session.position.deal
+        self._open_deal()
+        while not session.finished and session.position.deal == deal:
+            move = session.automatic_move()
+            if not (step := self._ask() if move is None else session.play(move)):
+                continue
+            if step.ends_deal and self._conceal():
+                self._recap(session.steps(deal)[:-1], deal, session.people)
+            self._commentary.tell(step)
+        # Or the score would scroll away unread. Among several people a hand-over comes next.
+        if session.position.deal > deal and self._screen.interactive and not self._is_shared:
+            self._wait("Enter for the next deal, or undo or quit: ")
+
+    def _open_deal(self) -> None:
+        session, scene = self._session, self._session.scene(self._viewer)
+        heading = f"{scene.title}. {scene.middle.goal}".rstrip()
+        self._screen.show("", f"== {heading} ==", style="bold")
+        if not self._is_shared:
+            self._screen.show(f"Your hand: {card_labels(scene.seats[self._viewer].cards or [])}")
+        self._commentary.balances = (
+            sheet[-1].totals if (sheet := session.score_sheet()) else [0] * len(session.names)
+        )
+        self._commentary.tell_all(session.steps())
+
+    def _conceal(self) -> bool:
+        """Take a person's secrets off a shared screen, and say whether that emptied it."""
+        if not self._is_shared or self._viewer == ONLOOKER:
+            return False
+        self._commentary.flush()
+        self._viewer = ONLOOKER
+        self._screen.clear()
+        return self._screen.can_clear
+
+    def _recap(self, steps: list[Step], deal: int, seats: list[int]) -> None:
+        """Tell again the moves of a deal since any of these seats last had the screen."""
+        since = min(self._last_look.get(seat, Position(0, 1)) for seat in seats)
+        for step in steps[since.move - 1 if since.deal == deal else 0 :]:
+            self._commentary.tell(step)
 
     def _ask(self) -> Step | None:
-        """The person's move, or None if they leave."""
-        self._commentary.flush()
-        self.keeper.update()  # Before waiting, so that not even a power cut loses a move.
-        self._show_table()
-        while (answer := self._screen.ask(f"Your move ({self._offer()}): ")) is not None:
+        """The move of the person on turn, or None if an earlier one was taken back."""
+        session, seat = self._session, self._session.turn
+        assert seat is not None
+        if seat != self._viewer:
+            if self._conceal():
+                self._recap(session.steps(), session.position.deal, [seat])
+            self._screen.drop_typed_ahead()  # One Enter too many would show the wrong hand.
+            prompt = f"Over to {session.names[seat]}. Press Enter when nobody else can see: "
+            if not self._wait(prompt):
+                return None
+            self._viewer = seat
+        self._last_look[seat] = session.position
+        self._catch_up()
+        self._commands.obey("table", seat)
+        while True:
+            answer = self._read(f"Your move ({self._offer()}): ")
             move = typed_move(self._game, answer)
-            if move is None or (move not in self._session.legal and answer.lower() in _COMMANDS):
+            if move is None or (move not in session.legal and answer.lower() in COMMANDS):
                 if answer and not self._obey(answer):
-                    break
+                    return None
                 continue
             try:
-                return self._session.play(move)
+                return session.play(move)
             except IllegalMoveError as error:
                 self._screen.say(str(error))
-        return None
+
+    def _wait(self, prompt: str) -> bool:
+        """Until Enter, or else False once a move is taken back."""
+        self._catch_up()
+        while answer := self._read(prompt):
+            if command_in(answer) == "hint" or typed_move(self._game, answer) is not None:
+                self._screen.say("Press Enter first.")
+            elif not self._obey("quit" if answer.lower() == "q" else answer):
+                return False
+        return True
+
+    def _catch_up(self) -> None:
+        self._commentary.flush()
+        self.keeper.update()  # Before waiting, so that not even a power cut loses a move.
+
+    def _read(self, prompt: str) -> str:
+        if (answer := self._screen.ask(prompt)) is None:
+            raise _Left
+        return answer
 
     def _offer(self) -> str:
-        legal, hand = (
-            self._session.legal,
-            self._session.scene(self._session.people[0]).seats[self._session.people[0]].cards,
-        )
+        legal = self._session.legal
+        hand = self._session.scene(self._viewer).seats[self._viewer].cards
         cards = [move for move in legal if move < NUM_CARDS]
         offer = "any card" if len(cards) > 1 and cards == hand else card_labels(cards)
         return ", ".join(filter(None, [offer, *map(self._game.move_label, legal[len(cards) :])]))
 
     def _obey(self, answer: str) -> bool:
-        """Carry out a command, and say whether the game goes on."""
-        (word, _, argument), screen = answer.partition(" "), self._screen
-        match _OTHER_SPELLINGS.get(word.lower(), word.lower()):
-            case "quit":
-                return False
-            case "help":
-                named = f", another move ({', '.join(self._game.actions)})" * bool(
-                    self._game.actions
-                )
-                screen.say(f"Type a card (qs, 10h, Q♠ or queen of spades){named} or one of these:")
-                screen.show(*(f"  {line}" for line in _COMMANDS.values()))
-            case "rules":
-                screen.say(*self._session.guide.rules_text(self._session.rules).split("\n"))
-            case "table":
-                self._show_table()
-            case "hint":
-                screen.say(self._hint())
-            case "save":
-                screen.show(self._save(argument.strip().strip("'\"")))
-            case _:
-                meant = nearest(answer, self._game.actions) or nearest(word, _COMMANDS)
-                meant = "quit" if word.lower() == "q" else meant
-                advice = f"Did you mean {meant}?" if meant else "Type help for the commands."
-                screen.say(
-                    f"{reprlib.repr(answer)} is not a card (like qs or 10h) or a command. {advice}"
-                )
+        """Carry out a command, and say whether the position is still the same."""
+        if command_in(answer) == "quit":
+            raise _Left
+        if command_in(answer) == "undo":
+            return not self._undo()
+        self._commands.obey(answer, self._viewer)
         return True
 
-    def _hint(self) -> str:
-        if not (hint := self._session.hint()):
-            return f"{self._game.title} comes with no policy for hints: name one with --hint."
-        label = self._game.move_label
-        best = f"{hint.adviser} would choose {label(next(iter(hint.ratings)))}."
-        if not hint.unit or len(hint.ratings) == 1:
-            return best
-        ratings = ", ".join(f"{label(move)}={rating:z.2f}" for move, rating in hint.ratings.items())
-        return f"{best} Ratings ({hint.unit}): {ratings}"
-
-    def _save(self, name: str) -> str:
-        if name and Path(name).absolute() != self.keeper.path:
-            try:
-                self.keeper.start(Path(name))
-            except KorttiError as error:
-                return f"Not saved: {error}"
-        if self.keeper.path is None:
-            return "Name a file, as in: save game.json"
-        return f"The record is kept in {self.keeper.path}"
+    def _undo(self) -> bool:
+        session = self._session
+        if (seat := session.undo_seat) is None:
+            self._screen.say("There is no move to take back.")
+            return False
+        if seat != self._viewer:
+            self._conceal()
+        deal, number = session.undo_position
+        move = move_in_words(self._game, session.played(self._viewer, deal)[number - 1].move)
+        session.undo()
+        self._screen.say(f"Taken back: {session.names[seat]} {move}.")
+        return True

@@ -9,6 +9,7 @@ from kortti.render.text import fit_for_stdout
 from kortti_app.output import console, output_is_lost
 
 _WIDEST = 100
+_ERASE_SCROLLBACK = "\x1b[3J"
 _RED_CARDS = r"(10|[2-9JQKA])[♦♥]|^  [♦♥] .*"
 
 
@@ -25,6 +26,26 @@ class Screen:
     @property
     def interactive(self) -> bool:
         return sys.stdin is not None and sys.stdin.isatty() and self._console.is_terminal
+
+    @property
+    def can_clear(self) -> bool:
+        return self._console.is_terminal and not self._console.is_dumb_terminal
+
+    def clear(self) -> None:
+        """Leave nothing to be read: on the screen, in its scrollback, or under the up arrow."""
+        self._console.clear()
+        if self.can_clear and not self._console.legacy_windows:
+            print(_ERASE_SCROLLBACK, end="", flush=True)
+        with suppress(KeyError, AttributeError):
+            sys.modules["readline"].clear_history()
+
+    def drop_typed_ahead(self) -> None:
+        if sys.stdin is not None and sys.stdin.isatty():
+            with suppress(ImportError):
+                import termios
+
+                with suppress(termios.error):
+                    termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
     def show(self, *lines: str, style: str = "") -> None:
         for line in lines or [""]:
