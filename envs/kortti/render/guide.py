@@ -1,9 +1,9 @@
 """What there is to say about a game, from its guide or else in general words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from kortti.core.cards import NUM_CARDS, members
-from kortti.core.compiled import Record
+from kortti.core.compiled import Array, Record
 from kortti.core.game import Game
 from kortti.core.options import Rules
 from kortti.core.step import Step
@@ -42,3 +42,31 @@ class Guide:
             for name, chips in zip(names, step.chips_moved, strict=True)
             if chips
         ]
+
+    def rule_against(self, table: Record, move: int) -> str:
+        """The rule that another seat's move would break, or "". Its hand is not known, so
+        `legal` holds all that it might play."""
+        return self._own.rule_against(table, move) if hasattr(self._own, "rule_against") else ""
+
+    def stakes(self, rules: Rules, stage: int) -> dict[str, int]:
+        """The chips that usually lie on the table as a deal begins, by what they lie on."""
+        return dict(self._own.stakes(rules, stage)) if hasattr(self._own, "stakes") else {}
+
+    def put_stakes(self, rules: Rules, table: Record, stakes: Mapping[str, int]) -> None:
+        """Before `begin_deal`. By default each stake is the table's field of that name."""
+        if hasattr(self._own, "put_stakes"):
+            self._own.put_stakes(rules, table, stakes)
+        else:
+            for name, chips in stakes.items():
+                table[name] = chips
+
+    def outcomes(self, start: Record, ends: Array) -> dict[str, Array]:
+        """What befell seat 0 between a table and each of an array of later ones, most telling
+        first. A flag has a label such as "going out first", and a count "tricks taken"."""
+        if hasattr(self._own, "outcomes"):
+            return self._own.outcomes(start, ends)
+        chips = (ends["chips"] - start["chips"])[..., : start["players"]]
+        return {
+            "losing chips": chips[..., 0] < 0,
+            "doing best in the rest of the deal": chips[..., 0] == chips.max(axis=-1),
+        }

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from kortti.core.cards import PASS, SUIT_NAMES, members
-from kortti.core.compiled import Record
+from kortti.core.cards import NUM_RANKS, PASS, SUIT_NAMES, members
+from kortti.core.compiled import Array, Record
 from kortti.core.scene import Middle
 from kortti.core.step import Step
 from kortti.core.words import card_labels, counted
@@ -11,7 +11,10 @@ from kortti.games.davoserjazz.options import DavoserjazzRules
 from kortti.games.sevens import guide as sevens
 from kortti.games.sevens import scene as sevens_scene
 from kortti.games.sevens.rules import SEVENS_DEAL
+from kortti.games.tricks import rules as tricks
 from kortti.games.tricks import scene as tricks_scene
+
+_NO_PASSING = "Nobody passes in a deal of tricks"
 
 
 def middle(
@@ -44,11 +47,24 @@ def why_not(table: Record, move: int) -> str:
     if table["stage"] == SEVENS_DEAL:
         return sevens.why_not(table, move)
     if move == PASS:
-        return "Nobody passes in a deal of tricks: play a card."
+        return f"{_NO_PASSING}: play a card."
     following = card_labels(members(table["legal"]))
     return (
         f"You must follow suit: {SUIT_NAMES[table['suit_led']]} were led, and you hold {following}."
     )
+
+
+def rule_against(table: Record, move: int) -> str:
+    if table["stage"] == SEVENS_DEAL:
+        return sevens.rule_against(table, move)
+    if move == PASS:
+        return f"{_NO_PASSING}."
+    suit = table["suit_led"]
+    if move // NUM_RANKS != suit and {card // NUM_RANKS for card in members(table["legal"])} == {
+        suit
+    }:
+        return f"It must follow suit, and {SUIT_NAMES[suit]} were led."
+    return ""
 
 
 def events(step: Step, names: Sequence[str]) -> list[str]:
@@ -60,3 +76,25 @@ def events(step: Step, names: Sequence[str]) -> list[str]:
     penalty = -step.chips_moved[taker]
     paid = f" and paid {counted(penalty, 'chip')}" if penalty else ""
     return [f"{names[taker]} took the trick{paid}"]
+
+
+def stakes(rules: DavoserjazzRules, stage: int) -> dict[str, int]:
+    """What the deals of tricks before it have put in the pot."""
+    pot = sum(
+        tricks.CHIPS_A_TRICK[kind] * rules.hand_size
+        + tricks.CHIPS_A_CARD[kind] * (tricks.PENALTY_CARDS[kind] & rules.pack).bit_count()
+        + tricks.CHIPS_FOR_LAST_TRICK[kind]
+        for kind in range(stage)
+        if kind + 1 in rules.deals
+    )
+    return {"pot": pot}
+
+
+def outcomes(start: Record, ends: Array) -> dict[str, Array]:
+    kind = int(start["stage"])
+    if kind == SEVENS_DEAL:
+        return sevens.outcomes(start, ends)
+    avoided, paid = tricks_scene.PENALTIES[kind][0], start["chips"][0] - ends["chips"][..., 0]
+    if kind in (tricks.NO_KING_OF_CLUBS, tricks.NO_LAST_TRICK):
+        return {f"taking {avoided}": paid > 0}
+    return {f"{avoided} taken": paid // (tricks.CHIPS_A_TRICK[kind] + tricks.CHIPS_A_CARD[kind])}

@@ -1,9 +1,20 @@
 """Newmarket in words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from kortti.core.cards import ACE, NO_CARD, NUM_RANKS, PASS, SUIT_NAMES, members, parse_card
-from kortti.core.compiled import Record
+import numpy as np
+
+from kortti.core.cards import (
+    ACE,
+    NO_CARD,
+    NUM_CARDS,
+    NUM_RANKS,
+    PASS,
+    SUIT_NAMES,
+    members,
+    parse_card,
+)
+from kortti.core.compiled import Array, Record
 from kortti.core.step import Step
 from kortti.core.words import card_label, counted
 from kortti.games.newmarket.options import NewmarketRules
@@ -52,6 +63,17 @@ def why_not(table: Record, move: int) -> str:
     return f"The last run stopped in {SUIT_NAMES[suit]}, so you must lead another suit."
 
 
+def rule_against(table: Record, move: int) -> str:
+    if move == PASS:
+        return "Nobody passes in Newmarket."
+    if (last := table["run_card"]) != NO_CARD:
+        return f"The run is at {card_label(last)}, and whoever holds the next card must play it."
+    suit = move // NUM_RANKS
+    if suit == table["stopped_suit"]:
+        return f"After a stop in {SUIT_NAMES[suit]}, the lead is in another suit if there is one."
+    return "" if table["fouls"] else "A lead is the player's lowest card of its suit."
+
+
 def events(step: Step, names: Sequence[str]) -> list[str]:
     before, after = step.before, step.after
     name, card = names[step.seat], card_label(step.move)
@@ -80,3 +102,21 @@ def _stop(step: Step) -> str:
         return "the run stopped at the ace"
     gone = step.after["all_played"] >> step.move + 1 & 1
     return f"the run stopped: {card_label(step.move + 1)} {'was gone' if gone else 'is set aside'}"
+
+
+def stakes(rules: NewmarketRules, stage: int) -> dict[str, int]:
+    """The antes are in them."""
+    return dict.fromkeys(rules.boodle, rules.num_players)
+
+
+def put_stakes(rules: NewmarketRules, table: Record, stakes: Mapping[str, int]) -> None:
+    for index, card in enumerate(sorted(rules.boodle, key=parse_card)):
+        table["boodle_chips"][index] = stakes[card] - rules.num_players
+
+
+def outcomes(start: Record, ends: Array) -> dict[str, Array]:
+    held = ends["hands"][..., 0]
+    found = {"going out first": held == 0}
+    for card in members(start["hands"][0] & start["boodle"]):
+        found[f"playing the boodle {card_label(card)}"] = held >> card & 1 == 0
+    return found | {"cards left": (held[..., None] >> np.arange(NUM_CARDS) & 1).sum(axis=-1)}

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from kortti.core.cards import FULL_PACK, NUM_RANKS, PASS, SEVEN, SUIT_NAMES, members
-from kortti.core.compiled import Record
+import numpy as np
+
+from kortti.core.cards import FULL_PACK, NUM_CARDS, NUM_RANKS, PASS, SEVEN, SUIT_NAMES, members
+from kortti.core.compiled import Array, Record
 from kortti.core.step import Step
 from kortti.core.words import card_label, card_labels, counted, ordinal
 from kortti.games.sevens.options import FanTanRules
-from kortti.games.sevens.rules import CHIPS_A_PASS
+from kortti.games.sevens.rules import CHIPS_A_PASS, playable
 
 
 def rules_text(rules: FanTanRules) -> str:
@@ -43,13 +45,26 @@ def pack_rules(rules: FanTanRules) -> list[str]:
 def why_not(table: Record, move: int) -> str:
     if move == PASS:
         return f"You may pass only when you cannot play, and {_fitting(table)}."
-    suit = move // NUM_RANKS
+    return f"{_misfit(table, move)}; {_fitting(table)}."
+
+
+def rule_against(table: Record, move: int) -> str:
+    if move == PASS:
+        return "A player who can play may not pass."
+    return "" if _fits(table, move) else f"{_misfit(table, move)}."
+
+
+def _fits(table: Record, card: int) -> bool:
+    rows, pack = int(table["all_played"]), int(table["pack"])
+    return bool(playable(rows, pack, bool(table["ace_low"])) >> card & 1)
+
+
+def _misfit(table: Record, card: int) -> str:
+    suit = card // NUM_RANKS
     seven = NUM_RANKS * suit + SEVEN
     if table["all_played"] >> seven & 1:
-        cause = f"{card_label(move)} is not next to the row of {SUIT_NAMES[suit]}"
-    else:
-        cause = f"The row of {SUIT_NAMES[suit]} must start with {card_label(seven)}"
-    return f"{cause}; {_fitting(table)}."
+        return f"{card_label(card)} is not next to the row of {SUIT_NAMES[suit]}"
+    return f"The row of {SUIT_NAMES[suit]} must start with {card_label(seven)}"
 
 
 def _fitting(table: Record) -> str:
@@ -69,3 +84,16 @@ def events(step: Step, names: Sequence[str]) -> list[str]:
             for _, seat in paid
         ]
     return told
+
+
+def stakes(rules: FanTanRules, stage: int) -> dict[str, int]:
+    return {"pot": 0}
+
+
+def outcomes(start: Record, ends: Array) -> dict[str, Array]:
+    place, found = ends["place"][..., 0], {}
+    if not start["places_filled"]:
+        found["going out first"] = place == 1
+    if start["places_paid"] > 1:
+        found["sharing the pot"] = place > 0
+    return found | {"cards left": (ends["hands"][..., :1] >> np.arange(NUM_CARDS) & 1).sum(axis=-1)}

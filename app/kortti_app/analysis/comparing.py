@@ -1,0 +1,146 @@
+"""What review and advice share: a search to ask, its noise, and what its playouts came to."""
+
+import math
+import reprlib
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kortti.core.compiled import Array
+from kortti.core.errors import CheckpointError, KorttiError
+from kortti.core.game import Game
+from kortti.core.options import Rules, refuse
+from kortti.policies.loading import load_policy
+from kortti.policies.network import pretrained_path
+from kortti.policies.search.policy import Search
+from kortti.policies.search.trials import Trials
+from kortti.render.guide import Guide
+
+LEAST_EFFORT, MOST_EFFORT = 0.05, 100
+_STANDARD_ERRORS = 2
+_LEAST_SAMPLES = 16
+_MOST_AT_ONCE = 128  # So that a wish to stop is soon heard.
+
+
+def load_adviser(game: Game, rules: Rules, spec: str | None, network: Any, purpose: str) -> Search:
+    game.require("search", purpose)
+    if spec is None:
+        try:
+            pretrained_path(game)
+            spec = "think"
+        except CheckpointError:
+            spec = "search"
+    if not isinstance(spec, str) or spec.strip().lower().split(":")[0] not in ("think", "search"):
+        raise KorttiError(
+            f"the adviser must be think, think:N:PATH or search, not {reprlib.repr(spec)}"
+        )
+    search = load_policy(spec, game, rules=rules, network=network)
+    if not isinstance(search, Search):
+        raise KorttiError(f"{reprlib.repr(spec)} does not search, so it cannot advise")
+    return search
+
+
+class Budget:
+    """How many deals to sample, and when to give up."""
+
+    def __init__(
+        self, effort: float, should_stop: Callable[[], bool] | None, seconds: float | None
+    ) -> None:
+        if not isinstance(effort, Real) or not LEAST_EFFORT <= effort <= MOST_EFFORT:
+            raise refuse("effort", effort, f"a number from {LEAST_EFFORT} to {MOST_EFFORT}")
+        if seconds is not None and not (isinstance(seconds, Real) and seconds >= 0):
+            raise refuse("seconds", seconds, "a number, 0 or more")
+        self._effort, self._should_stop, self._is_cancelled = effort, should_stop, False
+        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
+
+    def batches(self, usual: int) -> list[int]:
+        """Sizes that add up to this effort's share of the `usual` number of samples."""
+        samples = max(round(usual * self._effort), _LEAST_SAMPLES)
+        count = math.ceil(samples / _MOST_AT_ONCE)
+        return [samples // count] * count
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+
+    @property
+    def is_spent(self) -> bool:
+        if time.monotonic() >= self._deadline or (self._should_stop and self._should_stop()):
+            self.cancel()
+        return self._is_cancelled
+
+
+class Gap(NamedTuple):
+    """The mean of some paired differences, and its standard error."""
+
+    mean: float
+    error: float
+
+    @classmethod
+    def between(cls, first: Array, second: Array) -> "Gap":
+        differences = first.astype(float) - second
+        error = differences.std(ddof=1) / math.sqrt(len(differences))
+        return cls(float(differences.mean()), float(error))
+
+    def exceeds_noise(self, errors: float = _STANDARD_ERRORS) -> bool:
+        return self.mean > errors * self.error + 1e-9
+
+
+@dataclass(frozen=True)
+class Outcome:
+    label: str
+    value: float
+    is_chance: bool
+
+    @property
+    def text(self) -> str:
+        return f"{self.value:.0%}" if self.is_chance else f"{self.value:.1f}"
+
+
+class Evidence:
+    """The playouts of some moves on the same deals, gathered batch by batch."""
+
+    def __init__(self, game: Game) -> None:
+        self._guide = Guide(game)
+        self._chips: dict[int, list[Array]] = {}
+        self._outcomes: dict[int, dict[str, list[Array]]] = {}
+
+    def add(self, trials: Trials) -> None:
+        outcomes = self._guide.outcomes(trials.start, trials.ends)
+        for row, move in enumerate(trials.moves.tolist()):
+            self._chips.setdefault(move, []).append(trials.chips[row])
+            for label, values in outcomes.items():
+                self._outcomes.setdefault(move, {}).setdefault(label, []).append(values[row].copy())
+
+    def chips(self, move: int) -> Array:
+        return np.concatenate(self._chips[move])
+
+    def best_of(self, moves: Sequence[int]) -> int:
+        return max(moves, key=lambda move: self.chips(move).mean())
+
+    def gap(self, better: int, worse: int) -> Gap:
+        return Gap.between(self.chips(better), self.chips(worse))
+
+    def outcomes(self, move: int) -> list[Outcome]:
+        return [
+            Outcome(label, float(values.mean()), values.dtype == np.bool_)
+            for label, values in self._happened(move).items()
+        ]
+
+    def changes(self, played: int, instead: int) -> list[tuple[Outcome, Outcome]]:
+        """The outcomes that another move changes beyond the noise, and visibly."""
+        pairs = zip(self._happened(played).values(), self._happened(instead).values(), strict=True)
+        gaps = [Gap.between(*pair) for pair in pairs]
+        return [
+            (old, new)
+            for old, new, gap in zip(
+                self.outcomes(played), self.outcomes(instead), gaps, strict=True
+            )
+            if Gap(abs(gap.mean), gap.error).exceeds_noise() and old.text != new.text
+        ]
+
+    def _happened(self, move: int) -> dict[str, Array]:
+        return {label: np.concatenate(rows) for label, rows in self._outcomes.get(move, {}).items()}

@@ -1,0 +1,201 @@
+"""A real deal as the player in seat 0 tells it: a hand, and the moves so far."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from kortti.core.cards import members
+from kortti.core.compiled import Array
+from kortti.core.errors import KorttiError
+from kortti.core.game import Game
+from kortti.core.options import Rules, whole_number
+from kortti.core.scene import Scene
+from kortti.core.views import unpack
+from kortti.render.staging import scene_of
+from kortti_app.analysis.objections import either, objection
+from kortti_app.analysis.opening import Opening
+from kortti_app.analysis.reading import Reading, has_false_leads
+from kortti_app.analysis.telling import Told, Typed, told_hand, told_moves
+
+# Moves without seats can be read in several ways, until later ones tell them apart.
+_MOST_READINGS = 16
+
+
+class StoryError(KorttiError):
+    """A move that cannot have been made, or whose seat must be given."""
+
+    def __init__(self, message: str, move: int = 0) -> None:
+        super().__init__(message)
+        self.move = move
+        """Counted from 1."""
+
+
+def read_story(
+    game: Game,
+    rules: Rules,
+    hand: Typed,
+    moves: Typed = "",
+    *,
+    deal: int | None = None,
+    dealer: int | None = None,
+    stakes: Mapping[str, int] | None = None,
+) -> "Story":
+    """`deal` is the kind of deal, from 1. `stakes` are as `usual_stakes` names them.
+
+    Without a `dealer`, it is the one with whom the moves are possible and end at seat 0's turn.
+    """
+    last = rules.num_players - 1
+    dealers = range(last, -1, -1) if dealer is None else [whole_number("dealer", dealer, 0, last)]
+    opening = Opening.of(game, rules, deal).with_stakes(stakes or {})
+    cards = told_hand(game, rules, hand)
+    return Story([Reading.at_start(opening.dealt_by(each), cards) for each in dealers]).then(moves)
+
+
+class Story:
+    """Moves that are possible. It never changes, and gives out nothing about the hidden hands."""
+
+    def __init__(self, readings: list[Reading]) -> None:
+        self._readings, opening = readings, readings[0].opening
+        self.game, self.rules, self.deal = opening.game, opening.rules, opening.deal
+        self.hand = members(readings[0].shown[0])
+        """As dealt."""
+
+    def then(self, moves: Typed) -> "Story":
+        readings = self._readings
+        for told in told_moves(self.game, moves):
+            readings = self._continued(readings, told)
+        return Story(readings)
+
+    def _continued(self, readings: list[Reading], told: Told) -> list[Reading]:
+        found: dict[tuple[int, ...], Reading] = {}
+        seats = [seat for seat in range(self.rules.num_players) if told.seat in (None, seat)]
+        if told.is_false_lead and not has_false_leads(readings[0].opening):
+            seats = []
+        for reading in readings:
+            for seat in seats:
+                if further := reading.then(seat, told.move, told.is_false_lead):
+                    found.setdefault(further.seats, further)
+        if len(found) > _MOST_READINGS:
+            raise self._needs_seat(list(found.values()))
+        if not found:
+            number, label = len(readings[0].steps) + 1, self.game.move_label(told.move)
+            label = label if told.seat is None else f"{told.seat}:{label}"
+            why = objection(readings[0], told)
+            raise StoryError(f"move {number} ({label}) cannot be. {why}", number)
+        return list(found.values())
+
+    def _needs_seat(self, readings: list[Reading]) -> StoryError:
+        seats = np.array([reading.seats for reading in readings])
+        index = int(np.argmax((seats != seats[0]).any(axis=0)))
+        move, players = int(readings[0].steps[index, 1]), np.unique(seats[:, index]).tolist()
+        return StoryError(
+            f"move {index + 1} ({self.game.move_label(move)}) may be by {either(players)}: "
+            f"put the seat before each move, as in {players[-1]}:{self.game.move_name(move)}",
+            index + 1,
+        )
+
+    @cached_property
+    def _reading(self) -> Reading:
+        readings = self._readings
+        if len(readings) > 1:
+            readings = [reading for reading in readings if reading.moves_of(0)] or readings
+        if len({reading.seats for reading in readings}) > 1:
+            raise self._needs_seat(readings)
+        return readings[0]
+
+    @property
+    def dealer(self) -> int:
+        return self._reading.opening.dealer
+
+    @property
+    def moves(self) -> list[tuple[int, int]]:
+        """Each with its seat."""
+        return [(seat, move) for seat, move, _ in self._reading.steps.tolist()]
+
+    @cached_property
+    def _my_moves(self) -> list[int]:
+        return self._reading.moves_of(0)
+
+    @cached_property
+    def next_moves(self) -> dict[int, list[int]]:
+        """For every seat whose turn it may be, all that it might play."""
+        moves = [self._my_moves, *map(self._reading.moves_of, range(1, self.rules.num_players))]
+        return {seat: possible for seat, possible in enumerate(moves) if possible}
+
+    @property
+    def is_over(self) -> bool:
+        return not self.next_moves
+
+    @property
+    def may_be_my_turn(self) -> bool:
+        return bool(self._my_moves)
+
+    @property
+    def is_my_turn(self) -> bool:
+        return list(self.next_moves) == [0]
+
+    @cached_property
+    def _deals(self) -> Array:
+        """Deals that bear the story out, with seat 0 on turn if it may be."""
+        further = self._reading.then(0, self._my_moves[0]) if self._my_moves else None
+        return (further or self._reading).plainest().deals
+
+    def observation(self) -> dict[str, Array]:
+        """What an env would show seat 0 now, with the history, if it is that seat's turn."""
+        if not self.may_be_my_turn:
+            if self.is_over:
+                raise KorttiError("the deal is over, so there is no move to rate")
+            raise KorttiError(
+                f"it is not your turn: with seat {self.dealer} as the dealer, "
+                f"{either(list(self.next_moves))} must play next"
+            )
+        tables = self._reading.opening.after(self._deals, self._reading.steps)
+        views, legal = tables.look(np.arange(len(tables)))
+        for name in self.game.layout.view_type.names or ():
+            if (views[name] != views[name][0]).any():
+                raise KorttiError(
+                    f"a player of {self.game.title} also sees its {name}, "
+                    "which a hand and the moves do not tell"
+                )
+        return {key: rows[0] for key, rows in unpack(self.game, views[:1], legal[:1]).items()}
+
+    def scene(self, names: Sequence[str] | None = None) -> Scene:
+        """The table as seat 0 sees it. The chips are those of this deal."""
+        opening, steps = self._reading.opening, self._reading.steps
+        table, previous = (opening.after(self._deals[:1], s).array[0] for s in (steps, steps[:-1]))
+        names = names or ["you", *(f"seat {seat}" for seat in range(1, self.rules.num_players))]
+        scene = scene_of(self.game, self.rules, table, 0, previous, names)
+        title = self.game.title + f", deal {self.deal}" * (len(self.game.stages) > 1)
+        if self.is_my_turn:
+            return replace(scene, title=title)
+        # The made-up hands have settled whose turn it is, and what for.
+        turns = list(self.next_moves)
+        status = f"{' or '.join(names[seat] for seat in turns)} to play"
+        return replace(
+            scene,
+            title=title,
+            seats=[replace(seat, on_turn=turns == [n]) for n, seat in enumerate(scene.seats)],
+            middle=replace(scene.middle, task="to play"),
+            status=status if turns else "The deal is over",
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        name = self.game.move_name
+        return {
+            "game": self.game.name,
+            "players": self.rules.num_players,
+            "deal": self.deal,
+            "dealer": self.dealer,
+            "hand": list(map(name, self.hand)),
+            "story": [{"seat": seat, "move": name(move)} for seat, move in self.moves],
+            "is_over": self.is_over,
+            "next_moves": [
+                {"seat": seat, "moves": list(map(name, moves))}
+                for seat, moves in self.next_moves.items()
+            ],
+            "may_be_my_turn": self.may_be_my_turn,
+            "is_my_turn": self.is_my_turn,
+        }
