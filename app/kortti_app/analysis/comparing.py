@@ -5,7 +5,6 @@ import reprlib
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,9 +49,9 @@ class Budget:
     def __init__(
         self, effort: float, should_stop: Callable[[], bool] | None, seconds: float | None
     ) -> None:
-        if not isinstance(effort, Real) or not LEAST_EFFORT <= effort <= MOST_EFFORT:
+        if not isinstance(effort, int | float) or not LEAST_EFFORT <= effort <= MOST_EFFORT:
             raise refuse("effort", effort, f"a number from {LEAST_EFFORT} to {MOST_EFFORT}")
-        if seconds is not None and not (isinstance(seconds, Real) and seconds >= 0):
+        if seconds is not None and not (isinstance(seconds, int | float) and seconds >= 0):
             raise refuse("seconds", seconds, "a number, 0 or more")
         self._effort, self._should_stop, self._is_cancelled = effort, should_stop, False
         self._deadline = math.inf if seconds is None else time.monotonic() + seconds

@@ -6,6 +6,7 @@ keeps it in the deal. Once some spares fit, each unseen card is added to each ha
 hands are then drawn from the cards that did no harm, and count only if the rules play them too.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -20,7 +21,7 @@ from kortti.policies.search.sampling import sample_deals
 from kortti_app.analysis.opening import COSTLY, EITHER, FREE, Opening
 
 _DEALS = 32
-_TRIES = 512
+_FIRST_TRIES, _TRIES = 8, 512
 
 
 def _spare_orders() -> Array:
@@ -32,6 +33,11 @@ def _spare_orders() -> Array:
 
 
 _ORDERS = _spare_orders()
+
+
+def _first_of(open_to: Array, orders: Array) -> Array:
+    cards = orders & open_to[:, None]
+    return np.take_along_axis(cards, (cards != 0).argmax(axis=2)[..., None], axis=2)[..., 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +84,7 @@ class Reading:
         shown[seat] |= card
         steps = np.vstack([self.steps, (seat, move, COSTLY if is_false_lead else EITHER)])
         open_to = np.vstack([self.open_to, self.open_to[-1] & ~card])
-        spares = self._spares[~(self._spares & card).any(axis=1)]
-        return replace(self, steps=steps, shown=shown, open_to=open_to)._borne_out(spares)
+        return replace(self, steps=steps, shown=shown, open_to=open_to)._borne_out(self)
 
     def moves_of(self, seat: int) -> list[int]:
         """All that a seat might play next."""
@@ -98,7 +103,7 @@ class Reading:
             if self.opening.fits(reading.deals, steps).all():
                 reading = trial
             else:
-                reading = trial._borne_out(reading._spares) or reading
+                reading = trial._borne_out(reading) or reading
         return reading
 
     @cached_property
@@ -109,17 +114,21 @@ class Reading:
             room[seat] = rules.hand_size - int(self.shown[seat]).bit_count()
         return room
 
-    @cached_property
-    def _spares(self) -> Array:
-        """[try, seat]: a card that the seat could hold."""
-        cards = _ORDERS & self.open_to[-1, :, None]
-        return np.take_along_axis(cards, (cards != 0).argmax(axis=2)[..., None], axis=2)[..., 0]
+    def _spares(self) -> Iterator[Array]:
+        """[try, seat]: a card that the seat could hold. A few tries mostly do."""
+        yield _first_of(self.open_to[-1], _ORDERS[:_FIRST_TRIES])
+        yield self._more_spares
 
-    def _borne_out(self, spares: Array) -> Self | None:
+    @cached_property
+    def _more_spares(self) -> Array:
+        return _first_of(self.open_to[-1], _ORDERS[_FIRST_TRIES:])
+
+    def _borne_out(self, earlier: "Reading") -> Self | None:
         steps, open_to = self.steps.copy(), self.open_to.copy()
         steps[steps[:, 2] == COSTLY, 2] = EITHER  # Short hands need not have the lower card.
-        short = self.shown | spares * (self._room > 0)
-        for tries in (short[:8], short[8:]):
+        for spares in earlier._spares():
+            spares = spares * (self._room > 0)
+            tries = self.shown | spares[~(spares & ~self.unseen).any(axis=1)]
             if len(fitting := tries[self.opening.fits(tries, steps)]):
                 open_to[-1] = self._harmless(fitting[0], steps)
                 break

@@ -108,7 +108,8 @@ def _lines(advice: "Advice") -> list[str]:
     from kortti.render.text import scene_text
 
     story, first = advice.story, advice.moves[0]
-    rows = [["Move", "Chips", *(outcome.label.capitalize() for outcome in first.outcomes), ""]]
+    labels = (outcome.label[:1].upper() + outcome.label[1:] for outcome in first.outcomes)
+    rows = [["Move", "Chips", *labels, ""]]
     for _, alike in groupby(advice.moves, key=lambda o: (o.chips, o.outcomes)):
         option, *others = alike
         names = " ".join(story.game.move_label(each.move) for each in (option, *others))

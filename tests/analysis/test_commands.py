@@ -1,0 +1,76 @@
+import json
+import shutil
+
+import pytest
+
+from kortti.records import load_record
+from records.games import SAMPLES
+from terminal.conftest import kortti as kortti
+
+HAND = "2C 3C KC 2D 3D 4D 2H 3H 4H 2S 3S 4S 5S"
+DUCK = ["davoserjazz", "--deal", 4, "--dealer", 0, "--hand", HAND, "--moves", "4C 7C QC"]
+QUICK = ["--effort", 0.05]
+
+
+def advised(kortti, *arguments):
+    ran = kortti("advise", *arguments, *QUICK, "--json")
+    assert (ran.status, ran.err) == (0, "")
+    return {option["move"]: option["chips"] for option in json.loads(ran.out)["moves"]}
+
+
+def test_advice_lists_every_legal_move_best_first(kortti):
+    chips = advised(kortti, *DUCK)
+    assert list(chips) == ["2C", "3C", "KC"]
+    assert chips["2C"] == chips["3C"] > chips["KC"] == -15 + 15 / 4
+    lines = [" ".join(line.split()) for line in kortti("advise", *DUCK, *QUICK).out.splitlines()]
+    assert "Move Chips Taking the king of clubs" in lines and "K♣ -11.25 100%" in lines
+    assert any(line.startswith("2♣ 3♣") and line.endswith("best") for line in lines)
+
+
+def test_a_forced_pass_is_rated_too(kortti):
+    assert list(advised(kortti, "fan_tan", "--hand", HAND)) == ["pass"]
+
+
+def test_the_pot_counts(kortti):
+    sure = ["davoserjazz", "--deal", 6, "--hand", "7C 8C 9C TC JC QC KC AC 6C 5C 4C 3C 2C"]
+    usual, empty = (advised(kortti, *sure, *pot)["7C"] for pot in ([], ["--pot", 0]))
+    assert usual - empty == pytest.approx(81 * 3 / 4, abs=1)
+
+
+def test_the_boodle_chips_count(kortti):
+    lead = ["newmarket", "--hand", "2C 3C 4C 5C 2D 3D 4D 5D 6D 2H 3H QS", "--adviser", "search"]
+    usual, rich = (advised(kortti, *lead, *more) for more in ([], ["--boodle", "q♠ = 104, ah=4"]))
+    assert rich["QS"] - usual["QS"] == pytest.approx(75)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "why"),
+    [
+        ([*DUCK[:-1], "4C 7C 7C"], "move 3 (7♣) cannot be"),
+        ([*DUCK[:-1], "4C"], "it is not your turn"),
+        ([*DUCK, "--boodle", "AH"], "entries such as AH=8"),
+        ([*DUCK, "--boodle", "AH=1 ah=2"], "names AH twice"),
+        ([*DUCK, "--adviser", "tips"], "must be think"),
+        (["newmarket", "--hand", HAND[3:], "--pot", 3], "its chips lie on AH, KD, QS, JC"),
+        (["newmarket", "--hand", HAND[3:], "--deal", 3], "only one kind of deal"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_mistake_gets_a_message(kortti, arguments, why):
+    ran = kortti("advise", *arguments)
+    assert (ran.status, ran.out) == (2, "") and why in ran.err
+
+
+def test_review_as_json_and_as_text(kortti):
+    record = load_record(shutil.copy(SAMPLES / "record-v1.json", "päivä.json"))
+    command = ["review", "päivä.json", "--seat", 1, "--adviser", "search", *QUICK]
+    found = json.loads(kortti(*command, "--json").out)
+    assert found["total_loss"] == pytest.approx(sum(move["loss"] for move in found["moves"]))
+    for move in found["moves"]:
+        played = record.deals[move["deal"] - 1].moves[move["move"] - 1]
+        assert move["played"] == record.game.move_name(played) and move["loss"] >= 0
+    text, worst = kortti(*command, "--top", 1).out, found["moves"][0]
+    assert worst["loss"] > 0 and worst["reason"] in text.splitlines()[3]
+    assert f"Lost {found['total_loss']:.1f} chips in {len(found['moves'])} unforced moves" in text
+    ran = kortti("review", "päivä.json", "--seat", 9)
+    assert ran.status == 2 and "--seat must be" in ran.err
