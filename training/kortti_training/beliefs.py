@@ -26,7 +26,7 @@ from kortti_training.ppo.optimiser import Optimiser
 
 # Shares of the seats: the policy, the same drawing its moves, `random` and `tips`.
 _MIX = np.array([0.6, 0.15, 0.1, 0.15])
-_TABLES, _POSITIONS_A_STEP, _LEARNING_RATE = 96, 96, 0.008
+_TABLES, _POSITIONS_A_STEP, _LEARNING_RATE = 96, 48, 0.006
 _SHARE_OF_CHOICES = 0.25  # The choices of one deal teach nearly the same.
 _IMPOSSIBLE = -1e4
 

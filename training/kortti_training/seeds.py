@@ -17,6 +17,7 @@ class Purpose(IntEnum):
     WEIGHTS = 4
     ITERATION = 5
     TORCH = 6
+    CONTROL = 7
 
 
 def generator(seed: int, purpose: Purpose, *path: int) -> np.random.Generator:

@@ -24,6 +24,13 @@ def evaluate(
     logdir: shared.Logdir = None,
     as_json: shared.AsJson = False,
     network: shared.Networks = None,
+    control: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SPEC", help="A fast policy like POLICY, to take luck out of its score."
+        ),
+    ] = None,
+    repeats: shared.Repeats = 64,
 ) -> None:
     """Score one seat on duplicate deals, by default against tips."""
     from kortti.core.options import whole_number
@@ -35,11 +42,19 @@ def evaluate(
     is_mixed = len(set(specs)) > 1
     specs = specs if is_mixed else specs[:1]
     hero, others = match.load_sides(game, rules, policy, specs, seed, network)
+    controlled = match.load_control(game, rules, control, repeats, seed, network)
     whole_number("games", games, 1, match.MAX_GAMES)
     with shared.open_board(logdir, "eval") as board:
         with shared.progress_bar("Playing") as progress:
             score = match.play_match(
-                game, rules, hero, others, games=games, seed=seed, progress=progress
+                game,
+                rules,
+                hero,
+                others,
+                games=games,
+                seed=seed,
+                progress=progress,
+                control=controlled,
             )
         headline = (
             f"{policy} against {', '.join(specs)}, {game.title} for {rules.num_players}: "
@@ -54,9 +69,13 @@ def evaluate(
     if as_json:
         sides = {"policy": policy, "against": specs if is_mixed else specs[0]}
         setting = {"game": game.id, **sides, "seed": seed, "rules": dataclasses.asdict(rules)}
+        setting |= {"control": control, "repeats": repeats} if control else {}
         shared.print_json(score.to_dict() | setting)
         return
     shared.console().print(headline)
+    if score.over_control:
+        gain, plain = shared.figure(score.over_control), shared.figure(score.by_seat[0])
+        shared.console().print(f"It gains {gain} over {control}. The plain score is {plain}.")
     if is_mixed:
         seats = (f"{seat}. {spec}" for seat, spec in enumerate([policy, *specs]))
         _print_parts("Seat", zip(seats, score.by_seat, strict=True))

@@ -70,6 +70,9 @@ Logdir = Annotated[
         metavar="DIR", callback=_from_home, help="Also write to TensorBoard, in this folder."
     ),
 ]
+Repeats = Annotated[
+    int, typer.Option(help="Variations that the control plays of each deal and each departure.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 

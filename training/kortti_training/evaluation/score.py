@@ -59,9 +59,14 @@ class Score(Estimate):
     by_deal: dict[str, Estimate]
     """The parts of the score, by kind of deal."""
     by_seat: tuple[Estimate, ...] = ()
-    """The policy's score, then that of each other seat, clockwise. They add up to zero."""
+    """The policy's plain score, then that of each other seat, clockwise. They add up to zero."""
+    over_control: Estimate | None = None
+    """With a control: the part of the score that the policy's departures from it gained."""
 
     def to_dict(self) -> dict[str, Any]:
         by_deal = {name: part.to_dict() for name, part in self.by_deal.items()}
         by_seat = [seat.to_dict() for seat in self.by_seat]
-        return super().to_dict() | {"games": self.games, "by_deal": by_deal, "by_seat": by_seat}
+        parts = {"games": self.games, "by_deal": by_deal, "by_seat": by_seat}
+        if self.over_control:
+            parts["over_control"] = self.over_control.to_dict()
+        return super().to_dict() | parts

@@ -1,8 +1,9 @@
 """Sampling deals that are as likely as the moves so far make them.
 
-Learned beliefs propose deals. Each is then replayed from its first move, and weighed by how well
-it explains the other seats' choices. Nobody is assumed to play like the model: each seat is a mix
-of kinds of player, of which its own moves pick the likeliest.
+Learned beliefs propose deals. Each is replayed from its first move and weighed by how well it
+explains the other seats' choices, and the better ones go on exchanging cards by Metropolis' rule.
+Nobody is assumed to play like the model: each seat is a mix of kinds of player, of which its own
+moves pick the likeliest.
 """
 
 from collections.abc import Callable
@@ -25,7 +26,7 @@ from kortti.policies.search.places import ASIDE
 from kortti.policies.search.playing import Replay, repeated
 from kortti.policies.search.policy import Draw, Search
 from kortti.policies.search.positions import Position, clues_of, search_part
-from kortti.policies.search.sampling import lean
+from kortti.policies.search.sampling import exchange
 
 # How often each kind of player makes: the model's move, one drawn by the model's probabilities,
 # the move of `tips`, and any move.
@@ -33,9 +34,11 @@ _KINDS = np.array(
     [[0.9, 0.09, 0, 0.01], [0, 0.75, 0, 0.25], [0, 0, 0.97, 0.03], [0, 0, 0, 1]],
 )
 _SHARES_OF_KINDS = np.array([0.6, 0.25, 0.1, 0.05])
-PROPOSALS_A_SAMPLE = 3
-_LEAST_PROPOSALS, _REPLAYS_AT_ONCE = 96, 1024
-_OTHER_SEATS = -2
+_TRIES_A_PROPOSAL, _PROPOSALS_A_SAMPLE, _LEAST_PROPOSALS = 500, 2, 64
+_TRIES_A_STEP, _FIRST_STEPS, _STEPS_A_DRAW = 5, 8, 3
+_LEAST_WORTH = 0.4  # The effective size of a sample, as a share of its size.
+_REPLAYS_AT_ONCE = 1024
+_IMPOSSIBLE = -1e6
 
 
 @cache
@@ -73,51 +76,97 @@ class Inference:
         self._tips = TipsPolicy(game) if game.tips and not is_random else RandomPolicy(game)
 
     def __call__(self, position: Position) -> Draw:
-        moves, view = position.moves, position.views[0]
-        weights = np.zeros((MAX_PLAYERS, NUM_CARDS))
-        if self.beliefs:
-            weights = self.beliefs.card_weights(position.views)[0]
-        odds = np.exp(weights) * (view["lacks"][:, None] >> np.arange(NUM_CARDS) & 1 == 0)
-        odds[ASIDE] = 1
-        # A card that another seat laid face down could have been any.
-        can_replay = moves[:, 0].any() and (moves[:, 1] >= 0).all()
+        return _Chains(self, position).draw
 
-        def propose(samples: int, random: np.random.Generator) -> Array:
-            deals = position.even_deals(samples, random)
-            if self.beliefs:
-                lean(clues_of(self.game, position.views), odds, random.integers(1 << 63), deals)
-            return deals
-
-        def draw(samples: int, random: np.random.Generator) -> tuple[Array, int]:
-            if not can_replay:
-                return propose(samples, random), 0
-            deals = propose(max(PROPOSALS_A_SAMPLE * samples, _LEAST_PROPOSALS), random)
-            parts = np.array_split(deals, -(-len(deals) // _REPLAYS_AT_ONCE))
-            fits, work = zip(*(self._replayed(position, part) for part in parts), strict=True)
-            proposed = as_mask(self.game, deals.ravel())[:, :NUM_CARDS].reshape(len(deals), -1)
-            corrections = np.concatenate(fits) - np.einsum("ij,j->i", proposed, weights.ravel())
-            return deals[_resampled(corrections, samples, random)], sum(work)
-
-        return draw
-
-    def _replayed(self, position: Position, deals: Array) -> tuple[Array, int]:
-        """The log of the chance of the moves so far under each deal, and the choices judged."""
+    def fits(self, position: Position, deals: Array, seats: Array) -> tuple[Array, int]:
+        """[deal, seat]: the log of the chance of a seat's moves so far, for each deal's set of
+        `seats`. Also the number of choices that were judged."""
         tables, size = _at_start(position, deals), len(deals)
         moves = np.broadcast_to(position.moves, (size, *position.moves.shape))
-        replay = Replay(self.game, tables, moves, np.full(size, _OTHER_SEATS))
+        replay = Replay(self.game, tables, moves, seats)
         fits = np.zeros((len(_KINDS), size * MAX_PLAYERS))
         if len(replay.moves):
             choices = replay.legal, replay.moves
             with blamed(self.model.origin):
                 played, rated = self.model._chances(replay.seen_by(self.model), *choices)
-            advised, _ = self._tips._chances(replay.views, *choices)
+            advised = self._tips._chances(replay.views, *choices)[0]
             any_move = 1 / as_mask(self.game, replay.legal).sum(axis=1)
             chances = np.einsum("kw,wc->kc", _KINDS, np.stack([played, rated, advised, any_move]))
             hands = replay.rows * MAX_PLAYERS + replay.seats
             fits[:] = [np.bincount(hands, own, fits.shape[1]) for own in np.log(chances)]
-        by_seat = np.log((_SHARES_OF_KINDS[:, None] * np.exp(fits)).sum(axis=0))
-        total = by_seat.reshape(size, MAX_PLAYERS).sum(axis=1)
-        return np.where(tables["legal"] != 0, total, -np.inf), len(replay.moves)
+        by_seat = np.log((_SHARES_OF_KINDS[:, None] * np.exp(fits)).sum(axis=0)).reshape(size, -1)
+        return np.where(tables["legal"][:, None] != 0, by_seat, _IMPOSSIBLE), len(replay.moves)
+
+
+class _Chains:
+    """Deals of one position. Another draw of the same size takes the same chains further."""
+
+    def __init__(self, inference: Inference, position: Position) -> None:
+        self._inference, self._position, self._work = inference, position, 0
+        self._clues = clues_of(position.game, position.views)
+        self._weights = np.zeros((MAX_PLAYERS, NUM_CARDS))
+        if inference.beliefs:
+            self._weights = inference.beliefs.card_weights(position.views)[0]
+        lacked = position.views["lacks"][0, :, None] >> np.arange(NUM_CARDS) & 1
+        self._odds = np.exp(self._weights) * (1 - lacked)
+        self._odds[ASIDE] = 1
+        self._deals = self._fits = np.zeros((0, MAX_PLAYERS))
+        # A card that another seat laid face down could have been any.
+        seats, moves = position.moves.T
+        self._can_replay = seats.any() and (moves >= 0).all()
+
+    def draw(self, samples: int, random: np.random.Generator) -> tuple[Array, int]:
+        self._work, steps = 0, _STEPS_A_DRAW
+        if self._can_replay and len(self._deals) != samples:
+            self._start(samples, random)
+            steps = _FIRST_STEPS
+        if not self._can_replay:
+            return self._proposed(samples, random), self._work
+        for _ in range(steps):
+            self._step(random)
+        return self._deals.copy(), self._work
+
+    def _proposed(self, samples: int, random: np.random.Generator) -> Array:
+        deals = self._position.even_deals(samples, random)
+        return self._exchanged(deals, _TRIES_A_PROPOSAL * bool(self._inference.beliefs), random)
+
+    def _exchanged(self, deals: Array, tries: int, random: np.random.Generator) -> Array:
+        exchange(self._clues, self._odds, tries, random.integers(1 << 63), deals := deals.copy())
+        return deals
+
+    def _start(self, samples: int, random: np.random.Generator) -> None:
+        deals = self._proposed(max(_PROPOSALS_A_SAMPLE * samples, _LEAST_PROPOSALS), random)
+        fits = self._fitted(deals, np.ones(deals.shape, np.bool_))
+        corrections = self._corrections(deals, fits)
+        # If the rules allow none, the game could not be rewound, and replaying tells nothing.
+        self._can_replay = fits.max() > _IMPOSSIBLE
+        kept = _resampled(corrections, samples, random)
+        self._deals, self._fits = deals[kept], fits[kept]
+
+    def _step(self, random: np.random.Generator) -> None:
+        deals = self._exchanged(self._deals, _TRIES_A_STEP, random)
+        changed = deals != self._deals
+        if not len(rows := np.flatnonzero(changed.any(axis=1))):
+            return
+        deals, old = deals[rows], self._fits[rows]
+        fits = np.where(changed[rows], self._fitted(deals, changed[rows]), old)
+        gain = self._corrections(deals, fits) - self._corrections(self._deals[rows], old)
+        is_kept = -random.exponential(size=len(rows)) < gain
+        self._deals[rows[is_kept]], self._fits[rows[is_kept]] = deals[is_kept], fits[is_kept]
+
+    def _fitted(self, deals: Array, wanted: Array) -> Array:
+        seats, parts = wanted[:, 1:] @ (1 << np.arange(1, MAX_PLAYERS)), []
+        for start in range(0, len(deals), _REPLAYS_AT_ONCE):
+            rows = slice(start, start + _REPLAYS_AT_ONCE)
+            fits, work = self._inference.fits(self._position, deals[rows], seats[rows])
+            parts.append(fits)
+            self._work += work
+        return np.concatenate(parts)
+
+    def _corrections(self, deals: Array, fits: Array) -> Array:
+        """How much likelier each deal is than the beliefs make it, as a logarithm."""
+        held = as_mask(self._position.game, deals.ravel())[:, :NUM_CARDS].reshape(len(deals), -1)
+        return fits.sum(axis=1) - np.einsum("ij,j->i", held, self._weights.ravel())
 
 
 def _at_start(position: Position, deals: Array) -> Array:
@@ -136,16 +185,9 @@ def _at_start(position: Position, deals: Array) -> Array:
 
 
 def _resampled(log_weights: Array, samples: int, random: np.random.Generator) -> Array:
-    """Indices drawn by the weights, which are flattened until they are worth so many samples."""
-    possible = np.flatnonzero(np.isfinite(log_weights))
-    if not len(possible):  # The game cannot be rewound, so replaying it tells nothing.
-        return np.arange(samples)
-    powers = np.linspace(1, 0, 11)[:, None]
-    weights = np.exp(powers * (log_weights[possible] - log_weights[possible].max()))
-    worth = weights.sum(axis=1) ** 2 / np.square(weights).sum(axis=1)
-    running = weights[np.argmax(worth >= min(_LEAST_WORTH * samples, len(possible)))].cumsum()
+    """Indices drawn by the weights, which are flattened until they no longer fall on a few."""
+    weights = np.exp(np.linspace(1, 0.1, 10)[:, None] * (log_weights - log_weights.max()))
+    is_spread = weights.sum(axis=1) ** 2 >= _LEAST_WORTH * samples * np.square(weights).sum(axis=1)
+    running = weights[is_spread.argmax() if is_spread.any() else -1].cumsum()
     marks = (np.arange(samples) + random.random()) / samples * running[-1]
-    return random.permutation(possible[np.searchsorted(running, marks).clip(max=len(possible) - 1)])
-
-
-_LEAST_WORTH = 0.5
+    return random.permutation(np.searchsorted(running, marks).clip(max=len(running) - 1))

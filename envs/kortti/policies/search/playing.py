@@ -27,7 +27,9 @@ def _kernels(game: Game, history: bool) -> _Kernels:
     longest_deal = game.longest_deal
 
     @kernel(game.id)
-    def to_choices(tables: Array, rows: Array, moves: Array, views: Array, legal: Array) -> int:
+    def to_choices(
+        tables: Array, rows: Array, moves: Array, views: Array, legal: Array, to_the_end: bool
+    ) -> int:
         """Make the moves and the forced ones. The rows that have a choice move to the front."""
         waiting = 0
         for index in range(len(rows)):
@@ -41,7 +43,7 @@ def _kernels(game: Game, history: bool) -> _Kernels:
             if several(table.legal):
                 sight.observe(table, table.turn, views[waiting])
                 rows[waiting], legal[waiting] = rows[index], table.legal
-                waiting += not is_settled(views[waiting])
+                waiting += to_the_end or not is_settled(views[waiting])
         return waiting
 
     @kernel(game.id)
@@ -90,6 +92,7 @@ def play_on(
     first_moves: Array | None,
     policies: Sequence[Policy],
     seating: Array | None = None,
+    to_the_end: bool = False,
 ) -> int:
     """Play until no more chips can move in the deal. Returns the number of choices made.
 
@@ -109,7 +112,7 @@ def play_on(
         return policy._choose_for_real(seen, legal[own])
 
     for _ in range(game.longest_deal):
-        if not (size := to_choices(tables, rows[:size], moves, views, legal)):
+        if not (size := to_choices(tables, rows[:size], moves, views, legal, to_the_end)):
             break
         choices += size
         if seating is None:

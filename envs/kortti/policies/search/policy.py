@@ -29,7 +29,8 @@ _DEALS_AT_ONCE = 8192
 
 
 Draw = Callable[[int, np.random.Generator], tuple[Array, int]]
-"""Gives so many deals [sample, seat], and the number of a policy's decisions that they took."""
+"""Gives so many deals [sample, seat], and the number of a policy's decisions that they took.
+They are independent of each other, but each may resemble the one in its place in the last draw."""
 Sampler = Callable[[Position], Draw]
 
 
@@ -173,7 +174,7 @@ class Search(Policy):
         group = equivalents(self.game, views, legal)[0]
         odds = self.player._odds(self.player._matched(views, legal), legal)[0]
         moves = np.unique(group[group >= 0])
-        return group, moves, np.array([odds[group == move].sum() for move in moves])
+        return group, moves, np.array([odds[group == move].sum() for move in moves], float)
 
     def _position(self, caller: str, observation: Any, mask: Any = None) -> Position:
         views, legal, _ = pack(self.game, observation, mask, self.history)

@@ -17,7 +17,6 @@ _WARM_UP = 16
 # Between two samples the chain takes enough steps to stay put at most this often.
 _REPEATS = 0.1
 _MOST_STEPS = 24
-_EXCHANGES_A_CARD = 16
 
 
 @compiled
@@ -102,8 +101,8 @@ def _keeps_reserved(places: Record, holder: int, hand: int) -> bool:
 
 
 @kernel()
-def lean(clues: Array, odds: Array, stream: int, deals: Array) -> None:
-    """Exchange cards until each deal is as likely as the product of its `odds` [seat, card]."""
+def exchange(clues: Array, odds: Array, tries: int, stream: int, deals: Array) -> None:
+    """Exchange cards, so that in time a deal is as likely as the product of `odds` [seat, card]."""
     clue, places = clues[0], blank(PLACES)
     cards, holders, size = blank(STOCK).cards, blank(STOCK).cards, count(clue.unseen)
     lay_out(clue, places)
@@ -114,7 +113,7 @@ def lean(clues: Array, odds: Array, stream: int, deals: Array) -> None:
             while rest:
                 cards[index], holders[index] = lowest(rest), holder
                 index, rest = index + 1, without_lowest(rest)
-        for step in range(_EXCHANGES_A_CARD * size):
+        for step in range(tries if size else 0):
             own, one = draw(own, size)
             own, two = draw(own, size)
             a, b = int(np.int64(cards[one])), int(np.int64(cards[two]))
