@@ -26,7 +26,7 @@ bench-training: .venv/has-bench
 	$(BIN)/python -m benchmarks.training $(ARGS)
 
 EXTRAS_train := train
-EXTRAS_dev := train,dev,sb3,openspiel
+EXTRAS_dev := train,web,dev,sb3,openspiel
 EXTRAS_bench := train,bench
 
 .venv/has-%: pyproject.toml constraints.txt examples/hearts/pyproject.toml .venv/pyvenv.cfg

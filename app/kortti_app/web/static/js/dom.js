@@ -1,0 +1,82 @@
+// Building elements. Text only ever becomes text nodes, so no name can turn into markup.
+
+function build(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (value === undefined || value === null || value === false) continue;
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name.startsWith("--")) element.style.setProperty(name, value);
+    else if (name === "class") element.setAttribute(name, present([value]).join(" "));
+    else element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, children);
+}
+
+function present(items) {
+  return items.flat(Infinity).filter((item) => item || item === 0);
+}
+
+/** Replace an element's children. Lists are flattened, and what is false or missing is left out. */
+export function fill(element, ...children) {
+  element.replaceChildren(...present(children));
+  return element;
+}
+
+export function html(tag, attributes, ...children) {
+  return build(document.createElement(tag), attributes, children);
+}
+
+export function svg(tag, attributes, ...children) {
+  return build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+export function button(label, onclick, attributes) {
+  return html("button", { type: "button", class: "button", onclick, ...attributes }, label);
+}
+
+export function field(label, control, help) {
+  const parts = [html("span", null, label), control, help && html("small", null, help)];
+  return html("label", { class: ["field", control.type === "checkbox" && "switch"] }, parts);
+}
+
+/** `choices` are pairs of a value and its label. */
+export function select(choices, chosen, attributes) {
+  const option = ([value, label]) => html("option", { value, selected: value === chosen }, label);
+  return html("select", attributes, choices.map(option));
+}
+
+export function panel(title, ...children) {
+  return html("section", { class: "panel" }, html("h2", null, title), children);
+}
+
+/** Show a modal dialog, which resolves when it is closed. */
+export function dialog(title, content, closeLabel = "Close") {
+  const close = button(closeLabel, () => box.close(), { class: "button primary", autofocus: true });
+  const box = html(
+    "dialog",
+    { "aria-label": title },
+    html("h2", null, title),
+    html("div", { class: "dialog-body", tabindex: 0 }, content),
+    html("footer", null, close),
+  );
+  document.querySelector("main").append(box);
+  box.showModal();
+  return new Promise((resolve) => {
+    box.addEventListener("close", () => resolve(box.remove()));
+  });
+}
+
+export function pause(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}
+
+/** Single keys for a screen's commands, except while typing or in a dialog. */
+export function shortcuts(commands, signal) {
+  const listener = (event) => {
+    const command = commands[event.key.toLowerCase()];
+    const isBusy = event.target.closest("input, select, dialog") || event.defaultPrevented;
+    if (!command || isBusy || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    command();
+  };
+  document.addEventListener("keydown", listener, { signal });
+}

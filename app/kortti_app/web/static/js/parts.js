@@ -1,0 +1,90 @@
+// Parts that several screens have.
+
+import { moveTag, withCards } from "./cards.js";
+import { field, html, select } from "./dom.js";
+import { recall, remember } from "./memory.js";
+import { capital, signed } from "./words.js";
+
+const PACES = { slow: 1500, normal: 800, fast: 350, instant: 0 };
+const LINES_OF_LOG = 60;
+
+/** The milliseconds between two moves. */
+export const pace = () => PACES[recall("pace", "normal")];
+
+export function paceField() {
+  const choices = Object.keys(PACES).map((name) => [name, capital(name)]);
+  const onchange = (event) => remember("pace", event.target.value);
+  return field("Pace", select(choices, recall("pace", "normal"), { onchange }));
+}
+
+/** A table with panels beside it, or on a narrow screen below it. */
+export function room(table, ...panels) {
+  return html("div", { class: "room" }, table, html("aside", null, panels));
+}
+
+export function rulesText(text) {
+  const line = (words) =>
+    html("p", { class: words.startsWith("- ") && "point" }, withCards(words.replace(/^- /, "")));
+  return html("div", { class: "rules" }, text.split("\n").map(line));
+}
+
+export function figures(head, rows, foot) {
+  const row = ([first, ...rest]) =>
+    html("tr", null, html("th", { scope: "row" }, first), rest.map((n) => html("td", null, n)));
+  const names = html("tr", null, head.map((name) => html("th", { scope: "col" }, name)));
+  return html(
+    "table",
+    { class: "figures" },
+    html("thead", null, names),
+    html("tbody", null, rows.map(row)),
+    foot && html("tfoot", null, row(foot)),
+  );
+}
+
+export function scoreSheet(scores, seats) {
+  if (!scores.length) return html("p", { class: "quiet" }, "No deal is over yet.");
+  const isSame = scores.every(({ goal }) => goal === scores[0].goal);
+  const name = (goal, index) => [index + 1, !isSame && html("small", { class: "wide" }, " ", goal)];
+  const rows = scores.map(({ goal, chips }, n) => [name(goal, n), ...chips.map((c) => signed(c))]);
+  const totals = scores.at(-1).totals.map((chips) => signed(chips));
+  return figures(["Deal", ...seats.map((seat) => capital(seat.name))], rows, ["Total", ...totals]);
+}
+
+/** What came of a move, as a sentence. */
+export function outcome({ events }) {
+  return events.length ? `${capital(events.join("; "))}.` : "";
+}
+
+/** The moves of a deal, the latest first. */
+export function moveLog(played) {
+  const line = (move) =>
+    html(
+      "li",
+      null,
+      withCards(capital(move.text)),
+      move.events.length > 0 && html("small", null, withCards(outcome(move))),
+    );
+  if (!played.length) return html("p", { class: "quiet" }, "No move yet.");
+  const lines = played.slice(-LINES_OF_LOG).reverse().map(line);
+  return html("ol", { class: "log", tabindex: 0, "aria-label": "Moves" }, lines);
+}
+
+/** Moves with bars. Each row has a `move`, a `share` of the width, a `text` and perhaps a `note`. */
+export function moveBars(rows, actions) {
+  const line = ({ move, share, text, note, isMarked }) =>
+    html(
+      "li",
+      { class: isMarked && "marked" },
+      moveTag(move, actions),
+      html("span", { class: "bar", "--share": share }),
+      html("b", null, text),
+      note && html("small", null, note),
+    );
+  return html("ol", { class: "bars" }, rows.map(line));
+}
+
+/** The shares that bars of chips get: the best has all the width, and the worst a little. */
+export function shareAmong(values) {
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  return (value) => 1 - (0.9 * (most - value)) / Math.max(most - least, 1);
+}

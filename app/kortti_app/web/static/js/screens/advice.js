@@ -1,0 +1,213 @@
+// A hand at a real table: first its cards, then each move as it is made, with advice on your own.
+
+import { announce, link, request } from "../api.js";
+import { NUM_CARDS, RANKS, cardTag, moveTag, rankOf, suitOf, withCards } from "../cards.js";
+import { button, dialog, field, fill, html, panel, select } from "../dom.js";
+import { recall, remember } from "../memory.js";
+import { Pack } from "../pack.js";
+import { moveBars, moveLog, room, shareAmong } from "../parts.js";
+import { Table } from "../table.js";
+import { capital, signed } from "../words.js";
+
+const seatName = (seat) => (seat ? `Player ${seat}` : "You");
+const typed = (card) => RANKS[rankOf(card)] + "♣♦♥♠"[suitOf(card)];
+const stakeLabel = (name) =>
+  /^[2-9TJQKA][CDHS]$/.test(name)
+    ? ["Chips on ", withCards(name[0].replace("T", "10") + "♣♦♥♠"["CDHS".indexOf(name[1])])]
+    : capital(name);
+
+/** The first step. `real` is what is remembered of the hand, and `onDone` is called with it set. */
+function entry(real, questions, onDone) {
+  const { pack: present, hand_size: size, deals, title } = questions;
+  const { players } = real.setting;
+  const chosen = [...(real.hand ?? [])];
+  const count = html("p", { class: "chosen", role: "status" });
+  const done = html("button", { class: "button primary large" }, "Start the deal");
+  const pack = new Pack("Your hand", (card) => {
+    if (chosen.includes(card)) chosen.splice(chosen.indexOf(card), 1);
+    else if (present.includes(card)) chosen.push(card);
+    refresh();
+  });
+  const refresh = () => {
+    chosen.sort((a, b) => a - b);
+    pack.show({ present, chosen });
+    fill(count, html("b", null, `${chosen.length} of ${size} cards`), chosen.map(cardTag));
+    done.disabled = chosen.length !== size;
+  };
+
+  const seats = Array.from({ length: players }, (_, seat) => [seat, seatName(seat)]);
+  seats[1][1] += ", on your left";
+  if (players > 2) seats.at(-1)[1] += ", on your right";
+  const dealer = select(seats, real.dealer ?? players - 1);
+  const kind = select(deals.map(({ deal, name }) => [deal, `${deal}: ${name}`]), real.deal);
+  const fields = html("div", { class: "fields" });
+  let stakes;
+  const showFields = (given) => {
+    const usual = Object.entries(given ?? deals[kind.selectedIndex].stakes);
+    stakes = usual.map(([name, value]) => [name, html("input", { type: "number", min: 0, value })]);
+    const amounts = stakes.map(([name, input]) => field(stakeLabel(name), input));
+    fill(fields, deals.length > 1 && field("Deal", kind), field("Dealer", dealer), amounts);
+  };
+  kind.onchange = () => {
+    showFields();
+    kind.focus();
+  };
+
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const amounts = Object.fromEntries(stakes.map(([name, input]) => [name, Number(input.value)]));
+    const deal = Number(kind.value);
+    return onDone({ hand: chosen, deal, dealer: Number(dealer.value), stakes: amounts });
+  };
+  showFields(real.stakes);
+  refresh();
+  const form = html("form", { class: "panel setup" }, pack.element, count, fields, done);
+  form.onsubmit = onsubmit;
+  return html("div", { class: "page" }, html("h1", null, `${title}: tap your cards`), form);
+}
+
+class RealTable {
+  constructor(real, questions, signal, onEdit) {
+    Object.assign(this, { real, questions, signal, work: Promise.resolve() });
+    this.table = new Table((move) => this.tap(move));
+    this.pack = new Pack("The card that was played", (card) => this.tap(card));
+    this.others = html("div", { class: "buttons" });
+    this.advice = html("div", { class: "stack" });
+    this.log = html("div");
+
+    const text = html("input", { type: "text", placeholder: "7h 2:8h pass", spellcheck: "false" });
+    const onsubmit = async (event) => {
+      event.preventDefault();
+      if (text.value.trim() && (await this.change((moves) => [...moves, text.value]))) text.value = "";
+    };
+    const tools = [
+      button("Undo", () => this.change((moves) => moves.slice(0, -1))),
+      button("Edit my hand", () => onEdit(this.real)),
+      button("Next deal", () => onEdit({ setting: real.setting })),
+    ];
+    this.element = room(
+      this.table.element,
+      panel("Advice", this.advice),
+      panel(
+        "Tap what the others play",
+        this.others,
+        this.pack.element,
+        html("form", { onsubmit }, field("Or type moves, and press Enter", text)),
+      ),
+      html("div", { class: "buttons tools" }, tools),
+      panel("This deal", this.log),
+    );
+  }
+
+  ask(path, moves) {
+    const { setting, hand, deal, dealer, stakes } = this.real;
+    const story = { hand: hand.map(typed), deal, dealer, stakes, moves: moves.join(" ") };
+    return request(path, { ...setting, ...story }, this.signal);
+  }
+
+  label(move) {
+    return move < NUM_CARDS ? typed(move) : this.questions.actions[move - NUM_CARDS];
+  }
+
+  tap(move) {
+    return this.change(async (moves) => {
+      const { next_moves: next } = this.story;
+      const seats = next.filter(([, open]) => open.includes(move)).map(([seat]) => seat);
+      const seat = seats.length > 1 ? await this.whoPlayed(move, seats) : seats[0];
+      if (seat === null) return moves;
+      return [...moves, seat === undefined ? this.label(move) : `${seat}:${this.label(move)}`];
+    });
+  }
+
+  async whoPlayed(move, seats) {
+    let answer = null;
+    const choice = (seat) =>
+      button(seatName(seat), (event) => {
+        answer = seat;
+        event.target.closest("dialog").close();
+      });
+    const card = html("p", null, moveTag(move, this.questions.actions));
+    const choices = html("div", { class: "buttons" }, seats.map(choice));
+    await dialog("Who played it?", [card, choices], "Cancel");
+    return answer;
+  }
+
+  /** Tell the story that `edit` makes of the moves so far. It resolves to whether that can be. */
+  change(edit) {
+    const attempt = async () => {
+      try {
+        await this.tell(await edit(this.real.moves));
+        return true;
+      } catch (error) {
+        if (this.signal.aborted) return false;
+        this.table.say(error.message, true);
+        fill(this.advice).append(html("p", { class: "objection" }, withCards(error.message)));
+        announce(error.message);
+        return false;
+      }
+    };
+    return (this.work = this.work.then(attempt));
+  }
+
+  async tell(moves) {
+    const story = (this.story = await this.ask("story", moves));
+    remember("real hand", Object.assign(this.real, { moves }));
+    const next = new Map(story.next_moves);
+    const theirs = [...new Set([...next].flatMap(([seat, open]) => (seat ? open : [])))];
+    const gone = [...this.real.hand, ...story.moves.map(([, move]) => move)];
+    const present = this.questions.pack.filter((card) => !gone.includes(card));
+    this.pack.show({ present, possible: theirs });
+    const others = theirs.filter((move) => move >= NUM_CARDS);
+    fill(this.others, others.map((m) => button(capital(this.label(m)), () => this.tap(m))));
+
+    const line = ([seat, move]) => ({ text: `${seatName(seat)}: ${this.label(move)}`, events: [] });
+    fill(this.log, moveLog(story.moves.map(line)));
+    this.draw();
+    announce(story.scene.status);
+    const idle = story.is_over ? "The deal is over." : "It comes when it is your turn.";
+    fill(this.advice, html("p", { class: "quiet" }, next.has(0) ? "Thinking…" : idle));
+    if (next.has(0)) this.advise(story, moves, next.size > 1);
+  }
+
+  draw(marks) {
+    const { scene } = this.story;
+    this.table.show(scene, { actions: this.questions.actions, marks, status: capital(scene.status) });
+  }
+
+  async advise(story, moves, isUnsure) {
+    const { options, adviser } = await this.ask("advice", moves);
+    if (story !== this.story) return;
+    const share = shareAmong(options.map(({ chips }) => chips));
+    const rows = options.map(({ move, chips, outcomes }) => {
+      return { move, share: share(chips), text: signed(chips, 1), note: outcomes.join(", ") };
+    });
+    const mark = ({ move, chips, close }, place) => {
+      return [move, { label: signed(chips, 1), kind: (close || !place) && "best" }];
+    };
+    this.draw(Object.fromEntries(options.map(mark)));
+    const advice = `${isUnsure ? "If it is your turn, play" : "Play"} ${this.label(options[0].move)}.`;
+    const note = `Chips above the table's mean to the end of the deal, as ${adviser} rates them.`;
+    const bars = moveBars(rows, this.questions.actions);
+    fill(this.advice, html("p", null, withCards(advice)), bars, html("small", null, note));
+    this.table.say(advice);
+    announce(advice);
+  }
+}
+
+export async function advice(main, signal) {
+  const known = recall("real hand");
+  if (!known) return location.replace(link("new", "advice"));
+  const { real_hand: questions } = await request("setting", known.setting, signal);
+
+  const follow = async (real) => {
+    const table = new RealTable(real, questions, signal, edit);
+    await table.tell(real.moves);
+    fill(main, table.element);
+    scrollTo({ top: 0 });
+  };
+  // The moves so far are kept if the corrected hand allows them.
+  const correct = (real) => follow(real).catch(() => follow({ ...real, moves: [] }));
+  const edit = (real) =>
+    fill(main, entry(real, questions, (given) => correct({ moves: [], ...real, ...given })));
+  return known.hand ? follow(known) : edit(known);
+}

@@ -1,0 +1,31 @@
+import random
+import secrets
+import shutil
+from pathlib import Path
+
+import pytest
+
+from web.helpers import serving
+
+SHIPPED = Path(__file__).parents[2] / "checkpoints/fan_tan_v0.safetensors"
+
+
+@pytest.fixture(autouse=True)
+def same_deals(monkeypatch):
+    """No request can name a seed."""
+    monkeypatch.setattr(secrets, "randbits", random.Random(0).getrandbits)
+
+
+@pytest.fixture
+def runs(tmp_path):
+    """A folder of runs, with one checkpoint of Fan-Tan."""
+    run = tmp_path / "runs" / "yö <b>"
+    run.mkdir(parents=True)
+    shutil.copy(SHIPPED, run / "best.safetensors")
+    return run.parent
+
+
+@pytest.fixture
+def client(tmp_path, runs):
+    with serving(tmp_path / "games", [runs]) as served:
+        yield served
