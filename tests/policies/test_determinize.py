@@ -27,12 +27,12 @@ def shows(turn, row, seen):
     return all(np.array_equal(getattr(turn, key)[row], seen[key]) for key in seen)
 
 
-def check_against_scripted_envs(game, rules, seed):
+def check_against_scripted_envs(game, rules, seed, infer):
     length = len(position(game, 10**9, seed, **rules)[1])
     env, past = position(game, seed % length, seed, **rules)
     seen, observer, players = env.last()[0], mover(env), env.rules.num_players
     left, played = (view(env, observer)[name] for name in ("deals_left", "played"))
-    tables, turn = determinize(seen, game, n=2, seed=seed)
+    tables, turn = determinize(seen, game, n=2, seed=seed, infer=infer)
     assert shows(turn, 0, seen) and shows(turn, 1, seen)
     assert not turn.rewards.any() and not turn.done.any() and not turn.player.any()
 
@@ -62,16 +62,17 @@ def check_against_scripted_envs(game, rules, seed):
 
 
 @every_game
-@seeded(25)
+@pytest.mark.parametrize("infer", [None, "pretrained"])
+@seeded(14)
 @given(st.data(), seeds)
-def test_tables_play_like_envs_with_the_sampled_hands(game, data, seed):
-    check_against_scripted_envs(game, data.draw(rule_options(game)), seed)
+def test_tables_play_like_envs_with_the_sampled_hands(game, infer, data, seed):
+    check_against_scripted_envs(game, data.draw(rule_options(game)), seed, infer)
 
 
 def test_so_do_those_of_a_game_from_outside():
     pytest.importorskip("kortti_hearts")
     for seed in range(0, 52, 3):
-        check_against_scripted_envs("hearts", {}, seed)
+        check_against_scripted_envs("hearts", {}, seed, "tips" if seed % 2 else None)
 
 
 def test_the_seed_decides_the_hands_and_the_env_only_names_the_game():

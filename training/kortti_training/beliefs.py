@@ -1,7 +1,6 @@
 """Learning where the unseen cards lie, from games among a mix of players."""
 
 import math
-import time
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -11,6 +10,7 @@ from torch import Tensor
 from kortti.core import flow
 from kortti.core.cards import NUM_CARDS
 from kortti.core.compiled import Array
+from kortti.core.errors import KorttiError
 from kortti.core.game import Game
 from kortti.core.history import words
 from kortti.core.options import Rules
@@ -42,11 +42,11 @@ def tables_for(policy: Policy, usual: Rules) -> list[int]:
 def train_beliefs(
     policy: Policy,
     all_rules: Sequence[Rules],
-    minutes: float,
+    positions: int,
     seed: int = 0,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Beliefs:
-    """Beliefs for tables at which most seats play like `policy`. It uses one thread."""
+    """Beliefs for tables at which most seats play like `policy`."""
     game, random = policy.game, np.random.default_rng(seed)
     players = [policy, Sampling(policy, seed), RandomPolicy(game, seed)]
     players += [TipsPolicy(game)] if game.tips else []
@@ -61,26 +61,23 @@ def train_beliefs(
         parts = zip(SHAPES.items(), flat.split(sizes), strict=True)
         return {name: part.view(shape) for (name, shape), part in parts}
 
-    torch.set_num_threads(1)
-    started, spent, positions = None, 0.0, 0
-    while spent < 1:
+    seen = 0
+    while seen < positions:
         games = [_positions(game, rules, players, random) for rules in all_rules]
-        rows, hands = map(np.concatenate, list(zip(*games, strict=True))[1:])
-        views, order = rows.view(games[0][0]).ravel(), random.permutation(len(hands))
-        for own in np.array_split(order, -(-len(order) // _POSITIONS_A_STEP)):
-            leaf = vector.detach().clone().requires_grad_()
+        views = np.concatenate([words(own) for own, _ in games]).view(games[0][0].dtype).ravel()
+        hands = np.concatenate([own for _, own in games])
+        order = random.permutation(len(hands))[: positions - seen]
+        for start in range(0, len(order), _POSITIONS_A_STEP):
+            own, leaf = order[start : start + _POSITIONS_A_STEP], vector.clone().requires_grad_()
             loss = _loss(game, named(leaf), repeated(views, own), hands[own])
-            (gradient,) = torch.autograd.grad(loss, leaf)
-            optimiser.step(gradient, _LEARNING_RATE * (1 - spent), 1.0, True, _each)
-            started, positions = started or time.monotonic(), positions + len(own)
-            if (spent := (time.monotonic() - started) / (60 * minutes)) >= 1:
-                break
-        progress(int(1000 * min(spent, 1)), 1000)
+            rate = _LEARNING_RATE * (1 - seen / positions)
+            optimiser.step(torch.autograd.grad(loss, leaf)[0], rate, 1.0, True, _each)
+            progress(seen := seen + len(own), positions)
+        if not len(order):
+            raise KorttiError(f"{game.id} has too few choices to learn from")
     weights = {name: tensor.numpy().copy() for name, tensor in named(vector).items()}
     facts = {"policy": policy.name, "players": [rules.num_players for rules in all_rules]}
-    return Beliefs(
-        game, weights, facts | {"minutes": minutes, "seed": seed, "positions": positions}
-    )
+    return Beliefs(game, weights, facts | {"seed": seed, "positions": positions})
 
 
 def _each(function: Callable[..., None], *columns: Sequence[object]) -> None:
@@ -90,8 +87,8 @@ def _each(function: Callable[..., None], *columns: Sequence[object]) -> None:
 
 def _positions(
     game: Game, rules: Rules, players: list[Policy], random: np.random.Generator
-) -> tuple[np.dtype[np.void], Array, Array]:
-    """The type and the words of some views, and the true hands [view, seat from the observer]."""
+) -> tuple[Array, Array]:
+    """Some views, and the true hands [view, seat from the observer]."""
     tables, seats = Tables(game, rules, _TABLES, history=True), rules.num_players
     tables.reset_each(random.integers(1 << 63, size=_TABLES))
     mix = _MIX[: len(players)]
@@ -106,7 +103,9 @@ def _positions(
         for number, player in enumerate(players):
             if len(own := rows[owners == number]):
                 tables.move(own, player.choose_at(tables, own), flow.SKIP_ALL)
-    return views[0].dtype, np.concatenate(list(map(words, views))), np.concatenate(hands)
+    return np.concatenate(list(map(words, views))).view(views[0].dtype).ravel(), np.concatenate(
+        hands
+    )
 
 
 def _loss(game: Game, weights: dict[str, Tensor], views: Array, hands: Array) -> Tensor:

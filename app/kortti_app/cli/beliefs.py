@@ -10,7 +10,7 @@ from kortti_app.cli import shared
 from kortti_training.extras import require_training
 from kortti_training.runs.allocator import keep_freed_memory
 
-_MOST_MINUTES = 10_000
+_MOST_POSITIONS = 10**10
 
 
 def beliefs(
@@ -20,7 +20,7 @@ def beliefs(
         Path | None,
         typer.Option(metavar="FILE", show_default="beside the checkpoint, where think finds it"),
     ] = None,
-    minutes: Annotated[float, typer.Option(help="The budget, on one thread.")] = 5,
+    positions: Annotated[int, typer.Option(help="The budget: about 1,500 a second.")] = 400_000,
     seed: shared.Seed = 0,
     rule: shared.HouseRules = None,
     overwrite: Annotated[
@@ -30,6 +30,9 @@ def beliefs(
 ) -> None:
     """Learn where the unseen cards lie, at tables where most seats play like a policy."""
     require_training()
+    import torch
+
+    from kortti.core.options import whole_number
     from kortti.policies.beliefs import FILE_NAME
     from kortti.policies.loading import is_built_in, load_policy
     from kortti.records.targets import free_path, write_file
@@ -37,8 +40,7 @@ def beliefs(
 
     game, rules = shared.game_and_rules(game_name, None, rule)
     game.require("search", "kortti beliefs")
-    if not 0 < minutes <= _MOST_MINUTES:
-        raise KorttiError(f"--minutes must be above 0 and at most {_MOST_MINUTES}, not {minutes}")
+    whole_number("--positions", positions, 1, _MOST_POSITIONS)
     player = load_policy(policy, game, seed, network=network)
     if out is None:
         if is_built_in(policy) or not (file := getattr(player, "file", None)):
@@ -47,7 +49,8 @@ def beliefs(
     target = free_path(out, overwrite, how="add --overwrite")
     all_rules = [shared.game_and_rules(game_name, n, rule)[1] for n in tables_for(player, rules)]
     keep_freed_memory()
+    torch.set_num_threads(1)  # More gain little on matrices this small.
     with shared.progress_bar("Learning") as progress:
-        learned = train_beliefs(player, all_rules, minutes, seed, progress)
+        learned = train_beliefs(player, all_rules, positions, seed, progress)
     write_file(target, learned.to_bytes(), overwrite=True)
-    shared.console().print(f"Learned from {learned.training['positions']:,} positions: {target}")
+    shared.console().print(f"Learned from {positions:,} positions: {target}")

@@ -152,7 +152,7 @@ class Search(Policy):
     ) -> tuple[Array, Callable[[], Array], int]:
         """Chips [move, sample], a function that gives the last tables, and the decisions made."""
         each = np.arange(len(deals))
-        if type(self.player) is not RandomPolicy:  # Late in a deal, few of the deals differ.
+        if not isinstance(self.player, RandomPolicy):  # Late in a deal, few of the deals differ.
             rows = np.ascontiguousarray(deals).view(f"V{deals[0].nbytes}").ravel()
             _, first, each = np.unique(rows, return_index=True, return_inverse=True)
             deals = deals[first]
