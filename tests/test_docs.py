@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from kortti.testing import check_game
+
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("checkpoints/*.md")])
 
@@ -23,8 +25,9 @@ def page_name(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if python_blocks(page)], ids=page_name)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    module = types.ModuleType("example")
-    monkeypatch.setitem(sys.modules, "example", module)
+    monkeypatch.setitem(check_game.__kwdefaults__, "moves", 300)  # An episode at each count.
+    module = types.ModuleType("__main__")  # As in a script, whose compiled code can be cached.
+    monkeypatch.setitem(sys.modules, "__main__", module)
     for number, block in enumerate(python_blocks(page), 1):
         exec(compile(block, f"{page.name}, example {number}", "exec"), vars(module))
 

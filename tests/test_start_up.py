@@ -43,6 +43,7 @@ def test_one_game_is_compiled_and_cached_outside_an_install_that_cannot_be_writt
     # Unlike permissions, a file in the way stops root too.
     (install / "core" / "__pycache__").touch()
     where = {"PYTHONPATH": str(install.parent), "HOME": str(home), "XDG_CACHE_HOME": str(home)}
+    where["NUMBA_OPT"] = "0"  # Quicker to compile.
     hits = FIRST_STEP + "print(len(engine.step_one.stats.cache_hits))"
 
     assert python(hits, **where) == "0"

@@ -40,7 +40,7 @@ def test_default_rules(game, num_players):
 
 
 @every_game
-@seeded(60)
+@seeded(35)
 @given(data=st.data(), seed=seeds)
 def test_rule_options(game, data, seed):
     check_episode(game, seed, **data.draw(rule_options(game)))

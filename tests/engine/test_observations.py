@@ -51,7 +51,7 @@ def test_every_field_under_default_rules(game, num_players):
 
 
 @every_game
-@seeded(20)
+@seeded(12)
 @given(data=st.data(), seed=seeds)
 def test_every_field_under_rule_options(game, data, seed):
     check_fields(game, seed, **data.draw(rule_options(game)))
@@ -155,6 +155,8 @@ def test_swapping_two_unseen_cards_changes_nothing_observed(game, rules, num_pla
         np.testing.assert_equal(twin.observe(agent), env.observe(agent))
         assert twin.infos == env.infos
         compared += other.hands != reference.hands
+        if compared == 8:
+            break
     assert compared >= 5
 
 

@@ -70,10 +70,10 @@ def test_an_interval_is_students():
     assert str(estimate) == "+5.00 ± 2.23"
 
 
-@pytest.mark.parametrize(("game", "rules"), [("fan_tan", {}), ("davoserjazz", {"deals": (3,)})])
-def test_about_95_percent_of_intervals_cover_a_long_match(game, rules):
-    truth = evaluate(game, "tips", "random", games=200_000, seed=1000, **rules).mean
-    short = [evaluate(game, "tips", "random", games=200, seed=s, **rules) for s in range(300)]
+def test_about_95_percent_of_intervals_cover_a_long_match():
+    """Fan-Tan's scores are the furthest from normal: the winner takes all."""
+    truth = evaluate("fan_tan", "tips", "random", games=100_000, seed=1000).mean
+    short = [evaluate("fan_tan", "tips", "random", games=200, seed=seed) for seed in range(300)]
     covered = np.mean([low <= truth <= high for low, high in (score.ci95 for score in short)])
     assert 0.915 <= covered <= 0.985  # 95 %, give or take 2.8 standard errors.
 

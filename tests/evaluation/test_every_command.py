@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 import typer
 
+from forks import KORTTI, NO_READER, Fork
 from kortti_app.cli import app
 
 COMMANDS = typer.main.get_command(app).commands
@@ -38,7 +39,8 @@ def test_every_flag_that_is_overridden_is_named(name, capsys):
     options = [param for param in command.params if param.param_type_name == "option"]
     flags = [option.opts[0] for option in options if not (option.is_flag or option.multiple)]
     assert flags
-    command.make_context(name, arguments + [f"{flag}={n}" for flag in flags for n in (3, 5)])
+    given = arguments + [f"{flag}={n}" for flag in flags for n in (3, 5)]
+    command.make_context(name, given, resilient_parsing=True)  # Not every flag takes a number.
     expected = [f"warning: {flag} is given again: '5' replaces '3'" for flag in flags]
     assert capsys.readouterr().err.splitlines() == expected
 
@@ -99,19 +101,22 @@ def test_an_odd_name_in_json_tensorboard_and_warnings(run, run_named, server, re
 @pytest.mark.parametrize(
     ("line", "opened"),
     [
-        ("--help", os.pipe),
-        ("eval fan_tan tips --games 8 --json", os.pipe),
-        (f"replay {RECORD}", getattr(os, "openpty", None)),
-        ("play fan_tan --against tips", os.pipe),
+        ("eval fan_tan tips --games 8 --json", "pipe"),
+        (f"replay {RECORD}", "openpty"),
+        ("play fan_tan --against tips", "pipe"),
     ],
 )
-def test_output_that_nobody_reads_is_no_error(line, opened):
-    reader, writer = opened()
-    os.close(reader)
-    command, pipe = [sys.executable, "-m", "kortti_training", *line.split()], subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=writer, stderr=pipe) as process:
-        os.close(writer)
-        assert (process.wait(300), process.stderr.read()) == (0, b"")
+def test_output_that_nobody_reads_is_no_error(line, opened, tmp_path):
+    silent = "sys.stdin = open(os.pipe()[0])\n"  # A prompt would wait for ever.
+    ran = Fork(NO_READER.format(opened) + silent + KORTTI, *line.split(), cwd=tmp_path).wait()
+    assert (ran.status, ran.err) == (0, "")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it needs POSIX pipes")
+def test_nor_is_it_when_python_flushes_at_exit():
+    command = [sys.executable, "-c", NO_READER.format("pipe") + KORTTI, "--help"]
+    ran = subprocess.run(command, capture_output=True)
+    assert (ran.returncode, ran.stderr) == (0, b"")
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="it needs a device that is always full")

@@ -12,7 +12,6 @@ from kortti import PASS, KorttiError, records
 
 pytest.importorskip("sb3_contrib")
 
-import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
 from stable_baselines3.common.callbacks import BaseCallback
@@ -23,16 +22,7 @@ from kortti.adapters.sb3 import SB3VecEnv
 EXAMPLE = Path(__file__).parents[2] / "examples" / "maskable_ppo.py"
 
 
-@pytest.fixture
-def one_thread():
-    """PyTorch's threads wait for each other on a busy machine."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(threads)
-
-
-def test_the_example_trains_and_is_scored(one_thread, capsys):
+def test_the_example_trains_and_is_scored(capsys):
     score = runpy.run_path(str(EXAMPLE))["train"](IDS["davoserjazz"], steps=4096, games=200)
     report = re.search(r"4096 steps, weights moved (\S+),", capsys.readouterr().out)
     assert float(report[1]) > 0.1
@@ -95,7 +85,7 @@ def model_on(envs, policy="MlpPolicy"):
         (lambda: DummyVecEnv([lambda: make("fan_tan", dtype=np.float32)] * 2), "MlpPolicy"),
     ],
 )
-def test_what_is_trained_on_is_what_was_acted_on(one_thread, envs, policy):
+def test_what_is_trained_on_is_what_was_acted_on(envs, policy):
     class Compare(BaseCallback):
         acted_on = ()
 
@@ -114,7 +104,7 @@ def test_what_is_trained_on_is_what_was_acted_on(one_thread, envs, policy):
     assert len(compare.acted_on) == 8
 
 
-def test_saved_models_load_on_either_dtype(one_thread, tmp_path):
+def test_saved_models_load_on_either_dtype(tmp_path):
     envs, path = SB3VecEnv(make_vec("fan_tan", 2)), tmp_path / "model.zip"
     model_on(make("fan_tan")).save(path)  # Its space is a plain box of int8.
     assert MaskablePPO.load(path, env=envs).learn(16).num_timesteps == 16

@@ -2,8 +2,6 @@ import json
 import os
 import shutil
 import signal
-import subprocess
-import sys
 import threading
 import time
 
@@ -11,6 +9,7 @@ import pytest
 from filelock import FileLock
 
 from experiments.helpers import edit_json, trials
+from forks import Fork
 from kortti import KorttiError
 from kortti_training import Interrupted, report, sweep, train
 from kortti_training.experiments import sweeping
@@ -94,12 +93,13 @@ def test_a_run_saves_and_stops_however_its_sweep_ends(config, tmp_path):
         )
 
     code = f"from kortti_training import sweep; sweep({str(config)!r}, {str(out)!r}, seeds=1, "
-    with subprocess.Popen([sys.executable, "-c", f"{code} settings={endless})"]) as parent:
-        try:
-            wait_for(has_grown(100))
-            time.sleep(0.5)
-        finally:
-            parent.kill()
+    parent = Fork(f"{code} settings={endless})", cwd=tmp_path)
+    try:
+        wait_for(has_grown(100))
+        time.sleep(0.5)
+    finally:
+        parent.process.kill()
+        parent.wait()
     with FileLock(out / "logs" / "seed=3.lock", timeout=50):
         assert "stopped by SIGTERM, and saved" in wait_for_log(out / "logs" / "seed=3.log")
     assert [run.status for run in report(out).left_out] == ["unfinished"]

@@ -1,10 +1,8 @@
 """The cache of compiled code is never stale, and never the cause of a failure."""
 
-import os
-import subprocess
-import sys
-
 import pytest
+
+from forks import Fork
 
 FILES = {
     "prices.py": "ANTE = 3\n",
@@ -51,9 +49,11 @@ print(env.chips[0], "hit" if env.tables.engine.begin.stats.cache_hits else "miss
 
 def run(folder, module="bare", prelude=""):
     # Python's own bytecode is stale after an edit of the same length within the same second.
-    command = [sys.executable, "-B", "-c", f"{prelude}\nimport {module}"]
-    variables = {**os.environ, "NUMBA_CACHE_DIR": str(folder / "cache")}
-    return subprocess.check_output(command, cwd=folder, env=variables, text=True).strip()
+    start = "import numba, sys; sys.dont_write_bytecode = True; numba.config.reload_config()"
+    code = f"{start}\n{prelude}\nimport {module}"
+    ran = Fork(code, cwd=folder, NUMBA_CACHE_DIR=str(folder / "cache")).wait()
+    assert ran.status == 0, ran.err
+    return ran.out.strip()
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """`check_game` passes sound games, and names the flaw in others."""
 
 import dataclasses
+import os
 import re
 import runpy
 import subprocess
@@ -28,9 +29,15 @@ def test_sound_games_pass(game):
     check_game(game, moves=200, isolated=False, **players)
 
 
-def test_hearts_passes_with_bounds_checks():
+@pytest.fixture
+def quick_compiling(monkeypatch):
+    """For the child process, whose kernels are cached apart from all others."""
+    monkeypatch.setenv("NUMBA_OPT", "1")
+
+
+def test_hearts_passes_with_bounds_checks(quick_compiling):
     pytest.importorskip("kortti_hearts")
-    check_game("hearts", moves=1000)
+    check_game("hearts", moves=300)
 
 
 FAULTS = {
@@ -87,12 +94,12 @@ def test_checking_registers_nothing_and_displaces_nothing():
     assert flawed.GAME not in kortti.all_games()
 
 
-def test_an_endless_loop_is_ended():
+def test_an_endless_loop_is_ended(quick_compiling):
     with pytest.raises(KorttiError, match=r"loop that never ends\nFound while playing"):
         check_game(flawed.GAME, patience=1, flaw=int(Flaw.LOOP))
 
 
-def test_an_index_out_of_range_in_a_script_is_found_on_its_line():
+def test_an_index_out_of_range_in_a_script_is_found_on_its_line(quick_compiling):
     """The script has no guard, and holds things that cannot be pickled."""
     script = f"""{Path(flawed.__file__).read_text()}
 lock = __import__("threading").Lock()
@@ -103,18 +110,20 @@ kortti.testing.check_game(GAME, flaw={Flaw.INDEX})"""
     assert f"{where}(table.tricks[move] = 0): an index is out of range" in ran.stderr
 
 
-def test_a_path_without_a_return_is_traced_to_its_function():
+def test_a_path_without_a_return_is_traced_to_its_function(quick_compiling):
     with pytest.raises(KorttiError, match=f"{line_of('def legal_moves')}.* on every path"):
         check_game(flawed.GAME, flaw=int(Flaw.RETURN))
 
 
 def test_a_crash_is_survived():
-    class guide:
-        def rules_text(rules):
-            __import__("os")._exit(7)
+    here = os.getpid()
+
+    class Fatal(bidding.BiddingRules):
+        def set_up(self, tables):
+            super().set_up(tables) if os.getpid() == here else os._exit(7)
 
     with pytest.raises(KorttiError, match="bidding_v0 ended its process, with status 7"):
-        check_game(dataclasses.replace(bidding.GAME, guide=guide), moves=1)
+        check_game(dataclasses.replace(bidding.GAME, options=Fatal), moves=1)
 
 
 SOURCE = """

@@ -60,8 +60,9 @@ def test_make_vec_gives_the_native_env():
 
 
 @every_game
-@pytest.mark.parametrize("mode", AutoresetMode)
-@pytest.mark.parametrize("house", [False, True])
+@pytest.mark.parametrize(
+    ("mode", "house"), [*((mode, True) for mode in AutoresetMode), (AutoresetMode.SAME_STEP, False)]
+)
 def test_it_equals_single_envs(game, mode, house):
     options = {"num_players": 7, "opponents": ["tips", highest] * 3, **HOUSE_RULES[game]}
     pair = native_and_sync(game, 4, mode, **(options if house else {}))

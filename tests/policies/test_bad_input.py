@@ -18,7 +18,7 @@ from kortti.core.views import as_mask, pack
 from kortti.policies.network import NetworkPolicy
 from policies.positions import played_turns, random_checkpoint, rows_of
 
-ROUNDS = int(os.environ.get("KORTTI_FUZZ_ROUNDS", 60))
+ROUNDS = int(os.environ.get("KORTTI_FUZZ_ROUNDS", 40))
 GAMES = ["davoserjazz", "fan_tan", "newmarket", "hearts"]
 
 

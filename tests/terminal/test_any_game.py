@@ -3,13 +3,12 @@
 import os
 import re
 import signal
-import subprocess
-import sys
 from dataclasses import dataclass
 from types import SimpleNamespace
 
 import pytest
 
+from forks import KORTTI, Fork
 from games import bidding
 from kortti import Game, kit, parse_card, records
 from kortti_app.session import ONLOOKER, Session
@@ -111,12 +110,8 @@ def test_a_card_played_face_down_is_told_only_to_its_player(capsys):
 def test_a_signal_keeps_the_moves_since_the_last_prompt(tmp_path, name):
     (tmp_path / "bot.py").write_text(BOT.format(name))
     line = "play davoserjazz --seed=3 --against=bot.py:stop --record=g"
-    ran = subprocess.run(
-        [sys.executable, "-m", "kortti_training", *line.split()],
-        input=b"3h\n",
-        capture_output=True,
-        cwd=tmp_path,
-        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # Also under nohup.
-    )
-    assert (ran.returncode, ran.stderr) == (128 + getattr(signal, name), b"")
+    start = "import io, signal, sys; sys.stdin = io.StringIO('3h')\n"
+    start += "signal.signal(signal.SIGHUP, signal.SIG_DFL)  # Also under nohup.\n"
+    ran = Fork(start + KORTTI, *line.split(), cwd=tmp_path).wait()
+    assert (ran.status, ran.err) == (128 + getattr(signal, name), "")
     assert parse_card("3H") in records.load_record(tmp_path / "g").deals[0].moves

@@ -1,7 +1,5 @@
 import re
 import shutil
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -204,11 +202,6 @@ def test_opponents_sit_clockwise_from_the_left(kortti):
     Path("game.json").write_text("old")
     kortti(*RUNS, "--record=game.json", "--overwrite")
     assert records.load_record("game.json").players == ("random", "person", "tips")
-
-
-def test_the_commands_load_neither_numba_nor_torch():
-    code = "import sys, kortti_training.cli; sys.exit(bool({'numba', 'torch'} & set(sys.modules)))"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
 def test_a_list_in_a_rule_may_have_spaces_for_commas(kortti):

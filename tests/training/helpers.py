@@ -27,6 +27,9 @@ SMALL = {
     "evaluation": {"times": 2, "games": 8, "final_games": 8, "sample_game": False},
 }
 
+# A match of one deal takes a sixth of the time.
+ONE_DEAL = {"rules": {"deals": [3]}}
+
 
 def write_config(path, **changes):
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,7 @@
 """Kills runs with SIGKILL, at each step of each save and between saves. A test runs this.
 
-Usage: CONFIG FOLDER. The runs are forks of this process, which has imported and compiled
-everything, and has no threads. FOLDER gets one run folder for each kill, as the kill left it.
+Usage: CONFIG. The runs are forks of this process, which has imported and compiled
+everything, and has no threads. Each kill leaves a run folder beside CONFIG.
 """
 
 import itertools
@@ -35,7 +35,9 @@ def killed_at(point, config, folder, resume=False):
     os._exit(0)
 
 
-def main(config, folder):
+def main():
+    config = Path(sys.argv[1])
+    folder = config.parent
     train(config, folder / "unbroken", settings=SETTINGS)
     # Two whole saves step by step, and strides before and after them.
     for point in itertools.chain(range(0, 10, 3), range(10, 30), itertools.count(30, 13)):
@@ -45,7 +47,3 @@ def main(config, folder):
         if not killed_at(14 + kills % 7, config, folder / "killed-often", resume=kills > 0):
             print(kills)
             return
-
-
-if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))

@@ -28,6 +28,10 @@ def watched_progress(training, *progress):
         signal.raise_signal(signal.Signals[os.environ["SEND"]])
 
 
-if __name__ == "__main__":
+def run():
     Collector._play, Training.record = watched_play, watched_progress
     main()
+
+
+if __name__ == "__main__":
+    run()

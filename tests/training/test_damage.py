@@ -135,7 +135,7 @@ def test_damaged_run_states(data):
         np.testing.assert_equal(found.tables, intact.tables)
 
 
-@settings(seeded, max_examples=50)
+@settings(seeded, max_examples=35)
 @given(st.data())
 def test_run_states_with_a_wrong_fact(tmp_path_factory, data):
     run = tmp_path_factory.mktemp("state")

@@ -174,6 +174,15 @@ def test_a_gpu_that_runs_out_of_memory_gets_a_message(config, run, monkeypatch, 
     assert run.exists() == bool(steps)
 
 
+BOTH_EXPERTS = {"rules.deals": [3, 6], "decisions": 900, "evaluation.times": 1}
+BOTH_EXPERTS |= {"opponents.snapshot_every": 300}
+
+
+@pytest.fixture(scope="module")
+def usual_weights(config, tmp_path_factory):
+    return weights(train(config, tmp_path_factory.mktemp("usual"), settings=BOTH_EXPERTS).latest)
+
+
 @contextmanager
 def doubles():
     torch.set_default_dtype(torch.float64)
@@ -196,8 +205,8 @@ def doubles():
     ],
     ids=["no grad", "inference", "autocast", "default device", "NumPy errors", "doubles"],
 )
-def test_the_settings_of_the_process_do_not_matter(config, run, unbroken, setting):
+def test_the_settings_of_the_process_do_not_matter(config, run, usual_weights, setting):
     with setting():
         had_grad = torch.is_grad_enabled()
-        assert weights(train(config, run).latest) == weights(unbroken.latest)
+        assert weights(train(config, run, settings=BOTH_EXPERTS).latest) == usual_weights
         assert torch.is_grad_enabled() == had_grad

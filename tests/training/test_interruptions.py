@@ -2,17 +2,15 @@ import errno
 import os
 import re
 import signal
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
+from forks import Fork
 from kortti.policies.checkpoint import Checkpoint
 from kortti_training import Interrupted, load_config, train
 from kortti_training.ppo.models import Trainable
 from kortti_training.runs.training import Training
-from training.helpers import all_weights, curves, seeded_curves
+from training.helpers import ONE_DEAL, SMALL, all_weights, curves, seeded_curves, write_config
 
 
 def after_iteration(monkeypatch, number, action):
@@ -26,11 +24,12 @@ def after_iteration(monkeypatch, number, action):
     monkeypatch.setattr(Training, "record", watched)
 
 
-def test_a_run_killed_at_any_point_resumes_to_the_same_end(config, tmp_path):
-    script = Path(__file__).with_name("kill_at_every_step.py")
-    done = subprocess.run([sys.executable, script, config, tmp_path], capture_output=True)
-    assert done.returncode == 0, done.stderr.decode()
-    assert int(done.stdout) >= 4
+def test_a_run_killed_at_any_point_resumes_to_the_same_end(tmp_path):
+    often = SMALL["opponents"] | {"snapshot_every": 300}
+    config = write_config(tmp_path / "brief.toml", decisions=1300, opponents=often, **ONE_DEAL)
+    done = Fork("from training.kill_at_every_step import main; main()", config, cwd=tmp_path).wait()
+    assert done.status == 0, done.err
+    assert int(done.out) >= 4
     killed, unbroken = sorted(tmp_path.glob("killed-*")), tmp_path / "unbroken"
     assert len(killed) > 20
     assert len(list(tmp_path.glob("killed-*/.*.partial"))) > 8
@@ -69,6 +68,7 @@ def test_a_signal_saves_and_exits(kortti, config, run, unbroken, monkeypatch, nu
     ],
 )
 def test_other_kinds_of_run_resume_exactly(config, run, tmp_path, changes):
+    changes = {"decisions": 1500, "evaluation.times": 1} | changes
     train(config, tmp_path / "unbroken", settings=changes)
 
     def stop_half_way(status):

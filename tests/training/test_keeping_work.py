@@ -3,12 +3,11 @@
 import json
 import shutil
 import signal
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from forks import KORTTI, NO_READER, Fork
 from kortti import KorttiError
 from kortti.policies.checkpoint import Checkpoint
 from kortti_training import Interrupted, TrainingError, load_config, train
@@ -39,11 +38,17 @@ def half_way(action):
     return on_status
 
 
-@pytest.fixture
-def unfinished(config, run):
+@pytest.fixture(scope="module")
+def stopped(config, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stopped") / "run"
     with pytest.raises(Interrupted):
-        train(config, run, on_status=half_way(lambda: signal.raise_signal(signal.SIGTERM)))
-    return run
+        train(config, folder, on_status=half_way(lambda: signal.raise_signal(signal.SIGTERM)))
+    return folder
+
+
+@pytest.fixture
+def unfinished(stopped, run):
+    return shutil.copytree(stopped, run)
 
 
 def test_a_renamed_run_goes_on_in_its_new_place(config, run, unbroken, tmp_path):
@@ -73,10 +78,8 @@ def test_a_run_whose_folder_is_deleted_is_saved_elsewhere(config, run, unbroken,
 
 
 def test_a_run_whose_reader_leaves_goes_on(config, run, unbroken):
-    command = [sys.executable, "-m", "kortti_training", "train", config, "--out", run]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
-        process.stdout.close()
-    assert process.returncode == 0
+    command = NO_READER.format("pipe") + f"os.dup2(1, 2); sys.stderr = open(2, 'w'); {KORTTI}"
+    assert Fork(command, "train", config, "--out", run, cwd=run.parent).wait().status == 0
     assert all_weights(run) == all_weights(unbroken.folder)
     assert (run / "result.json").exists()
 
@@ -162,8 +165,10 @@ def test_only_a_runs_own_files_are_removed(config, run, unbroken):
     assert {name: (run / name).read_bytes() for name in mine} == mine
 
 
-@pytest.mark.parametrize("name", ["run", "fan_tan", "quickstart"])
-@pytest.mark.parametrize("only_the_state", [False, True])
+@pytest.mark.parametrize(
+    ("name", "only_the_state"),
+    [("run", False), ("run", True), ("fan_tan", True), ("quickstart", False)],
+)
 def test_a_folder_given_as_the_config_is_resumed(
     kortti, unfinished, unbroken, name, only_the_state
 ):

@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -16,7 +17,7 @@ from kortti_training.ppo import rollout
 from kortti_training.ppo.algorithm import estimate_advantages
 from kortti_training.ppo.models import Player
 from kortti_training.ppo.rollout import LEARNER, sample_moves
-from training.helpers import CHECKPOINT, curves, weights
+from training.helpers import CHECKPOINT, ONE_DEAL, curves, weights
 
 LEARNING = {
     "decisions": 100_000,
@@ -81,8 +82,9 @@ def test_sampling_survives_one_legal_move_and_extreme_logits():
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_the_seed_fixes_the_weights(config, tmp_path, threads):
+    brief = {"threads": threads, "rules.deals": [3, 6], "decisions": 1500, "evaluation.times": 1}
     first, again, other = (
-        weights(train(config, tmp_path / name, settings={"seed": seed, "threads": threads}).latest)
+        weights(train(config, tmp_path / name, settings=brief | {"seed": seed}).latest)
         for name, seed in (("first", 1), ("again", 1), ("other", 2))
     )
     assert first == again
@@ -106,7 +108,7 @@ def test_player_counts_and_house_rules(config, run, monkeypatch, game, players, 
         return collect(collector, *args, **more)
 
     monkeypatch.setattr(rollout.Collector, "collect", watched)
-    changes = {"game": game, "players": players, "rules": rules, "decisions": 1000}
+    changes = {"game": game, "players": players, "rules": rules, "decisions": 1}
     result = train(config, run, settings=changes)
     tables = Checkpoint.load(result.best).tables
     assert sorted(seen) == list(result.scores) == [table.num_players for table in tables] == players
@@ -122,7 +124,7 @@ def tables_by_players(config, run, monkeypatch, settings, resume=False):
 
     with monkeypatch.context() as patch:
         patch.setattr(rollout.Collector, "collect", watched)
-        train(config, run, settings={"players": [3, 4, 7]} | settings, resume=resume)
+        train(config, run, settings=ONE_DEAL | {"players": [3, 4, 7]} | settings, resume=resume)
     return seen[-1]
 
 
@@ -136,7 +138,7 @@ def tables_by_players(config, run, monkeypatch, settings, resume=False):
     ],
 )
 def test_player_counts_get_their_share_of_the_tables(config, run, monkeypatch, weights, expected):
-    settings = {"ppo.tables": 63, "ppo.player_weights": weights}
+    settings = {"ppo.tables": 63, "ppo.player_weights": weights, "decisions": 1}
     assert tables_by_players(config, run, monkeypatch, settings) == expected
 
 
@@ -183,13 +185,15 @@ def test_opponents_get_their_share_of_the_tables(config, run, monkeypatch):
     assert asked_in_training == {TipsPolicy, Checkpoint.load(CHECKPOINT).shape, own_shape}
 
 
-def test_no_global_state_is_read_or_changed(config, run, unbroken):
+def test_no_global_state_is_read_or_changed(config, run, unbroken, request):
     def global_state():
         numpy_state = np.random.get_state()
         torch_state = (torch.get_rng_state().tolist(), torch.get_num_threads())
         return random.getstate(), numpy_state[1].tolist(), numpy_state[2:], torch_state
 
     random.random(), np.random.random(), torch.rand(1)
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(3)
     before = global_state()
     result = train(config, run)
     kortti.load_policy(result.best, davoserjazz_v0.env())

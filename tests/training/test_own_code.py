@@ -22,6 +22,8 @@ from training.helpers import CHECKPOINT, all_weights, curves, seeded_curves, wei
 
 MINE = Path(__file__).with_name("mine.py")
 NET = {"network.kind": f"{MINE}:Net", "network.options": {"hiddenSize": 12}}
+BRIEF = {"rules.deals": [3, 6], "decisions": 1500, "evaluation.times": 1}
+BRIEF |= {"opponents.snapshot_every": 300}
 
 
 def stop_half_way(status):
@@ -41,12 +43,12 @@ def trained(config, tmp_path_factory):
         {"network.kind": f"{MINE}:Lazy", "precision": "bfloat16"},
         {"ppo.loss": f"{MINE}:noisy_loss", "ppo.reward": f"{MINE}:shaped", "threads": 2},
         {"network.kind": "cards", "opponents.specs": f"{MINE}:remembering"},
-        {"network.kind": "history"},
+        {"network.kind": "history", "rules.deals": [3]},
     ],
     ids=["dropout and batch norm", "lazy", "loss and reward", "cards", "history"],
 )
 def test_a_run_resumes_exactly_and_leaves_torchs_generator_alone(config, run, tmp_path, changes):
-    before = torch.get_rng_state()
+    before, changes = torch.get_rng_state(), BRIEF | changes
     train(config, tmp_path / "unbroken", settings=changes)
     assert torch.equal(torch.get_rng_state(), before)
     torch.rand(1)
@@ -142,7 +144,7 @@ def test_a_mistake_is_named_before_the_run_begins(config, run, key, name, messag
 def test_a_later_error_names_the_code_and_the_run_is_saved(
     config, run, tmp_path, monkeypatch, key, name
 ):
-    settings = {key: f"{MINE}:{name}", "threads": 2}
+    settings = BRIEF | {key: f"{MINE}:{name}", "threads": 2}
     unbroken = train(config, tmp_path / "unbroken", settings=settings)
 
     def spoil(status):
@@ -153,7 +155,7 @@ def test_a_later_error_names_the_code_and_the_run_is_saved(
         OwnCodeError, match=rf"mine\.py:{name} raised KeyError at mine\.py.*is saved"
     ):
         train(config, run, settings=settings, on_status=spoil)
-    assert Checkpoint.load(run / "latest.safetensors").training["decisions"] > 1000
+    assert Checkpoint.load(run / "latest.safetensors").training["decisions"] > 600
     monkeypatch.delenv("SPOILT")
     assert weights(train(run, resume=True).latest) == weights(unbroken.latest)
 
@@ -165,7 +167,7 @@ def unchanged_loss(batch):
 
 
 def test_a_loss_may_be_given_as_a_function_and_log_its_own_measures(config, run):
-    train(config, run, settings={"ppo.loss": unchanged_loss})
+    train(config, run, settings=BRIEF | {"ppo.loss": unchanged_loss})
     assert all(1 < held < 13 for _, held in curves(run)["ppo/held/tricks"])
     assert load_config(run).ppo.loss == f"{__name__}:unchanged_loss"
 
@@ -201,7 +203,7 @@ def test_a_shaped_reward_is_what_is_learnt_but_scores_stay_in_chips(config, run)
 
 @pytest.mark.parametrize("kind", ["cards", "history"])
 def test_numpy_plays_a_trained_network_as_pytorch_does(config, run, kind):
-    stored = train(config, run, settings={"network.kind": kind}).latest
+    stored = train(config, run, settings={"network.kind": kind, "rules.deals": [2, 6]}).latest
     in_numpy = load_policy(run / "latest.safetensors", "davoserjazz")
     in_torch = Model(stored.game, stored.shape, stored.weights, Hardware()).player()
     tables = kortti.davoserjazz_v0.batch_env(8, history=True, deals=(2, 6))

@@ -1,13 +1,12 @@
 import json
-import os
 import shutil
 import socket
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from forks import Fork
 from kortti.policies.checkpoint import Checkpoint
 from kortti_training import train
 from training.helpers import all_weights, curves
@@ -24,41 +23,27 @@ def free_port():
 
 
 def torchrun(folder, *arguments):
-    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
-    place = ["--master-addr=127.0.0.1", f"--master-port={free_port()}"]
-    command = [*launcher, *place, ONE_RANK, "train", *arguments]
-    return subprocess.run(
-        command, cwd=folder, env=os.environ | LOOPBACK, capture_output=True, text=True, timeout=600
-    )
+    launch = ["--nproc-per-node=2", "--start-method=fork", "--run-path"]
+    launch += ["--master-addr=127.0.0.1", f"--master-port={free_port()}", ONE_RANK]
+    code = "from torch.distributed.run import main; main()"
+    return Fork(code, *launch, "train", *arguments, cwd=folder, **LOOPBACK).wait()
 
 
 def two_ranks(folder, *arguments, **variables):
     """Each rank's status and errors. There is no launcher, which would end the survivor itself."""
     place = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port(), "WORLD_SIZE": "2"}
-    ranks = [
-        subprocess.Popen(
-            [sys.executable, ONE_RANK, "train", *arguments],
-            cwd=folder,
-            env=os.environ | LOOPBACK | place | variables | {"RANK": rank},
-            stderr=subprocess.PIPE,
-            text=True,
-        )
-        for rank in "01"
-    ]
-    try:
-        errors = [rank.communicate(timeout=600)[1] for rank in ranks]
-    finally:
-        for rank in ranks:
-            rank.kill()
-    return [rank.returncode for rank in ranks], errors
+    code, variables = "from training.one_rank import run; run()", LOOPBACK | place | variables
+    ranks = [Fork(code, "train", *arguments, cwd=folder, RANK=rank, **variables) for rank in "01"]
+    statuses, _, errors = zip(*[rank.wait() for rank in ranks], strict=True)
+    return list(statuses), errors
 
 
 @pytest.fixture(scope="module")
-def pair(config, unbroken, tmp_path_factory):
+def pair(config, tmp_path_factory):
     folder = tmp_path_factory.mktemp("pair")
     done = torchrun(folder, config, *BUDGET)
-    assert done.returncode == 0, done.stderr
-    assert done.stdout.count("Score against tips") == 1
+    assert done.status == 0, done.err
+    assert done.out.count("Score against tips") == 1
     return folder
 
 
