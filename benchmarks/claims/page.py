@@ -138,7 +138,7 @@ def _false_leads(hunt: Hunt) -> list[str]:
     return [
         "## False leads",
         _prose(
-            "[Search](evaluation.md#search) rates every lead of "
+            "[Search](search.md) rates every lead of "
             f"{hunt.evenings:,} evenings at a table of `tips`, with `fouls=True`. A "
             f"[false lead](newmarket.md#false-leads) picked at random is worth {hunt.typical} "
             "chips against the lead of `tips`."

@@ -84,7 +84,8 @@ def test_learned_beliefs_only_speed_the_sampler_up():
     views, moves, _ = pack(env.game, env.last()[0], history=True)
     sampler, random = load_policy("think", env).sampler, np.random.default_rng(0)
     chances, even = [], card_chances(env.last()[0], env, None)[1:]
-    for sampler.beliefs in (sampler.beliefs, None):
+    for beliefs in (sampler.beliefs, None):
+        sampler.beliefs = beliefs
         draw = sampler(Position(env.game, views, moves[0]))
         deals = np.concatenate([draw(96, random)[0] for _ in range(45)][15:])
         chances.append((deals[:, 1:4, None] >> np.arange(52) & 1).mean(axis=0))

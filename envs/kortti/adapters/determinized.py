@@ -21,7 +21,7 @@ from kortti.core.registry import game_of
 from kortti.core.tables import Tables, checked_seed
 from kortti.core.views import as_mask, pack
 from kortti.policies.loading import PolicySpec, load_inference
-from kortti.policies.search.policy import DEFAULT_SAMPLES, MAX_SAMPLES, Sampler, evenly
+from kortti.policies.search.base import DEFAULT_SAMPLES, MAX_SAMPLES, Sampler, evenly
 from kortti.policies.search.positions import Position, not_a_turn, other_history
 
 

@@ -243,7 +243,7 @@ def belief_inputs(game: Game, views: Array) -> BeliefInputs[Array]:
             seen[name] = views[name]
     histories = views["history"].copy()
     cells, pairs = _measure(seen, histories)
-    inputs = BeliefInputs(
+    inputs: BeliefInputs[Array] = BeliefInputs(
         np.empty((cells, CELL_SIZE), np.float32),
         np.empty((pairs, PAIR_SIZE), np.float32),
         np.empty(pairs, np.int64),

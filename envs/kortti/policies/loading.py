@@ -120,7 +120,7 @@ def load_policy(
     if rest == "tips":
         return TipsPolicy(game)
     if rest.startswith("search"):
-        from kortti.policies.search.policy import SearchPolicy
+        from kortti.policies.search.base import SearchPolicy
 
         return SearchPolicy.from_spec(game, rest, seed)
 
@@ -137,7 +137,7 @@ def load_policy(
 
 def _think(spec: str, env: Any, seed: int | None, rules: Rules | None, network: Any) -> Policy:
     from kortti.policies.network import NetworkPolicy
-    from kortti.policies.search.policy import samples_in
+    from kortti.policies.search.base import samples_in
     from kortti.policies.search.think import ThinkPolicy
 
     search, guide = split_think(spec)

@@ -208,7 +208,7 @@ def shipped_file(name: str) -> Path:
 
 
 def pretrained_path(game: Game, name: str = "pretrained") -> Path:
-    """An agent that has been replaced stays, under the release that it came with."""
+    """An agent that is replaced stays as GAME-RELEASE; until then the two names share a file."""
     for stem in (game.id + name.removeprefix("pretrained"), game.id):
         if shipped_file(stem).is_file():
             return shipped_file(stem)

@@ -5,7 +5,7 @@ from typing import Any
 from kortti.core.game import Game
 from kortti.core.options import Rules
 from kortti.policies.loading import PolicySpec
-from kortti.policies.search.policy import Search
+from kortti.policies.search.base import Search
 from kortti.policies.search.think import ThinkPolicy
 from kortti_training.evaluation.control import DEFAULT_REPEATS
 from kortti_training.evaluation.match import Progress, load_control, load_sides, play_match

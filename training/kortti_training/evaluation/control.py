@@ -22,8 +22,8 @@ from kortti.core.script import UNSCRIPTED
 from kortti.core.table import MAX_PLAYERS
 from kortti.core.tables import Tables
 from kortti.policies.base import Policy
+from kortti.policies.search.base import Search
 from kortti.policies.search.playing import Replay, leads_of, play_on, repeated
-from kortti.policies.search.policy import Search
 
 DEFAULT_REPEATS, MAX_REPEATS = 64, 1024
 _CHAINS, _STEPS_A_SAMPLE = 4, 5

@@ -22,9 +22,9 @@ from kortti.policies.base import Policy
 from kortti.policies.beliefs import FILE_NAME, Beliefs
 from kortti.policies.bots import RandomPolicy, TipsPolicy
 from kortti.policies.network import shipped_file
+from kortti.policies.search.base import Draw, Search
 from kortti.policies.search.places import ASIDE
 from kortti.policies.search.playing import Replay, repeated
-from kortti.policies.search.policy import Draw, Search
 from kortti.policies.search.positions import Position, clues_of, search_part
 from kortti.policies.search.sampling import exchange
 
@@ -131,7 +131,8 @@ class _Chains:
         return self._exchanged(deals, _TRIES_A_PROPOSAL * bool(self._inference.beliefs), random)
 
     def _exchanged(self, deals: Array, tries: int, random: np.random.Generator) -> Array:
-        exchange(self._clues, self._odds, tries, random.integers(1 << 63), deals := deals.copy())
+        deals = deals.copy()
+        exchange(self._clues, self._odds, tries, int(random.integers(1 << 63)), deals)
         return deals
 
     def _start(self, samples: int, random: np.random.Generator) -> None:

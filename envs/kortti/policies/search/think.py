@@ -4,8 +4,8 @@ import numpy as np
 
 from kortti.core.compiled import Array
 from kortti.policies.base import Policy
+from kortti.policies.search.base import Rating, Search, standard_error
 from kortti.policies.search.inference import Inference
-from kortti.policies.search.policy import Rating, Search, standard_error
 from kortti.policies.search.positions import Position
 
 # The default's work for one move, in decisions of the network: a count, so that games repeat.
