@@ -48,7 +48,8 @@ class Commands:
             case "rules":
                 screen.say(*session.guide.rules_text(session.rules).split("\n"))
             case "table":
-                screen.show("", *scene_text(session.scene(viewer)).splitlines())
+                for line in ("", *scene_text(session.scene(viewer)).splitlines()):
+                    (screen.show if len(line) <= screen.width else screen.say)(line)
             case "played":
                 self._show_played(viewer)
             case "score":
