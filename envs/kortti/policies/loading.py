@@ -120,7 +120,7 @@ def load_policy(
     if rest == "tips":
         return TipsPolicy(game)
     if rest.startswith("search"):
-        from kortti.policies.search.base import SearchPolicy
+        from kortti.policies.search.policy import SearchPolicy
 
         return SearchPolicy.from_spec(game, rest, seed)
 
