@@ -75,3 +75,8 @@ def test_a_search_finds_the_weakness_of_tips(run):
 def test_a_flag_of_the_other_method_is_refused(run, flags, cause):
     status, _, errors = run(f"kortti exploit fan_tan tips {flags}")
     assert status == 2 and cause in errors
+
+
+def test_a_control_that_would_take_days_is_refused():
+    with pytest.raises(KorttiError, match="neither can be think"):
+        evaluate("fan_tan", "tips", "think", control="tips")

@@ -10,6 +10,7 @@ from engine.helpers import legal, mover, over, play_randomly, view
 from kortti import CheckpointError, KorttiError, card_chances, determinize, load_policy
 from kortti.core.views import pack
 from kortti.policies.beliefs import Beliefs
+from kortti.policies.search.inference import Inference
 from kortti.policies.search.positions import Position
 from policies import discards
 from policies.positions import played_turns, random_checkpoint, rows_of
@@ -45,11 +46,11 @@ def played_by(spec, game, seed, moves, **rules):
 )
 def test_the_moves_tell_where_the_cards_lie(game, spec, most):
     errors = np.zeros(2)
-    for seed in range(12):
+    for seed in range(12 if game == "davoserjazz" else 48):
         env, _ = played_by(spec, game, seed, 28)
         seen, hands = env.last()[0], hands_from(env, mover(env))
         for column, infer in enumerate((None, "pretrained")):
-            chances = card_chances(seen, env, infer, n=64)
+            chances = card_chances(seen, env, infer, n=32)
             assert np.allclose(chances.sum(axis=1), hands.sum(axis=1))
             assert np.array_equal(chances[0], hands[0])
             errors[column] += np.square(1 - chances[1:][hands[1:]]).mean()
@@ -132,6 +133,26 @@ def test_a_stored_file_of_beliefs_gives_the_weights_that_it_gave():
 )
 def test_wrong_beliefs_beside_a_checkpoint_are_named(tmp_path, game, size, cause):
     shutil.copy(load_policy("pretrained", game).file, tmp_path / "best.safetensors")
-    (tmp_path / "beliefs.safetensors").write_bytes(SAMPLE.read_bytes()[:size])
+    (tmp_path / f"{game}_v0-beliefs.safetensors").write_bytes(SAMPLE.read_bytes()[:size])
     with pytest.raises(CheckpointError, match=cause):
         load_policy(f"think:4:{tmp_path}", game)
+
+
+@pytest.mark.parametrize("deal", range(1, 7))
+def test_a_replay_of_the_true_deal_shows_each_seat_what_it_saw(deal):
+    env, shown, asked = kortti.env("davoserjazz", history=True, deals=(deal,)), set(), []
+    env.reset(seed=deal)
+    for _ in range(50):
+        shown.add(env.last()[0]["observation"].tobytes())
+        play_randomly(env, deal, moves=1)
+
+    def model(seen):
+        asked.append(seen["observation"].tobytes())
+        return seen["action_mask"].argmax()
+
+    views, moves, _ = pack(env.game, env.last()[0], history=True)
+    true = np.zeros((1, 7), np.int64)
+    true[0, 1:4] = hands_from(env, mover(env))[1:] @ (1 << np.arange(52))
+    inference = Inference(load_policy(model, env))
+    inference.fits(Position(env.game, views, moves[0]), true, np.array([-1]))
+    assert asked and set(asked) <= shown

@@ -121,3 +121,26 @@ def test_its_path_in_a_config_counts_from_the_config(tmp_path):
     (tmp_path / "run.toml").write_text(text)
     against = load_config(tmp_path / "run.toml").evaluation.against
     assert against == f"think:2:{tmp_path / 'Old.safetensors'}"
+
+
+def test_a_history_that_plays_cards_still_in_hand_is_not_replayed():
+    env, _ = position("fan_tan", 0, 45)
+    seen = env.last()[0]
+    made, hand = (seen["history"][:, 0] >= 0).sum(), view(env, mover(env))["hand"]
+    seen["history"][made : made + len(hand)] = [(0, card) for card in hand]
+    think = load_policy("think:4", env, seed=0)
+    think.sampler.fits = None  # Replaying could empty every hand, and the turn would never settle.
+    assert think(seen) in legal(env)
+
+
+@pytest.mark.parametrize("moves", [5, [5.0], [], [64]])
+def test_only_legal_moves_can_be_tried(moves):
+    with pytest.raises(KorttiError, match="legal ones"):
+        load_policy("think", "fan_tan").trials(position("fan_tan", 0, 0)[0].last()[0], 4, moves)
+
+
+def test_a_folder_of_the_same_name_is_not_passed_over_in_silence(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "think").mkdir()
+    with pytest.warns(UserWarning, match=r"\./think"):
+        load_policy("think", "fan_tan")

@@ -30,7 +30,7 @@ def test_think_finds_the_beliefs_that_the_command_leaves_in_a_run(kortti, run):
     shutil.copy(CHECKPOINT, run / "best.safetensors")
     assert kortti("beliefs", "davoserjazz", run, "--positions=50").status == 0
     think = load_policy(f"think:2:{run}", "davoserjazz")
-    stored = Beliefs.load(run / "beliefs.safetensors", think.game)
+    stored = Beliefs.load(run / "davoserjazz_v0-beliefs.safetensors", think.game)
     assert think.sampler.beliefs.training == stored.training
     again = kortti("beliefs", "davoserjazz", run)
     assert again.status == 2 and "--overwrite" in again.err

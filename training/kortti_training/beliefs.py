@@ -23,6 +23,7 @@ from kortti.policies.bots import RandomPolicy, Sampling, TipsPolicy
 from kortti.policies.search.playing import repeated
 from kortti_training.ppo.models import TORCH
 from kortti_training.ppo.optimiser import Optimiser
+from kortti_training.runs.hardware import usual_settings
 
 # Shares of the seats: the policy, the same drawing its moves, `random` and `tips`.
 _MIX = np.array([0.6, 0.15, 0.1, 0.15])
@@ -39,6 +40,7 @@ def tables_for(policy: Policy, usual: Rules) -> list[int]:
     return counts + [usual.num_players] * (usual.num_players in counts)
 
 
+@usual_settings()
 def train_beliefs(
     policy: Policy,
     all_rules: Sequence[Rules],

@@ -30,10 +30,8 @@ def beliefs(
 ) -> None:
     """Learn where the unseen cards lie, at tables where most seats play like a policy."""
     require_training()
-    import torch
-
     from kortti.core.options import whole_number
-    from kortti.policies.beliefs import FILE_NAME
+    from kortti.policies.beliefs import file_name
     from kortti.policies.loading import is_built_in, load_policy
     from kortti.records.targets import free_path, write_file
     from kortti_training.beliefs import tables_for, train_beliefs
@@ -45,11 +43,10 @@ def beliefs(
     if out is None:
         if is_built_in(policy) or not (file := getattr(player, "file", None)):
             raise KorttiError(f"{policy} is not a checkpoint of yours, so name a file with --out")
-        out = file.with_name(FILE_NAME)
+        out = file.with_name(file_name(game))
     target = free_path(out, overwrite, how="add --overwrite")
     all_rules = [shared.game_and_rules(game_name, n, rule)[1] for n in tables_for(player, rules)]
     keep_freed_memory()
-    torch.set_num_threads(1)  # More gain little on matrices this small.
     with shared.progress_bar("Learning") as progress:
         learned = train_beliefs(player, all_rules, positions, seed, progress)
     write_file(target, learned.to_bytes(), overwrite=True)

@@ -21,7 +21,7 @@ from kortti.core.registry import game_of
 from kortti.core.tables import Tables, checked_seed
 from kortti.core.views import as_mask, pack
 from kortti.policies.loading import PolicySpec, load_inference
-from kortti.policies.search.base import DEFAULT_SAMPLES, MAX_SAMPLES, Sampler, evenly
+from kortti.policies.search.base import DEFAULT_SAMPLES, MAX_SAMPLES, Sampler, as_hands, evenly
 from kortti.policies.search.positions import Position, not_a_turn, other_history
 
 
@@ -130,9 +130,7 @@ def card_chances(
     """float [players, 52]: the share of `determinize`'s deals in which a seat holds a card."""
     game, n = game_of(env), whole_number("n", n, 1, MAX_SAMPLES)
     position, sampler, random = _prepared("card_chances", game, observation, infer, seed)
-    (deals, _), view = sampler(position)(n, random), position.views[0]
-    deals[:, 0] = view["hand"]
-    return (deals[:, : view["players"], None] >> np.arange(NUM_CARDS) & 1).mean(axis=0)
+    return as_hands(position.views, sampler(position)(n, random)[0]).mean(axis=0)
 
 
 def _prepared(

@@ -84,8 +84,8 @@ class Policy:
     ) -> list[tuple[int, float]]:
         """The legal moves of one observation with their ratings, best first.
 
-        The first is the move that the policy plays. Equivalent cards are rated alike, unless the
-        ratings are in chips: those are what each card's own playouts gave.
+        The first is the move that the policy plays. Equivalent cards are rated alike, except by
+        `search:N`, which gives what each card's own playouts gave.
         """
         views, legal, _ = pack(self.game, observation, mask, self.history)
         if len(legal) != 1:

@@ -22,7 +22,6 @@ from kortti.policies.architecture import NUMPY, Operations, on_one_thread
 from kortti.policies.belief_features import CELL_SIZE, PAIR_SIZE, BeliefInputs, belief_inputs
 
 FORMAT = TensorFormat("kortti beliefs file", version=1, most_bytes=16 << 20)
-FILE_NAME = "beliefs.safetensors"
 _NARROW, _WIDE = 48, 64
 _LAYERS = {
     "pair": (_NARROW, PAIR_SIZE),
@@ -41,6 +40,10 @@ SHAPES = {
 _MOST_WEIGHT = 12  # Keeps every possible deal possible.
 
 T = TypeVar("T", bound=Any)
+
+
+def file_name(game: Game) -> str:
+    return f"{game.id}-beliefs.safetensors"
 
 
 def forward(ops: Operations[T], weights: Mapping[str, T], inputs: BeliefInputs[T], size: int) -> T:

@@ -204,12 +204,12 @@ class NetworkPolicy(GreedyPolicy):
 
 
 def shipped_file(name: str) -> Path:
-    return Path(str(resources.files("kortti.checkpoints") / f"{name}.safetensors"))
+    return Path(str(resources.files("kortti.checkpoints") / name))
 
 
 def pretrained_path(game: Game, name: str = "pretrained") -> Path:
     """An agent that is replaced stays as GAME-RELEASE; until then the two names share a file."""
     for stem in (game.id + name.removeprefix("pretrained"), game.id):
-        if shipped_file(stem).is_file():
-            return shipped_file(stem)
+        if (path := shipped_file(f"{stem}.safetensors")).is_file():
+            return path
     raise CheckpointError(f"no pretrained agent is installed for {game.id}")

@@ -29,9 +29,10 @@ def attack_by_search(
     game.require("search", "an attack by think")
     model, others = load_sides(game, rules, policy, policy, seed, network)
     if isinstance(model, Search):  # Playing deals out with a search would take days.
-        model = model.player
+        model, control = model.player, None
+    else:
+        control = load_control(game, rules, model, DEFAULT_REPEATS, seed)
     hero = ThinkPolicy(model, samples, derived_seed(seed, Purpose.POLICY, len(others) + 1))
-    control = load_control(game, rules, model, DEFAULT_REPEATS, seed)
     games = DEFAULT_GAMES if games is None else games
     return play_match(
         game, rules, hero, others, games=games, seed=seed, progress=progress, control=control

@@ -139,7 +139,8 @@ class _HiddenHands:
 
         now, cards = self.at_the_move(), np.arange(NUM_CARDS)
         aside = starts["pack"] & ~np.bitwise_or.reduce(starts["hands"], axis=1)
-        held = np.column_stack([now["hands"], aside])[:, :, None] >> cards & 1
+        aside &= ~now["all_played"] & ~np.bitwise_or.reduce(now["hands"], axis=1)
+        held = np.column_stack([now["hands"] & starts["hands"], aside])[:, :, None] >> cards & 1
         held[self._rows, self._heroes] = 0
         self._holders = np.where(held.any(axis=1), held.argmax(axis=1), -1)
         self._seen = self._digests(self._replayed(repeated(starts, self._rows), 0))

@@ -7,6 +7,7 @@ import numpy as np
 
 from kortti.core import flow
 from kortti.core.compiled import Array
+from kortti.core.errors import KorttiError
 from kortti.core.game import Game
 from kortti.core.options import Rules, whole_number
 from kortti.core.own_code import blamed
@@ -122,6 +123,11 @@ def play_match(
     sets = max(2, -(-whole_number("games", games, 1, MAX_GAMES) // players))
     deals = generator(seed, purpose)
     stride, parts = _SETS_AT_ONCE, []
+    if control and any(isinstance(policy, ThinkPolicy) for policy in (control.policy, *others)):
+        raise KorttiError(
+            "with a control, it and the opponents play hundreds of times as many moves, "
+            "so neither can be think"
+        )
     if control or any(isinstance(policy, ThinkPolicy) for policy in (hero, *others)):
         stride = _SLOW_SETS_AT_ONCE
     for start in range(0, sets, stride):

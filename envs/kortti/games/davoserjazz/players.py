@@ -8,7 +8,7 @@ from kortti.games.sevens import tips as sevens_tips
 from kortti.games.sevens.rules import SEVENS_DEAL
 from kortti.games.tricks import features as tricks_features
 from kortti.games.tricks import tips as tricks_tips
-from kortti.games.tricks.rules import best_card
+from kortti.games.tricks.rules import CHIPS_A_CARD, CHIPS_A_TRICK, PENALTY_CARDS, best_card
 
 EXPERTS = (tricks_features, sevens_features)
 
@@ -41,14 +41,23 @@ def restore(view: Record, table: Record) -> bool:
     sevens_search.restore_games(view, table, count(view.stages))
     table.stage, table.stages = view.stage, view.stages
     table.trick, table.suit_led, table.leader = view.trick, view.suit_led, view.leader
+    if view.stage < 0 or not holds(view.stages, view.stage):
+        return False
     if view.stage == SEVENS_DEAL:
         return possible
     for seat in range(view.players):
         if view.trick and holds(view.played[seat], best_card(view.trick, view.suit_led)):
             table.taker = seat
-    return view.stage >= 0 and 0 <= view.leader < view.players
+    return 0 <= view.leader < view.players
 
 
 def rewind(table: Record, moves: Array) -> None:
-    sevens_search.rewind(table, moves)
+    if (kind := table["stage"]) == SEVENS_DEAL:
+        sevens_search.rewind(table, moves)
+    else:
+        tricks = len(moves) // table["players"]
+        costly = (PENALTY_CARDS[kind] >> moves[: tricks * table["players"], 1] & 1).sum()
+        table["pot"] = max(
+            table["pot"] - CHIPS_A_TRICK[kind] * tricks - CHIPS_A_CARD[kind] * costly, 0
+        )
     table["stage"] -= 1  # Beginning a deal moves on to the next kind.

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from kortti.core.cards import NUM_CARDS, members
 from kortti.core.compiled import Array
 from kortti.core.errors import KorttiError
-from kortti.core.options import whole_number
+from kortti.core.options import as_integer, whole_number
 from kortti.core.views import pack
 from kortti.policies.base import AnyObservation, Policy
 from kortti.policies.bots import RandomPolicy
@@ -89,7 +89,8 @@ class Search(Policy):
             "samples", self.samples if samples is None else samples, 1, MAX_SAMPLES
         )
         group, distinct, prior = self._options(position)
-        wanted = distinct.tolist() if moves is None else list(moves)
+        given = distinct if moves is None else moves if isinstance(moves, Iterable) else ()
+        wanted: list[Any] = list(map(as_integer, given))
         if not wanted or not all(move in members(position.legal) for move in wanted):
             legal = self.game.list_moves(position.legal)
             raise KorttiError(f"moves must be some of the legal ones: {legal}")

@@ -19,7 +19,7 @@ from kortti.core.own_code import blamed
 from kortti.core.table import MAX_PLAYERS, left_of
 from kortti.core.views import as_mask
 from kortti.policies.base import Policy
-from kortti.policies.beliefs import FILE_NAME, Beliefs
+from kortti.policies.beliefs import Beliefs, file_name
 from kortti.policies.bots import RandomPolicy, TipsPolicy
 from kortti.policies.network import shipped_file
 from kortti.policies.search.base import Draw, Search
@@ -56,7 +56,8 @@ def _beginning_kernel(game: Game) -> Callable[[Array], None]:
 def beliefs_for(model: Policy) -> Beliefs | None:
     """Those in the folder of the model's checkpoint, or else the game's shipped ones."""
     file: Path | None = getattr(getattr(model, "source", model), "file", None)
-    for path in (file and file.with_name(FILE_NAME), shipped_file(f"{model.game.id}-beliefs")):
+    name = file_name(model.game)
+    for path in (file and file.with_name(name), shipped_file(name)):
         if path and path.is_file():
             return Beliefs.load(path, model.game)
     return None
@@ -111,9 +112,7 @@ class _Chains:
         self._odds = np.exp(self._weights) * (1 - lacked)
         self._odds[ASIDE] = 1
         self._deals = self._fits = np.zeros((0, MAX_PLAYERS))
-        # A card that another seat laid face down could have been any.
-        seats, moves = position.moves.T
-        self._can_replay = seats.any() and (moves >= 0).all()
+        self._can_replay = position.moves[:, 0].any() and position.can_be_replayed
 
     def draw(self, samples: int, random: np.random.Generator) -> tuple[Array, int]:
         self._work, steps = 0, _STEPS_A_DRAW

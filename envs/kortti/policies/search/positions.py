@@ -126,6 +126,12 @@ class Position:
             raise other_history()
         return moves
 
+    @property
+    def can_be_replayed(self) -> bool:
+        """Whether the history's cards are just those played face up, once each."""
+        cards = self.moves[self.moves[:, 1] < NUM_CARDS, 1]
+        return sorted(cards.tolist()) == members(self.table["all_played"][0])
+
     def even_deals(self, samples: int, random: np.random.Generator) -> Array:
         return hidden_hands(self.game, self.views, random.integers(1 << 63, size=1), samples)[0]
 
