@@ -1,6 +1,6 @@
 """The house rules of Davoserjazz: those of sevens, and which deals are played."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from kortti.core.options import refuse
 from kortti.games.davoserjazz.rules import NUM_DEALS
@@ -9,7 +9,9 @@ from kortti.games.sevens.options import FanTanRules, numbers_up_to
 
 @dataclass(frozen=True)
 class DavoserjazzRules(FanTanRules):
-    deals: tuple[int, ...] = (1, 2, 3, 4, 5, 6)
+    deals: tuple[int, ...] = field(
+        default=(1, 2, 3, 4, 5, 6), metadata={"help": "Which of the six deals are played."}
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

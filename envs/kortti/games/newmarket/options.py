@@ -1,6 +1,6 @@
 """The hand sizes and house rules of Newmarket."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from kortti.core.cards import card_name, card_set, parse_card
 from kortti.core.compiled import Array
@@ -9,22 +9,31 @@ from kortti.core.options import Rules, is_list, one_of, refuse, true_or_false, w
 from kortti.games.newmarket.rules import NUM_BOODLE
 
 MAX_ROUNDS = 100
+LEAD_PASSES = ("once", "around")
 HAND_SIZE = {3: 15, 4: 12, 5: 9, 6: 8, 7: 7}
 
 
 @dataclass(frozen=True)
 class NewmarketRules(Rules):
-    rounds: int = 1
-    fouls: bool = False
-    lead_passes: str = "once"
-    boodle: tuple[str, ...] = ("AH", "KD", "QS", "JC")
+    rounds: int = field(default=1, metadata={"help": "How often each player deals."})
+    fouls: bool = field(default=False, metadata={"help": "False leads are allowed, at a price."})
+    lead_passes: str = field(
+        default="once",
+        metadata={
+            "help": "How far the lead goes from a player with no other suit.",
+            "choices": LEAD_PASSES,
+        },
+    )
+    boodle: tuple[str, ...] = field(
+        default=("AH", "KD", "QS", "JC"), metadata={"help": "The four cards that carry chips."}
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.keep(
             rounds=whole_number("rounds", self.rounds, 1, MAX_ROUNDS),
             fouls=true_or_false("fouls", self.fouls),
-            lead_passes=one_of("lead_passes", self.lead_passes, ("once", "around")),
+            lead_passes=one_of("lead_passes", self.lead_passes, LEAD_PASSES),
             boodle=self._boodle_names(),
         )
 

@@ -1,6 +1,6 @@
 """The packs and house rules of sevens."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from kortti.core.cards import FULL_PACK, card_set
@@ -26,9 +26,11 @@ def numbers_up_to(values: Any, most: int, longest: int) -> bool:
 
 @dataclass(frozen=True)
 class FanTanRules(Rules):
-    games: int = 1
-    payout: tuple[int, ...] | None = None
-    ace_low: bool = False
+    games: int = field(default=1, metadata={"help": "How many games are played."})
+    payout: tuple[int, ...] | None = field(
+        default=None, metadata={"help": "The shares of the pot by finishing place, such as 2 1."}
+    )
+    ace_low: bool = field(default=False, metadata={"help": "The ace goes below the two."})
 
     def __post_init__(self) -> None:
         super().__post_init__()
