@@ -87,12 +87,10 @@ def serving(folder, runs=(), host="127.0.0.1"):
     """It always listens on the loopback address. `host` is only what its guards are told."""
     folder.mkdir(exist_ok=True)
     server = web_server(Api(folder, runs), host)
-    with listen("127.0.0.1", 0) as listener:
-        thread = threading.Thread(target=server.run, args=[[listener]])
-        port = listener.getsockname()[1]
-        thread.start()
-        try:
-            yield Client(port, folder)
-        finally:
-            server.should_exit = server.force_exit = True
-            thread.join()
+    listener = listen("127.0.0.1", 0)
+    threading.Thread(target=server.run, args=[[listener]]).start()
+    try:
+        yield Client(listener.getsockname()[1], folder)
+    finally:
+        # It closes its socket within a fifth of a second, which no test need wait for.
+        server.should_exit = server.force_exit = True

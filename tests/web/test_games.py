@@ -16,6 +16,8 @@ SAMPLES = Path(__file__).parent.parent / "samples"
 THREE = ("human", "random", "random")
 CHECKPOINT = "runs/yö <b>/best"
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*was trained with")
+
 
 def moves_saved(client, table):
     deals = records.load_record(client.file(table["id"])).deals
@@ -26,7 +28,6 @@ def moves_shown(table):
     return [played["move"] for played in table["played"]]
 
 
-@pytest.mark.filterwarnings("ignore:.*was trained with")
 def test_the_record_is_saved_after_every_move(client):
     table = client.start("fan_tan", "human", "tips", CHECKPOINT, ace_low="true")
     while not table["finished"]:

@@ -13,6 +13,7 @@ from kortti import records
 from kortti.core.cards import parse_card
 from web.helpers import has_choice, is_finished, legal
 
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")  # The quickest first.
 THREE = ("human", "random", "random")
 DEVICES = {
     "desktop": {"viewport": {"width": 1280, "height": 760}},
@@ -20,7 +21,7 @@ DEVICES = {
 }
 PREFERENCES = """if (location.host) {
     localStorage["kortti.pace"] = '"instant"';
-    localStorage["kortti.effort"] = 0.1;
+    localStorage["kortti.effort"] = 0.05;
 }"""
 CORNER = {"x": 12, "y": 20}  # The part of a card that its neighbours leave in view.
 LEGAL = ".room:not([aria-busy=true]) button.legal"
@@ -31,7 +32,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*was trained with")
 @pytest.fixture(scope="module")
 def browser():
     names = [os.environ["KORTTI_BROWSER"]] if "KORTTI_BROWSER" in os.environ else []
-    found = filter(None, map(shutil.which, names or ["chromium", "chromium-browser"]))
+    found = filter(None, map(shutil.which, names or PROGRAMS))
     if not (program := next(found, None)):
         stop = pytest.fail if os.environ.get("KORTTI_REQUIRE_BROWSER") else pytest.skip
         stop("the tests of the page need Chromium: put it on the PATH, or set KORTTI_BROWSER")
@@ -105,7 +106,7 @@ def saved_record(client):
 
 
 def play_to_the_end(page):
-    """Click on through the page, from within it for speed. It gives the last score sheet's totals."""
+    """Click on from within the page, for speed, and give the totals of the last score sheet."""
     totals = page.evaluate(
         """(due) => new Promise((resolve) => {
             const timer = setInterval(() => {
@@ -113,7 +114,8 @@ def play_to_the_end(page):
                     ?? document.querySelector(due);
                 if (next?.textContent !== "Close") return next?.click();
                 clearInterval(timer);
-                resolve([...document.querySelectorAll("dialog tfoot td")].map((n) => n.textContent));
+                const cells = [...document.querySelectorAll("dialog tfoot td")];
+                resolve(cells.map((cell) => cell.textContent));
             }, 5);
             setTimeout(resolve, 200_000);
         })""",
@@ -244,9 +246,10 @@ def test_an_uploaded_record_is_reviewed_and_a_mistake_is_tried_again(client, vis
     page.get_by_label("Open a record").set_input_files(tmp_path / "oma peli.json")
     page.wait_for_selector(".verdict p")
     (uploaded,) = client.get("games")
-    rated = client.post(f"games/{uploaded['id']}/review", seat=0, effort=0.1)["review"]
+    rated = client.post(f"games/{uploaded['id']}/review", seat=0, effort=0.05)["review"]
     assert page.locator(".timeline button").count() == len(rated["moves"]) > 0
     losses = sorted((move["loss"] for move in rated["moves"] if move["loss"]), reverse=True)
+    assert losses
     shown = page.locator(".mistakes b").all_text_contents()
     assert [float(text.lstrip("−")) for text in shown] == pytest.approx(losses, abs=0.051)
     assert page.locator('[data-seat="1"] small').text_content() == name
@@ -276,7 +279,7 @@ def test_a_real_hand_is_tapped_in_and_advised_on(visit):
     wait_for_text(page, ".status", "Player 6 to play")
 
     tap(".pack", "9C")
-    wait_for_text(page, ".status", "cannot be")
+    wait_for_text(page, "#alert p", "cannot be")
     tap(".pack", "7C")
     page.wait_for_selector(".bars")
     rated = [tag.get_attribute("aria-label") for tag in page.locator(".bars .tag").all()]

@@ -222,7 +222,7 @@ def test_thinking_is_limited(client, monkeypatch):
             pool.submit(client.post, "advice", **form)
         try:
             begun.wait()
-            with pytest.raises(Refused, match="429 kortti is thinking about 4 positions"):
+            with pytest.raises(Refused, match="429 4 positions are being worked out"):
                 client.post("advice", **form)
         finally:
             release.set()

@@ -14,7 +14,7 @@ from kortti.render.guide import Guide
 from kortti.render.staging import checked_seat
 from kortti_app.session import HUMAN, usual_opponent
 from kortti_app.web import forms, limits, real_hands, watching
-from kortti_app.web.lobby import Lobby
+from kortti_app.web.lobby import Lobby, OpenGame
 from kortti_app.web.playing import table_json
 from kortti_app.web.reviews import Reviews
 from kortti_app.web.roster import Roster
@@ -79,21 +79,25 @@ class Api:
             # The reason against an illegal move tells of the hand of the seat on turn.
             if not game.session.legal or game.session.turn != form.seat:
                 raise IllegalMoveError("It is not your turn.")
-            step = game.session.play(form.move)
-            game.save()
-            return table_json(game, form.seat, step)
+            return self._play(game, form.move, form)
 
     def advance(self, name: str, form: forms.Advance) -> Json:
         """A move that no person is asked for. The page sets the pace."""
-        with self._lobby.opened(name) as game, self._thinkers.one():
+        with self._lobby.opened(name) as game:
             game.expect(form.version)
-            step, until = None, time.monotonic() + limits.HURRY_SECONDS * form.hurry
-            while (move := game.session.automatic_move()) is not None:
-                step = game.session.play(move)
-                game.save()
-                if step.ends_deal or time.monotonic() >= until:
-                    break
-            return table_json(game, form.seat, step)
+            return self._play(game, self._due(game), form)
+
+    def _due(self, game: OpenGame) -> int | None:
+        with self._thinkers.one():
+            return game.session.automatic_move()
+
+    def _play(self, game: OpenGame, move: int | None, form: forms.Advance) -> Json:
+        step, until = None, time.monotonic() + limits.HURRY_SECONDS * form.hurry
+        while move is not None:
+            step = game.session.play(move)
+            game.save()
+            move = None if step.ends_deal or time.monotonic() >= until else self._due(game)
+        return table_json(game, form.seat, step)
 
     def undo(self, name: str, form: forms.Change) -> Json:
         with self._lobby.opened(name) as game:

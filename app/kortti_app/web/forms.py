@@ -53,10 +53,10 @@ class Change(Look):
 
 class Advance(Change):
     hurry: bool = False
-    """Make all the moves that are due, as far as they are quick."""
+    """Go on with the moves that no person is asked for, as far as they are quick."""
 
 
-class Move(Change):
+class Move(Advance):
     move: int = Field(ge=0, lt=MAX_ACTIONS)
 
 

@@ -21,7 +21,7 @@ HURRY_SECONDS = 0.25
 ADVICE_SECONDS = 10
 REVIEWS = 2
 REVIEW_SECONDS = 120
-EFFORT = 4
+EFFORT = 3
 
 
 class Refusal(KorttiError):
@@ -58,7 +58,7 @@ class Thinkers:
     @contextmanager
     def one(self) -> Iterator[None]:
         if not self._free.acquire(blocking=False):
-            raise Busy(f"kortti is thinking about {THINKERS} positions already: try again shortly")
+            raise Busy(f"{THINKERS} positions are being worked out already: try again shortly")
         try:
             yield
         finally:

@@ -1,8 +1,10 @@
 """A hand at a real table, as JSON. The page keeps the story, and sends all of it each time."""
 
-from kortti.core.cards import members
+from kortti.core.cards import members, parse_card
+from kortti.core.errors import KorttiError
 from kortti.core.game import Game
 from kortti.core.options import Rules
+from kortti.core.words import card_label
 from kortti_app.analysis import Story, advise, deal_kinds, read_story, usual_stakes
 from kortti_app.web import limits
 from kortti_app.web.forms import RealHand
@@ -11,22 +13,31 @@ from kortti_app.web.scenes import Json, scene_json
 
 def questions_json(game: Game, rules: Rules) -> Json:
     """What has to be asked before the first move."""
-    deals = [
-        {"deal": deal, "name": name, "stakes": usual_stakes(game, rules, deal)}
-        for deal, name in deal_kinds(game, rules).items()
-    ]
+    kinds = deal_kinds(game, rules)
+    stakes = {deal: usual_stakes(game, rules, deal) for deal in kinds}
+    deals = [{"deal": deal, "name": name, "stakes": stakes[deal]} for deal, name in kinds.items()]
     return {
         "title": game.title,
         "actions": game.actions,
         "pack": members(rules.pack),
         "hand_size": rules.hand_size,
         "deals": deals,
+        "stake_labels": {name: _stake_label(name) for each in stakes.values() for name in each},
     }
 
 
+def _stake_label(name: str) -> str:
+    try:
+        return f"Chips on {card_label(parse_card(name))}"
+    except KorttiError:
+        return name.capitalize()
+
+
 def _story(form: RealHand) -> Story:
-    given = {"deal": form.deal, "dealer": form.dealer, "stakes": form.stakes}
-    return read_story(*form.game_and_rules(), form.hand, form.moves, **given)  # type: ignore[arg-type]
+    game, rules = form.game_and_rules()
+    return read_story(
+        game, rules, form.hand, form.moves, deal=form.deal, dealer=form.dealer, stakes=form.stakes
+    )
 
 
 def story_json(form: RealHand) -> Json:
@@ -47,8 +58,8 @@ def advice_json(form: RealHand) -> Json:
             "move": option.move,
             "chips": option.chips,
             "close": option.close,
-            "outcomes": [f"{outcome.label} {outcome.text}" for outcome in option.outcomes],
+            "outcomes": {outcome.label: outcome.text for outcome in option.outcomes},
         }
         for option in advice.moves
     ]
-    return {"adviser": advice.adviser, "samples": advice.samples, "options": options}
+    return {"adviser": advice.adviser, "options": options}

@@ -39,6 +39,7 @@ class Roster:
         offers = (
             ("pretrained", "the trained agent", is_shipped),
             ("think", "the trained agent, looking ahead", is_shipped and game.search),
+            ("pretrained-0.1", "the agent of the first release", is_shipped),
             ("search", "plays each move out", game.search),
             ("tips", "rules of thumb", game.tips),
             ("random", "any legal move", True),

@@ -14,6 +14,8 @@ from kortti_app.web.forms import Moment, Opinion
 from kortti_app.web.lobby import OpenGame
 from kortti_app.web.scenes import Json, played_json, scene_json
 
+_BELIEF_SAMPLES = 256
+
 
 def _wound_to(record: GameRecord, moment: Moment) -> tuple[Session, Step | None]:
     """A session at that moment, and the step that led there within the deal."""
@@ -59,8 +61,8 @@ def opinion_json(game: OpenGame, form: Opinion) -> Json:
         value = policy.value(observation)
     is_inferred = hasattr(policy, "decisions_trained")
     if session.game.search:
-        infer = ("pretrained" if form.player == "think" else policy) if is_inferred else None
-        chances = kortti.card_chances(observation, session.game, infer=infer)
+        infer = policy if is_inferred else None
+        chances = kortti.card_chances(observation, session.game, infer, _BELIEF_SAMPLES)
         beliefs = np.roll(chances, session.turn, axis=0).round(3).tolist()
     return {
         "player": form.player,

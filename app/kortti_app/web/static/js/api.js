@@ -8,6 +8,7 @@ export const UNREACHABLE = 0;
 export const OUT_OF_DATE = 409;
 export const ILLEGAL = 422;
 export const BUSY = 429;
+const FAILED = "The request failed. The terminal of kortti serve may show the cause.";
 const ALERT_MILLISECONDS = 7000;
 const MOST_ANNOUNCEMENTS = 12;
 
@@ -28,10 +29,11 @@ export async function request(path, body, signal) {
   let response, answer;
   try {
     response = await fetch(`api/${path}`, { ...post, signal });
-    answer = await response.json();
+    const isJson = response.headers.get("Content-Type") === "application/json";
+    answer = isJson ? await response.json() : { error: FAILED };
   } catch {
     signal?.throwIfAborted();
-    throw new Refusal("kortti does not answer. Is kortti serve still running?", UNREACHABLE);
+    throw new Refusal("There is no answer. Is kortti serve still running?", UNREACHABLE);
   }
   if (!response.ok) throw new Refusal(answer.error, response.status);
   return answer;

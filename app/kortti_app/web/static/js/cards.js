@@ -1,4 +1,4 @@
-// Cards and moves, drawn and in words. A card is 13 * suit + rank, and other moves follow the cards.
+// Cards and moves, drawn and in words. A card is 13 * suit + rank, and other moves come after.
 
 import { html, svg } from "./dom.js";
 
@@ -17,6 +17,8 @@ export function cardName(card) {
   const rank = RANKS[rankOf(card)];
   return `${RANK_WORDS[rank] ?? rank} of ${SUITS[suitOf(card)]}`;
 }
+
+export const cardLabel = (card) => RANKS[rankOf(card)] + SYMBOLS[suitOf(card)];
 
 function labelled(label) {
   return cardOf(SYMBOLS.indexOf(label.at(-1)), RANKS.indexOf(label.slice(0, -1)));

@@ -21,6 +21,21 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** Like `fill`, but nodes that are as before stay, which spares drawing them. It is for nodes
+ *  without listeners. */
+export function update(element, ...children) {
+  const fresh = present(children).map((child) => (child instanceof Node ? child : new Text(child)));
+  const old = [...element.childNodes];
+  fresh.forEach((node, index) => {
+    const before = old[index];
+    if (!before) element.append(node);
+    else if (before.isEqualNode(node)) return;
+    else if (before.cloneNode().isEqualNode(node.cloneNode())) update(before, [...node.childNodes]);
+    else before.replaceWith(node);
+  });
+  for (const node of old.slice(fresh.length)) node.remove();
+}
+
 export function html(tag, attributes, ...children) {
   return build(document.createElement(tag), attributes, children);
 }

@@ -44,13 +44,22 @@ export class Hand {
     if (moves.join() !== [...this.places.keys()].join()) {
       const kept = this.places;
       this.places = new Map(moves.map((m) => [m, kept.get(m) ?? this.place(m, actions)]));
-      fill(this.others, others.map((move) => this.places.get(move)));
-      fill(this.cards, cards.map((card) => this.places.get(card)));
+      for (const [move, place] of kept) if (!this.places.has(move)) place.remove();
+      if (others.some((m) => !kept.has(m)))
+        fill(
+          this.others,
+          others.map((m) => this.places.get(m)),
+        );
+      if (cards.some((m) => !kept.has(m)))
+        fill(
+          this.cards,
+          cards.map((m) => this.places.get(m)),
+        );
     }
     const rows = Math.ceil(cards.length / MOST_IN_A_NARROW_ROW) || 1;
     this.cards.style.setProperty("--count", cards.length || 1);
     this.cards.style.setProperty("--narrow-count", Math.ceil(cards.length / rows) || 1);
-    this.cards.classList.toggle("on-turn", legal.length > 0);
+    this.cards.classList.toggle("on-turn", legal.length > 0 && others.length < 2);
 
     for (const [move, place] of this.places) {
       place.classList.toggle("legal", legal.includes(move));

@@ -41,7 +41,10 @@ function stakes({ label, chips, rows: played }) {
   const stake = ([card, amount]) =>
     html("div", { class: ["stake", !amount && "taken"] }, cardTile(Number(card)), chipPile(amount));
   const names = { role: "group", "aria-label": label };
-  return [html("div", { class: "stakes", ...names }, Object.entries(chips).map(stake)), rows(played)];
+  return [
+    html("div", { class: "stakes", ...names }, Object.entries(chips).map(stake)),
+    rows(played),
+  ];
 }
 
 /** `near` is the seat at the near edge. */

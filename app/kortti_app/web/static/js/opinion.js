@@ -20,7 +20,11 @@ export function opinionColumns(opinions, played, actions) {
       "div",
       { class: "opinion" },
       html("h3", { title: opinion.player }, opinion.player),
-      html("small", null, opinion.value === null ? "No value" : `Value ${signed(opinion.value, 1)}`),
+      html(
+        "small",
+        null,
+        opinion.value === null ? "No value" : `Value ${signed(opinion.value, 1)}`,
+      ),
       movesOf(opinion, played, actions),
     );
   return html("div", { class: "opinions" }, opinions.map(column));
@@ -42,7 +46,11 @@ export function beliefGrid({ player, beliefs, is_inferred: isInferred }, seat, h
   return html(
     "table",
     { class: "beliefs" },
-    html("caption", null, isInferred ? player : `${player}, for which all possible deals are alike`),
+    html(
+      "caption",
+      null,
+      isInferred ? player : `${player}, for which all possible deals are alike`,
+    ),
     html("tr", null, html("td"), head),
     SUITS.map(row),
   );

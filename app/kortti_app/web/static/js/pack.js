@@ -12,7 +12,11 @@ export class Pack {
       return html("button", { ...attributes, onclick }, cardTile(card));
     });
     const row = (_, suit) =>
-      html("div", null, RANKS.map((_, rank) => this.buttons[cardOf(suit, rank)]));
+      html(
+        "div",
+        null,
+        RANKS.map((_, rank) => this.buttons[cardOf(suit, rank)]),
+      );
     const names = { role: "toolbar", "aria-label": label };
     const all = html("div", { class: "pack", ...names }, SUITS.map(row));
     this.element = arrowKeys(all, RANKS.length);

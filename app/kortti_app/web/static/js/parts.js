@@ -6,7 +6,6 @@ import { recall, remember } from "./memory.js";
 import { capital, signed } from "./words.js";
 
 const PACES = { slow: 1500, normal: 800, fast: 350, instant: 0 };
-const LINES_OF_LOG = 60;
 
 /** The milliseconds between two moves. */
 export const pace = () => PACES[recall("pace", "normal")];
@@ -30,8 +29,17 @@ export function rulesText(text) {
 
 export function figures(head, rows, foot) {
   const row = ([first, ...rest]) =>
-    html("tr", null, html("th", { scope: "row" }, first), rest.map((n) => html("td", null, n)));
-  const names = html("tr", null, head.map((name) => html("th", { scope: "col" }, name)));
+    html(
+      "tr",
+      null,
+      html("th", { scope: "row" }, first),
+      rest.map((n) => html("td", null, n)),
+    );
+  const names = html(
+    "tr",
+    null,
+    head.map((name) => html("th", { scope: "col" }, name)),
+  );
   return html(
     "table",
     { class: "figures" },
@@ -44,10 +52,15 @@ export function figures(head, rows, foot) {
 export function scoreSheet(scores, seats) {
   if (!scores.length) return html("p", { class: "quiet" }, "No deal is over yet.");
   const isSame = scores.every(({ goal }) => goal === scores[0].goal);
-  const name = (goal, index) => [index + 1, !isSame && html("small", { class: "wide" }, " ", goal)];
+  const ifWide = (text) => html("span", { class: "wide" }, text);
+  const name = (goal, index) => [index + 1, !isSame && ifWide(` ${goal.split(":")[0]}`)];
+  const column = (seat) =>
+    seat.name.startsWith("Player ")
+      ? ["P", ifWide("layer "), seat.name.at(-1)]
+      : capital(seat.name);
   const rows = scores.map(({ goal, chips }, n) => [name(goal, n), ...chips.map((c) => signed(c))]);
   const totals = scores.at(-1).totals.map((chips) => signed(chips));
-  return figures(["Deal", ...seats.map((seat) => capital(seat.name))], rows, ["Total", ...totals]);
+  return figures(["Deal", ...seats.map(column)], rows, ["Total", ...totals]);
 }
 
 /** What came of a move, as a sentence. */
@@ -55,7 +68,7 @@ export function outcome({ events }) {
   return events.length ? `${capital(events.join("; "))}.` : "";
 }
 
-/** The moves of a deal, the latest first. */
+/** The moves of a deal. */
 export function moveLog(played) {
   const line = (move) =>
     html(
@@ -65,20 +78,19 @@ export function moveLog(played) {
       move.events.length > 0 && html("small", null, withCards(outcome(move))),
     );
   if (!played.length) return html("p", { class: "quiet" }, "No move yet.");
-  const lines = played.slice(-LINES_OF_LOG).reverse().map(line);
-  return html("ol", { class: "log", tabindex: 0, "aria-label": "Moves" }, lines);
+  const names = { role: "group", "aria-label": "Moves", tabindex: 0 };
+  return html("div", { class: "log", ...names }, html("ol", null, played.map(line)));
 }
 
-/** Moves with bars. Each row has a `move`, a `share` of the width, a `text` and perhaps a `note`. */
+/** Moves with bars. Each row has a `move`, a `share` of the width and a `text`. */
 export function moveBars(rows, actions) {
-  const line = ({ move, share, text, note, isMarked }) =>
+  const line = ({ move, share, text, isMarked }) =>
     html(
       "li",
       { class: isMarked && "marked" },
       moveTag(move, actions),
       html("span", { class: "bar", "--share": share }),
       html("b", null, text),
-      note && html("small", null, note),
     );
   return html("ol", { class: "bars" }, rows.map(line));
 }

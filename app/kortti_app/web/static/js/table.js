@@ -1,7 +1,7 @@
 // A scene on the felt. The server says what there is to see, and this only places it.
 
 import { RANKS, SUITS, cardName, cardTag, rankOf, suitIcon, suitOf, withCards } from "./cards.js";
-import { fill, html } from "./dom.js";
+import { fill, html, update } from "./dom.js";
 import { Hand } from "./hand.js";
 import { chipPile, middle } from "./middle.js";
 import { capital, counted, signed } from "./words.js";
@@ -16,8 +16,12 @@ function diagram(cards) {
     const ranks = held.map((card) => RANKS[rankOf(card)]).join(" ");
     return html("div", { class: SUITS[suit] }, suitIcon(suit), html("span", null, ranks || "–"));
   };
-  const names = { role: "img", "aria-label": cards.map(cardName).join(", ") || "no cards" };
-  return html("div", { class: "diagram", ...names }, SUITS.map((_, suit) => line(suit)));
+  const names = { role: "img", "aria-label": cards.map(cardName).join(", ") };
+  return html(
+    "div",
+    { class: "diagram", ...names },
+    SUITS.map((_, suit) => line(suit)),
+  );
 }
 
 function backs(count) {
@@ -71,7 +75,8 @@ export class Table {
     const seat = (offset) => {
       const number = (near + offset) % count;
       const shown = scene.seats[number];
-      const held = offset > 0 && (shown.cards ? diagram(shown.cards) : backs(shown.cards_held));
+      const held =
+        offset > 0 && (shown.cards?.length ? diagram(shown.cards) : backs(shown.cards_held));
       const attributes = { class: ["seat", shown.on_turn && "on-turn"], "data-seat": number };
       return html("div", attributes, plate(shown, labels[number]), held);
     };
@@ -79,11 +84,11 @@ export class Table {
     const [left, right] = count > 2 ? [others.shift(), others.pop()] : [];
     const start = last && this.startOf(last);
 
-    fill(this.title, scene.title);
+    update(this.title, scene.title);
     const aside = scene.set_aside.length > 0 && [" · Set aside:", scene.set_aside.map(spaced)];
-    fill(this.goal, withCards([goal, ...facts].filter(Boolean).join(" · ")), aside);
+    update(this.goal, withCards([goal, ...facts].filter(Boolean).join(" · ")), aside);
     this.felt.dataset.middle = cards.kind;
-    fill(
+    update(
       this.felt,
       html("div", { class: "left" }, left),
       html("div", { class: "far" }, others),

@@ -1,24 +1,21 @@
 // A hand at a real table: first its cards, then each move as it is made, with advice on your own.
 
-import { announce, link, request } from "../api.js";
-import { NUM_CARDS, RANKS, cardTag, moveTag, rankOf, suitOf, withCards } from "../cards.js";
-import { button, dialog, field, fill, html, panel, select } from "../dom.js";
+import { announce, link, request, showAlert } from "../api.js";
+import { NUM_CARDS, cardLabel, cardTag, moveTag, withCards } from "../cards.js";
+import { button, dialog, field, fill, html, panel, select, update } from "../dom.js";
 import { recall, remember } from "../memory.js";
 import { Pack } from "../pack.js";
-import { moveBars, moveLog, room, shareAmong } from "../parts.js";
+import { figures, moveBars, moveLog, room, shareAmong } from "../parts.js";
 import { Table } from "../table.js";
 import { capital, signed } from "../words.js";
 
+const MOVES_COMPARED = 3;
+
 const seatName = (seat) => (seat ? `Player ${seat}` : "You");
-const typed = (card) => RANKS[rankOf(card)] + "♣♦♥♠"[suitOf(card)];
-const stakeLabel = (name) =>
-  /^[2-9TJQKA][CDHS]$/.test(name)
-    ? ["Chips on ", withCards(name[0].replace("T", "10") + "♣♦♥♠"["CDHS".indexOf(name[1])])]
-    : capital(name);
 
 /** The first step. `real` is what is remembered of the hand, and `onDone` is called with it set. */
 function entry(real, questions, onDone) {
-  const { pack: present, hand_size: size, deals, title } = questions;
+  const { pack: present, hand_size: size, deals, title, stake_labels: stakeLabels } = questions;
   const { players } = real.setting;
   const chosen = [...(real.hand ?? [])];
   const count = html("p", { class: "chosen", role: "status" });
@@ -39,13 +36,16 @@ function entry(real, questions, onDone) {
   seats[1][1] += ", on your left";
   if (players > 2) seats.at(-1)[1] += ", on your right";
   const dealer = select(seats, real.dealer ?? players - 1);
-  const kind = select(deals.map(({ deal, name }) => [deal, `${deal}: ${name}`]), real.deal);
+  const kind = select(
+    deals.map(({ deal, name }) => [deal, `${deal}: ${name}`]),
+    real.deal,
+  );
   const fields = html("div", { class: "fields" });
   let stakes;
   const showFields = (given) => {
     const usual = Object.entries(given ?? deals[kind.selectedIndex].stakes);
     stakes = usual.map(([name, value]) => [name, html("input", { type: "number", min: 0, value })]);
-    const amounts = stakes.map(([name, input]) => field(stakeLabel(name), input));
+    const amounts = stakes.map(([name, input]) => field(withCards(stakeLabels[name]), input));
     fill(fields, deals.length > 1 && field("Deal", kind), field("Dealer", dealer), amounts);
   };
   kind.onchange = () => {
@@ -66,6 +66,15 @@ function entry(real, questions, onDone) {
   return html("div", { class: "page" }, html("h1", null, `${title}: tap your cards`), form);
 }
 
+/** What the best few moves lead to, such as the chance of going out first. */
+function outcomeTable(options, actions) {
+  const best = options.slice(0, MOVES_COMPARED);
+  const labels = Object.keys(best[0].outcomes);
+  const row = (label) => [withCards(capital(label)), ...best.map((each) => each.outcomes[label])];
+  const head = ["", ...best.map(({ move }) => moveTag(move, actions))];
+  return labels.length > 0 && figures(head, labels.map(row));
+}
+
 class RealTable {
   constructor(real, questions, signal, onEdit) {
     Object.assign(this, { real, questions, signal, work: Promise.resolve() });
@@ -78,35 +87,35 @@ class RealTable {
     const text = html("input", { type: "text", placeholder: "7h 2:8h pass", spellcheck: "false" });
     const onsubmit = async (event) => {
       event.preventDefault();
-      if (text.value.trim() && (await this.change((moves) => [...moves, text.value]))) text.value = "";
+      if (text.value.trim() && (await this.change((moves) => [...moves, text.value])))
+        text.value = "";
     };
     const tools = [
       button("Undo", () => this.change((moves) => moves.slice(0, -1))),
       button("Edit my hand", () => onEdit(this.real)),
       button("Next deal", () => onEdit({ setting: real.setting })),
     ];
+    const typing = html("form", { onsubmit }, field("Or type moves, and press Enter", text));
+    this.mine = panel("Advice", this.advice);
+    this.theirs = panel("Tap what the others play", this.others, this.pack.element);
     this.element = room(
       this.table.element,
-      panel("Advice", this.advice),
-      panel(
-        "Tap what the others play",
-        this.others,
-        this.pack.element,
-        html("form", { onsubmit }, field("Or type moves, and press Enter", text)),
-      ),
+      this.theirs,
+      this.mine,
       html("div", { class: "buttons tools" }, tools),
-      panel("This deal", this.log),
+      panel("This deal", this.log, typing),
     );
+    this.element.classList.add("real");
   }
 
   ask(path, moves) {
     const { setting, hand, deal, dealer, stakes } = this.real;
-    const story = { hand: hand.map(typed), deal, dealer, stakes, moves: moves.join(" ") };
+    const story = { hand: hand.map(cardLabel), deal, dealer, stakes, moves: moves.join(" ") };
     return request(path, { ...setting, ...story }, this.signal);
   }
 
   label(move) {
-    return move < NUM_CARDS ? typed(move) : this.questions.actions[move - NUM_CARDS];
+    return move < NUM_CARDS ? cardLabel(move) : this.questions.actions[move - NUM_CARDS];
   }
 
   tap(move) {
@@ -140,9 +149,7 @@ class RealTable {
         return true;
       } catch (error) {
         if (this.signal.aborted) return false;
-        this.table.say(error.message, true);
-        fill(this.advice).append(html("p", { class: "objection" }, withCards(error.message)));
-        announce(error.message);
+        showAlert(error.message);
         return false;
       }
     };
@@ -158,37 +165,46 @@ class RealTable {
     const present = this.questions.pack.filter((card) => !gone.includes(card));
     this.pack.show({ present, possible: theirs });
     const others = theirs.filter((move) => move >= NUM_CARDS);
-    fill(this.others, others.map((m) => button(capital(this.label(m)), () => this.tap(m))));
+    fill(
+      this.others,
+      others.map((m) => button(capital(this.label(m)), () => this.tap(m))),
+    );
 
     const line = ([seat, move]) => ({ text: `${seatName(seat)}: ${this.label(move)}`, events: [] });
-    fill(this.log, moveLog(story.moves.map(line)));
+    update(this.log, moveLog(story.moves.map(line)));
     this.draw();
     announce(story.scene.status);
-    const idle = story.is_over ? "The deal is over." : "It comes when it is your turn.";
-    fill(this.advice, html("p", { class: "quiet" }, next.has(0) ? "Thinking…" : idle));
+    showAlert("");
+    this.mine.hidden = !next.has(0);
+    this.theirs.hidden = theirs.length === 0;
+    fill(this.advice, html("p", { class: "quiet" }, "Thinking…"));
     if (next.has(0)) this.advise(story, moves, next.size > 1);
   }
 
   draw(marks) {
     const { scene } = this.story;
-    this.table.show(scene, { actions: this.questions.actions, marks, status: capital(scene.status) });
+    this.table.show(scene, {
+      actions: this.questions.actions,
+      marks,
+      status: capital(scene.status),
+    });
   }
 
   async advise(story, moves, isUnsure) {
     const { options, adviser } = await this.ask("advice", moves);
     if (story !== this.story) return;
     const share = shareAmong(options.map(({ chips }) => chips));
-    const rows = options.map(({ move, chips, outcomes }) => {
-      return { move, share: share(chips), text: signed(chips, 1), note: outcomes.join(", ") };
-    });
+    const row = ({ move, chips }) => ({ move, share: share(chips), text: signed(chips, 1) });
     const mark = ({ move, chips, close }, place) => {
       return [move, { label: signed(chips, 1), kind: (close || !place) && "best" }];
     };
     this.draw(Object.fromEntries(options.map(mark)));
-    const advice = `${isUnsure ? "If it is your turn, play" : "Play"} ${this.label(options[0].move)}.`;
+    const verb = isUnsure ? "If it is your turn, play" : "Play";
+    const advice = `${verb} ${this.label(options[0].move)}.`;
     const note = `Chips above the table's mean to the end of the deal, as ${adviser} rates them.`;
-    const bars = moveBars(rows, this.questions.actions);
-    fill(this.advice, html("p", null, withCards(advice)), bars, html("small", null, note));
+    const { actions } = this.questions;
+    const bars = moveBars(options.map(row), actions);
+    fill(this.advice, bars, html("small", null, note), outcomeTable(options, actions));
     this.table.say(advice);
     announce(advice);
   }
@@ -208,6 +224,9 @@ export async function advice(main, signal) {
   // The moves so far are kept if the corrected hand allows them.
   const correct = (real) => follow(real).catch(() => follow({ ...real, moves: [] }));
   const edit = (real) =>
-    fill(main, entry(real, questions, (given) => correct({ moves: [], ...real, ...given })));
+    fill(
+      main,
+      entry(real, questions, (given) => correct({ moves: [], ...real, ...given })),
+    );
   return known.hand ? follow(known) : edit(known);
 }

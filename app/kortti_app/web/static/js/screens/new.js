@@ -13,7 +13,12 @@ const PURPOSES = {
   watch: { title: "Watch agents play", start: "Watch" },
   advice: { title: "Advice on a real hand", start: "Enter my hand" },
 };
-const ORNAMENTS = [[49, 11, 38], [18, 5, 31], [9, 24, 38], [36, 51, 23]];
+const ORNAMENTS = [
+  [49, 11, 38],
+  [18, 5, 31],
+  [9, 24, 38],
+  [36, 51, 23],
+];
 const RECENT_GAMES = 3;
 
 /** The choices of a `select` of players. */
@@ -36,7 +41,11 @@ function ruleField({ name, type, usual, help, choices }, typed, onchange) {
   const value = typed[name] ?? usual;
   let control;
   if (type === "bool") control = html("input", { type: "checkbox", checked: value === "true" });
-  else if (choices.length) control = select(choices.map((each) => [each, each]), value);
+  else if (choices.length)
+    control = select(
+      choices.map((each) => [each, each]),
+      value,
+    );
   else control = html("input", { type: type === "int" ? "number" : "text", value });
   control.addEventListener("change", () => {
     const text = type === "bool" ? String(control.checked) : control.value.trim();

@@ -3,12 +3,12 @@
 import { BUSY, ILLEGAL, OUT_OF_DATE, UNREACHABLE } from "../api.js";
 import { announce, gamePath, link, request, showAlert } from "../api.js";
 import { NUM_CARDS, cardName } from "../cards.js";
-import { button, dialog, field, fill, html, panel, pause, shortcuts } from "../dom.js";
+import { button, dialog, field, fill, html, panel, pause, shortcuts, update } from "../dom.js";
 import { recall, remember } from "../memory.js";
 import { moveBars, moveLog, outcome, pace, paceField, room, rulesText } from "../parts.js";
 import { scoreSheet, shareAmong } from "../parts.js";
 import { Table } from "../table.js";
-import { capital, counted, signed } from "../words.js";
+import { capital, signed } from "../words.js";
 
 const RETRY_MILLISECONDS = 1500;
 const LOOK_MILLISECONDS = 4000;
@@ -47,8 +47,8 @@ class Game {
 
   tools() {
     const commands = {
-      Hint: () => this.isAsked && this.enqueue(() => this.hint()),
-      Undo: () => this.state.can_undo && this.enqueue(() => this.send("undo")),
+      Hint: () => this.canHint && this.enqueue(() => this.hint()),
+      Undo: () => this.state.can_undo && this.enqueue(() => this.undo()),
       Scores: () => dialog("Score sheet", scoreSheet(this.state.scores, this.state.scene.seats)),
       Rules: () => dialog("Rules", rulesText(this.state.rules)),
     };
@@ -63,6 +63,10 @@ class Game {
 
   get isAsked() {
     return this.state.asked !== null && this.state.asked === this.state.viewer;
+  }
+
+  get canHint() {
+    return this.isAsked && this.state.can_hint;
   }
 
   /** One thing at a time. When all is done, the game goes on by itself if it can. */
@@ -85,9 +89,8 @@ class Game {
     const legal = scene.seats[this.near].legal;
     if (this.isStale) this.enqueue(() => this.look());
     else if (finished || this.hasFailed) return;
-    else if (asked === null) {
-      this.enqueue(() => this.send("advance", { hurry: pace() === 0 }, this.rest()));
-    } else if (legal.length === 1 && people.length === 1 && recall("forced", false)) {
+    else if (asked === null) this.enqueue(() => this.send("advance", {}, this.rest()));
+    else if (legal.length === 1 && people.length === 1 && recall("forced", false)) {
       this.enqueue(() => this.rest().then(() => this.send("move", { move: legal[0] })));
     }
   }
@@ -133,24 +136,28 @@ class Game {
   /** An opponent thinks while the last move is still being looked at, for `delay`. */
   async send(verb, body, delay) {
     const { version, scene, played } = this.state;
-    const [state] = await Promise.all([this.ask(`/${verb}`, { version, ...body }), delay]);
+    const answer = this.ask(`/${verb}`, { version, hurry: pace() === 0, ...body });
+    const [state] = await Promise.all([answer, delay]);
     this.hasFailed = false;
-    if (verb === "undo") {
-      announce("The move was taken back.");
-      return this.show(state);
-    }
     if (scene.cards.complete && pace() && delay) await this.table.gather(scene.cards.taker);
     const news = (state.closing ?? state).played.slice(played.length);
     const last = news.at(-1);
+    if (!last) return this.show(state);
     for (const move of news) announce(`${move.text}. ${outcome(move)}`);
     if (state.closing) await this.closeDeal(state, last);
-    this.show(state, !state.closing && last);
+    return this.show(state, !state.closing && last);
+  }
+
+  async undo() {
+    this.show(await this.ask("/undo", { version: this.state.version }));
+    this.hasFailed = false;
+    announce("The move was taken back.");
   }
 
   async closeDeal(state, last) {
     const { scene, played } = state.closing;
     this.draw(state, scene, { last, status: outcome(last) });
-    fill(this.log, moveLog(played));
+    update(this.log, moveLog(played));
     await pause(pace() * PACES_AFTER_AN_EVENT);
     this.signal.throwIfAborted();
     const content = [html("p", null, outcome(last)), scoreSheet(state.scores, scene.seats)];
@@ -187,10 +194,10 @@ class Game {
     if (isHandOver) this.handOver(capital(scene.seats[asked].name));
     if (finished) fill(this.prompt, this.afterwards(state));
 
-    this.buttons.Hint.ariaDisabled = !this.isAsked;
+    this.buttons.Hint.ariaDisabled = !this.canHint;
     this.buttons.Undo.ariaDisabled = !state.can_undo;
-    fill(this.log, moveLog(played));
-    this.showLinks(scores.length, state.can_review);
+    update(this.log, moveLog(played));
+    this.showLinks(scores.length > 0, state.can_review);
   }
 
   handOver(name) {
@@ -206,16 +213,14 @@ class Game {
     announce(plea);
   }
 
-  showLinks(dealsOver, canReview) {
+  showLinks(hasPast, canReview) {
     const way = (label, href, download) => html("a", { class: "button", href, download }, label);
     const past = [
       canReview && way("Review", link("review", this.id)),
       way("Replay", link("watch", this.id)),
       way("Record", `api/${gamePath(this.id)}/record`, `${this.id}.json`),
     ];
-    const note = `Saved after every move; ${counted(dealsOver, "deal")} over.`;
-    if (this.links.textContent.startsWith(note)) return;
-    fill(this.links, html("small", null, note), dealsOver > 0 && past);
+    update(this.links, html("small", null, "It is saved after every move."), hasPast && past);
   }
 
   async hint() {

@@ -9,7 +9,11 @@ import { Table } from "../table.js";
 import { timeline } from "../timeline.js";
 import { capital, signed } from "../words.js";
 
-const EFFORTS = [[0.1, "Quick"], [1, "Normal"], [4, "Thorough"]];
+const EFFORTS = [
+  [0.1, "Quick"],
+  [1, "Normal"],
+  [3, "Thorough"],
+];
 const POLL_MILLISECONDS = 250;
 const GRADES = {
   best: "No move was found to be better.",
@@ -65,7 +69,11 @@ class Review {
     this.table = new Table();
     this.verdict = html("div", { class: "verdict" });
     this.timeline = timeline(moves, (move) => this.pick(move));
-    this.list = html("ol", { class: "mistakes" }, this.mistakes.map((move) => this.entry(move)));
+    this.list = html(
+      "ol",
+      { class: "mistakes" },
+      this.mistakes.map((move) => this.entry(move)),
+    );
     this.openHands = html("input", { type: "checkbox", onchange: () => this.pick(this.picked) });
 
     const beside = (offset) => () => this.pick(moves[moves.indexOf(this.picked) + offset]);

@@ -68,6 +68,9 @@ export async function saved(main, signal) {
   const input = html("input", { type: "file", accept: ".json", onchange: upload });
   const chooser = html("label", { class: "button primary upload" }, "Open a record…", input);
   const help = html("small", null, "A record from kortti play, or from another kortti serve.");
-  const parts = [panel("From a file", html("div", null, chooser), help), panel("Saved games", list)];
+  const parts = [
+    panel("From a file", html("div", null, chooser), help),
+    panel("Saved games", list),
+  ];
   fill(main, html("div", { class: "page" }, html("h1", null, "Review a game"), parts));
 }

@@ -1,7 +1,8 @@
 // Going through a game with all hands open. At the end of a game among agents, they play on.
 
 import { announce, gamePath, link, request } from "../api.js";
-import { button, dialog, field, fill, html, panel, pause, select, shortcuts } from "../dom.js";
+import { button, dialog, field, fill, html, panel, pause, select } from "../dom.js";
+import { shortcuts, update } from "../dom.js";
 import { beliefGrid, opinionColumns } from "../opinion.js";
 import { moveLog, outcome, pace, paceField, room, rulesText, scoreSheet } from "../parts.js";
 import { Table } from "../table.js";
@@ -62,7 +63,9 @@ class Viewer {
       this.element.ariaBusy = true;
       return task();
     });
-    this.work = done.catch(() => this.setRunning(false)).finally(() => (this.element.ariaBusy = false));
+    this.work = done
+      .catch(() => this.setRunning(false))
+      .finally(() => (this.element.ariaBusy = false));
     return done.then(() => {});
   }
 
@@ -105,9 +108,12 @@ class Viewer {
     this.table.show(scene, { actions, labels, last: isStep && last, status });
     if (isStep) announce(`${last.text}. ${outcome(last)}`);
 
-    fill(this.log, moveLog(played));
+    update(this.log, moveLog(played));
     if (this.deals.length !== lengths.length) {
-      fill(this.deals, lengths.map((_, n) => html("option", { value: n + 1 }, `Deal ${n + 1}`)));
+      fill(
+        this.deals,
+        lengths.map((_, n) => html("option", { value: n + 1 }, `Deal ${n + 1}`)),
+      );
     }
     this.deals.value = deal;
     Object.assign(this.slider, { max: lengths[deal - 1] + 1, value: move });
@@ -141,9 +147,16 @@ class Viewer {
     const others = [...scene.seats.entries()].filter(([seat]) => seat !== turn);
     const grids = html("div", { class: "stack" });
     const draw = (seat) =>
-      fill(grids, this.opinions.map((each) => beliefGrid(each, seat, scene.seats[seat].cards)));
+      fill(
+        grids,
+        this.opinions.map((each) => beliefGrid(each, seat, scene.seats[seat].cards)),
+      );
     const onchange = (event) => draw((this.about = Number(event.target.value)));
-    const chooser = select(others.map(([seat, { name }]) => [seat, name]), about, { onchange });
+    const chooser = select(
+      others.map(([seat, { name }]) => [seat, name]),
+      about,
+      { onchange },
+    );
     const label = `What ${scene.seats[turn].name} can tell of the hand of`;
     const key = html("small", null, "Chances in percent. The cards that it holds are framed.");
     return fill(this.beliefs, field(label, chooser), draw(about), key);
@@ -165,7 +178,11 @@ class Viewer {
 export async function watch(main, signal, id, deal = 1, move = 1) {
   const state = await request(gamePath(id), {}, signal);
   const games = await request("catalogue", null, signal);
-  const viewer = new Viewer(state, games.find((game) => game.id === state.game), signal);
+  const viewer = new Viewer(
+    state,
+    games.find((game) => game.id === state.game),
+    signal,
+  );
   const shown = viewer.enqueue(() => viewer.goTo(Number(deal), Number(move)));
   fill(main, viewer.element);
   await shown;
