@@ -17,6 +17,7 @@ OLDEST_TESTS ?= tests/training/test_run_folder.py tests/training/test_configs.py
 	tests/evaluation/test_eval_command.py tests/evaluation/test_board.py \
 	tests/engine/test_aec.py tests/engine/test_batch.py tests/gym/test_single.py \
 	tests/gym/test_vector.py tests/policies/test_checkpoint.py tests/render tests/examples \
+	tests/web/test_safety.py \
 	tests/games/test_check_game.py::test_an_index_out_of_range_in_a_script_is_found_on_its_line \
 	tests/openspiel/test_openspiel.py::test_chance_draws_the_dealer_and_then_each_card_of_the_pack
 
