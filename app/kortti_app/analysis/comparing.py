@@ -15,7 +15,7 @@ from kortti.core.game import Game
 from kortti.core.options import Rules, refuse
 from kortti.policies.loading import load_policy
 from kortti.policies.network import pretrained_path
-from kortti.policies.search.policy import Search
+from kortti.policies.search.base import Search
 from kortti.policies.search.trials import Trials
 from kortti.render.guide import Guide
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from kortti.core.compiled import Array
 from kortti.core.game import Game
-from kortti.policies.search.policy import Search
+from kortti.policies.search.base import Search
 from kortti_app.analysis.comparing import Budget, Evidence, Outcome
 
 # The samples of each round. Moves that are plainly worse than another take no part in the next.

@@ -15,7 +15,7 @@ from kortti.core.step import Step
 from kortti.core.tables import Tables, checked_seed
 from kortti.core.views import unpack
 from kortti.policies.encoding import equivalents
-from kortti.policies.search.policy import Search
+from kortti.policies.search.base import Search
 from kortti.policies.stakes import stakes
 from kortti.records.record import GameRecord
 from kortti.records.steps import deals_of

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kortti.core.errors import KorttiError
-from kortti.core.game import Game
-from kortti.core.typed import typed_move
 from kortti_app.cli import shared
 
 if TYPE_CHECKING:
+    from kortti.core.game import Game
     from kortti_app.analysis import Advice
 
 Adviser = Annotated[
@@ -91,7 +90,9 @@ def show(lines: list[str]) -> None:
         shared.console().print(fit_for_stdout(line.rstrip()))
 
 
-def _chips_on_cards(game: Game, text: str) -> dict[str, int]:
+def _chips_on_cards(game: "Game", text: str) -> dict[str, int]:
+    from kortti.core.typed import typed_move
+
     stakes = {}
     for entry in re.sub(r"\s*=\s*", "=", " ".join(text.replace(",", " ").split())).split():
         name, _, chips = entry.partition("=")

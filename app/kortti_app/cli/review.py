@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kortti.core.options import whole_number
-from kortti.core.words import counted
 from kortti_app.cli import shared
 from kortti_app.cli.advise import Adviser, Effort, show
 
@@ -30,6 +28,7 @@ def review(
     as_json: shared.AsJson = False,
 ) -> None:
     """Rate a seat's choices in a recorded game, in chips."""
+    from kortti.core.options import whole_number
     from kortti.records import load_record
     from kortti_app import analysis
     from kortti_training.experiments.cores import usable_cores
@@ -76,6 +75,8 @@ def _mistakes(found: "Review", top: int) -> list[str]:
 
 
 def _totals(found: "Review") -> list[str]:
+    from kortti.core.words import counted
+
     def signed(chips: float | None) -> str:
         return "-" if chips is None else f"{chips:+z.1f}"
 
