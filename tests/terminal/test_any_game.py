@@ -45,6 +45,11 @@ def test_named_moves_are_typed_and_shown_by_name(kortti):
     assert "player_0 bid 11" in kortti("replay", "game.json").out
 
 
+def test_several_people_are_asked_for_their_bids():
+    session = Session(bidding.GAME, bidding.BiddingRules(num_players=2), ["human"] * 2)
+    assert session.legal[-1] == 63 and session.automatic_move() is None
+
+
 @kit.compiled
 def begin_deal(table):
     pass

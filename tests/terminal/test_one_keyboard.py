@@ -69,6 +69,12 @@ def test_undo_hands_the_keyboard_back(kortti):
     assert re.findall(CARD, screen) == ["7♥"]
 
 
+def test_moves_that_replace_those_taken_back_are_shown_as_missed(kortti):
+    typed = ["", "7h", "", "undo", "", "7h"]
+    screen = on_screen(kortti("play", "davoserjazz", *FRIENDS, typed=typed).out)
+    assert screen.startswith("  player_3 7♥\nOver to player_0.")
+
+
 @pytest.mark.parametrize("leave", ["quit", None, KeyboardInterrupt])
 def test_leaving_clears_the_hand(kortti, leave):
     def look_and_leave(output):

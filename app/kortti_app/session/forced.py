@@ -31,7 +31,7 @@ def is_plainly_forced(game: Game, table: Record) -> bool:
     is one, together with any one unplayed card or with all of them.
     """
     legal = int(table["legal"])
-    if legal.bit_count() != 1:
+    if len(members(legal)) != 1:
         return False
     card = legal & (1 << NUM_CARDS) - 1
     if card == table["hands"][table["turn"]]:

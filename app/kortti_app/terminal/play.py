@@ -169,5 +169,6 @@ class Terminal:
         deal, number = session.undo_position
         move = move_in_words(self._game, session.played(self._viewer, deal)[number - 1].move)
         session.undo()
+        self._last_look = {n: min(look, session.position) for n, look in self._last_look.items()}
         self._screen.say(f"Taken back: {session.names[seat]} {move}.")
         return True
