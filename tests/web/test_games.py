@@ -9,7 +9,7 @@ import pytest
 
 from kortti import records
 from kortti.core.cards import parse_card
-from kortti_app.web import limits, reviews, shelf
+from kortti_app.web import limits, reviews, roster, shelf
 from web.helpers import Refused, has_choice, is_finished, legal, serving
 
 SAMPLES = Path(__file__).parent.parent / "samples"
@@ -72,7 +72,8 @@ def test_a_move_that_cannot_be_saved_is_not_made(client, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(Refused, match=r"507 .*No space"):
         patch.setattr(shelf, "write_atomically", full_disk)
         client.step(table)
-    assert client.look(table["id"])["played"] == []
+    assert client.look(table["id"]) == table
+    assert len(client.step(table)["played"]) == 1
 
 
 def test_two_servers_on_one_folder_follow_each_other(client):
@@ -155,6 +156,26 @@ def test_trying_again_makes_a_new_game_and_keeps_the_old(client):
     again = client.look(client.post(f"games/{table['id']}/retry", deal=1, move=7, seat=seat)["id"])
     assert (again["asked"], moves_shown(again)) == (seat, moves_shown(table)[:6])
     assert client.file(table["id"]).read_bytes() == old
+
+
+def test_a_downloaded_deal_is_listed_as_over_and_is_tried_from_another_seat(client):
+    table = client.start("newmarket", "human", "random", "tips")
+    client.until(table, lambda table: table["scores"])
+    name = client.upload(json.dumps(client.get(f"games/{table['id']}/record")).encode())
+    assert [game["deal"] for game in client.get("games")] == [2, 2]
+    again = client.post(f"games/{name}/retry", deal=1, move=1, seat=2)["id"]
+    assert client.look(again)["players"] == ["tips", "random", "human"]
+
+
+def test_the_first_agent_is_offered_once_it_has_been_replaced(client, monkeypatch):
+    def offered():
+        game = next(game for game in client.get("catalogue") if game["id"] == "fan_tan_v0")
+        return dict(game["opponents"])
+
+    monkeypatch.setattr(roster, "pretrained_path", lambda *_: "the same")
+    assert "pretrained-0.1" not in offered()
+    monkeypatch.setattr(roster, "pretrained_path", lambda _, name="pretrained": name)
+    assert "pretrained-0.1" in offered()
 
 
 def test_long_reviews_leave_the_other_games_free(client, monkeypatch):

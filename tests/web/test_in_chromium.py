@@ -163,6 +163,14 @@ def test_friends_take_turns_at_a_game_with_bids_and_a_house_rule(client, visit):
     press(page, "Deal")
     wait_for_text(page, ".prompt", "Pass the screen to Player")
     assert page.locator(".card").count() == 0
+    page.keyboard.press("Enter")
+    page.wait_for_selector(LEGAL)
+    page.keyboard.down("Enter")  # It bids, and held down it must not show the next hand.
+    wait_for_text(page, ".room:not([aria-busy=true]) .prompt", "Pass the screen to Player")
+    page.keyboard.down("Enter")
+    page.keyboard.up("Enter")
+    page.wait_for_selector(".room:not([aria-busy=true])")
+    assert page.locator(".card").count() == 0
     totals = play_to_the_end(page)
     record = saved_record(client)
     assert (record.chips, record.rules.bonus) == (totals, 7)
@@ -259,10 +267,10 @@ def test_an_uploaded_record_is_reviewed_and_a_mistake_is_tried_again(client, vis
     wait_for_text(page, ".heading", f"deal {last['deal']}")
     wait_for_text(page, ".status", f"Move {last['move']}:")
     assert page.locator(".place:has(.best)").get_attribute("data-move") == str(last["best"])
-    press(page, "Try again from here")
+    page.get_by_role("button", name="Try again from here").dblclick()
     page.wait_for_selector(f'button.legal[data-move="{last["played"]}"]')
     again = client.look(page.url.rpartition("/")[2])
-    assert len(again["played"]) == last["move"] - 1
+    assert len(again["played"]) == last["move"] - 1 and len(client.get("games")) == 2
 
 
 def test_a_real_hand_is_tapped_in_and_advised_on(visit):

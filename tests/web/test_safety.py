@@ -163,6 +163,8 @@ def test_a_request_names_only_the_players_on_offer(client, outside):
             client.start("fan_tan", "human", spec, spec)
         with pytest.raises(Refused, match="400 a player must be"):
             client.post(f"games/{watched}/opinion", deal=1, move=1, player=spec)
+    with pytest.raises(Refused, match="400 a player must be"):  # A file may have that name.
+        client.post(f"games/{watched}/opinion", deal=1, move=1, player="human")
 
 
 def test_the_labels_of_a_record_choose_no_file_no_code_and_no_long_search(client, outside):

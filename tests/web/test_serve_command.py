@@ -44,6 +44,11 @@ def test_a_missing_extra_is_named(monkeypatch):
         serve()
 
 
+def test_a_network_that_cannot_be_loaded_is_named_at_the_start(tmp_path):
+    with pytest.raises(KorttiError, match=r"cannot read .*none\.py"):
+        serve(port=0, no_browser=True, games=tmp_path, network=[f"{tmp_path}/none.py:Net"])
+
+
 def test_folders_that_cannot_be_used_are_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(KorttiError, match=r"cannot save games in .*file.*--games"):

@@ -57,13 +57,15 @@ def serve(
     for folder in (folder for folder in run_folders if not os.path.isdir(folder)):
         raise KorttiError(f"--runs: there is no folder {folder}")
 
+    from kortti.policies.own_network import network_class
     from kortti_app.web.api import Api
     from kortti_app.web.guards import is_loopback
     from kortti_app.web.server import listen, web_server
 
+    classes = [network_class(spec) for spec in network or []]
     with listen(host, port) as listener:
         saved = _writable(games or Path(typer.get_app_dir("kortti"), "games"))
-        server = web_server(Api(saved, run_folders or [Path("runs")], network), host)
+        server = web_server(Api(saved, run_folders or [Path("runs")], classes), host)
         name = _EVERY_ADDRESS.get(host, host)
         address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/"
         print(f"The table is at {address}")

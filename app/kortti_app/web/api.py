@@ -137,6 +137,8 @@ class Api:
             record, players = game.visible_record(), game.players.copy()
         checked_seat(form.seat, record.rules)
         checked_deal(record, form.deal)
+        if players.count(HUMAN) == 1:  # Someone who plays alone changes places.
+            players[players.index(HUMAN)] = players[form.seat]
         players[form.seat] = HUMAN
         record = dataclasses.replace(record, seed=None)
         return {"id": self._lobby.branch(record, players, (form.deal, form.move))}

@@ -35,25 +35,28 @@ class OpenGame:
         self.name, self._shelf, self._roster = name, shelf, roster
         self.lock, self.used = threading.Lock(), time.monotonic()
         self._stamp: Stamp | None = None
+        self._is_unsaved = False
         self._policies: dict[str, Policy] = {}
 
     def refresh(self) -> None:
         """Read the file, unless it is as this server left it."""
-        if (stamp := self._shelf.stamp(self.name)) == self._stamp:
+        if (stamp := self._shelf.stamp(self.name)) == self._stamp and not self._is_unsaved:
             return
         record = self._shelf.load(self.name)
         found = self._roster.players_in(record)
         players = [player or usual_opponent(record.game) for player in found]
-        self.hold(resumed(self._roster, record, players), players, stamp)
+        self.hold(_resumed(self._roster, record, players), players, stamp)
         self.session.labels = list(record.players or players)
         self.stand_ins = [seat for seat, player in enumerate(found) if not player]
 
     def hold(self, session: Session, players: Sequence[str], stamp: Stamp) -> None:
         self.session, self.players, self.stand_ins = session, list(players), []
-        self._stamp, self.version, self._policies = stamp, secrets.token_hex(8), {}
+        if stamp != self._stamp:
+            self.version = secrets.token_hex(8)
+        self._stamp, self._is_unsaved, self._policies = stamp, False, {}
         # Among several people, asking for a forced card would show who holds it.
         session.ask_always = len(session.people) == 1
-        session.names = readable(session.names)
+        session.names = _readable(session.names)
 
     def expect(self, version: str) -> None:
         if version != self.version:
@@ -61,9 +64,10 @@ class OpenGame:
 
     def save(self) -> None:
         _label(self.session, self.players)
-        self.stand_ins, self.version = [], secrets.token_hex(8)
-        self._stamp = None  # If the disk refuses, the change is forgotten.
+        self.stand_ins = []
+        self._is_unsaved = True  # If the disk refuses, the change is forgotten.
         self._stamp = self._shelf.save(self.name, self.session.record())
+        self.version, self._is_unsaved = secrets.token_hex(8), False
 
     def visible_record(self) -> GameRecord:
         """All of a game among policies. With people in it, only the deals that are over."""
@@ -84,15 +88,14 @@ class OpenGame:
         return self._policies[player]
 
 
-def readable(names: Sequence[str]) -> list[str]:
+def _readable(names: Sequence[str]) -> list[str]:
     return [name.replace("player_", "Player ") for name in names]
 
 
-def resumed(
+def _resumed(
     roster: Roster, record: GameRecord, players: Sequence[str], at: tuple[int, int] | None = None
 ) -> Session:
-    seats = [roster.spec(record.game, player) for player in players]
-    hint = roster.adviser(record.game)
+    seats, hint = roster.seats(record.game, players), roster.adviser(record.game)
     return Session.resume(record, seats, at=at, hint=hint, network=roster.network)
 
 
@@ -109,14 +112,14 @@ class Lobby:
     def start(self, game: Game, rules: Rules, players: Sequence[str]) -> str:
         self._make_room()
         roster = self._roster
-        seats = [roster.spec(game, player) for player in players]
+        seats = roster.seats(game, players)
         session = Session(game, rules, seats, hint=roster.adviser(game), network=roster.network)
         return self._add(session, players)
 
     def branch(self, record: GameRecord, players: Sequence[str], at: tuple[int, int]) -> str:
         """A new game, which has followed a record up to a move."""
         self._make_room()
-        return self._add(resumed(self._roster, record, players, at), players)
+        return self._add(_resumed(self._roster, record, players, at), players)
 
     def _add(self, session: Session, players: Sequence[str]) -> str:
         _label(session, players)

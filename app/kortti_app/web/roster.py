@@ -14,6 +14,7 @@ from kortti.core.options import refuse
 from kortti.core.tensor_file import MAX_HEADER_BYTES
 from kortti.policies.checkpoint import FORMAT
 from kortti.policies.loading import PolicySpec
+from kortti.policies.network import pretrained_path
 from kortti.records import GameRecord
 from kortti.records.record import MAX_LABEL
 from kortti_app.session import HUMAN, seats_in, usual_opponent
@@ -36,10 +37,11 @@ class Roster:
 
     def built_in(self, game: Game) -> list[Player]:
         is_shipped = usual_opponent(game) == "pretrained"
+        has_older = is_shipped and pretrained_path(game, "pretrained-0.1") != pretrained_path(game)
         offers = (
             ("pretrained", "the trained agent", is_shipped),
             ("think", "the trained agent, looking ahead", is_shipped and game.search),
-            ("pretrained-0.1", "the agent of the first release", is_shipped),
+            ("pretrained-0.1", "the agent of the first release", has_older),
             ("search", "plays each move out", game.search),
             ("tips", "rules of thumb", game.tips),
             ("random", "any legal move", True),
@@ -60,9 +62,13 @@ class Roster:
         return list(found.values())
 
     def spec(self, game: Game, player: str) -> PolicySpec:
+        """Of a policy."""
         if (found := self._find(game, player)) is None:
             raise refuse("a player", player, f"one of those that are offered for {game.title}")
         return found
+
+    def seats(self, game: Game, players: Sequence[str]) -> list[PolicySpec]:
+        return [HUMAN if player == HUMAN else self.spec(game, player) for player in players]
 
     def adviser(self, game: Game) -> str | None:
         offered = [player.id for player in self.built_in(game)]
@@ -75,12 +81,10 @@ class Roster:
             spec.partition(":")[0] if spec else label
             for spec, label in zip(seats_in(record), labels, strict=True)
         ]
-        known = {name for name in set(named) if self._find(record.game, name)}
+        known = {name for name in set(named) if name == HUMAN or self._find(record.game, name)}
         return [name if name in known else None for name in named]
 
     def _find(self, game: Game, name: str) -> PolicySpec | None:
-        if name == HUMAN:
-            return HUMAN
         players = self.checkpoints(game) if "/" in name else self.built_in(game)
         return next((player.spec for player in players if player.id == name), None)
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from kortti.core.errors import KorttiError
 from kortti.core.files import read_text, write_atomically
 from kortti.records import GameRecord, record_from_json, record_to_json
+from kortti.records.steps import Cursor
 from kortti_app.session import HUMAN, seats_in
 from kortti_app.web import limits
 
@@ -104,8 +105,17 @@ def _summary(file: Path, _stamp: Stamp) -> dict[str, Any]:
         "can_review": record.game.search is not None,
         "labels": record.players,
         "people": [seat for seat, spec in enumerate(seats_in(record)) if spec == HUMAN],
-        "deal": len(record.deals),
+        "deal": _deal_reached(record),
         "deals": record.rules.deals_total,
         "finished": record.finished,
         "chips": record.chips,
     }
+
+
+def _deal_reached(record: GameRecord) -> int:
+    """A downloaded record stops at the end of a deal, and does not list the next."""
+    cursor = Cursor.at_start(record)
+    for deal in record.deals:
+        for move in deal.moves:
+            cursor.play(move)
+    return min(int(cursor.table["deal"]) + 1, record.rules.deals_total)

@@ -12,7 +12,7 @@ const FAILED = "The request failed. The terminal of kortti serve may show the ca
 const ALERT_MILLISECONDS = 7000;
 const MOST_ANNOUNCEMENTS = 12;
 
-export class Refusal extends Error {
+class Refusal extends Error {
   constructor(message, status) {
     super(capital(message));
     this.status = status;

@@ -44,6 +44,9 @@ export function svg(tag, attributes, ...children) {
   return build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+/** A listener that a double click calls only once. */
+export const oncePerClick = (action) => (event) => event.detail < 2 && action();
+
 export function button(label, onclick, attributes) {
   return html("button", { type: "button", class: "button", onclick, ...attributes }, label);
 }

@@ -1,7 +1,7 @@
 // The cards at the near edge of the table, and the moves that are not cards.
 
 import { NUM_CARDS, cardFace, moveTag } from "./cards.js";
-import { fill, html } from "./dom.js";
+import { fill, html, oncePerClick } from "./dom.js";
 
 const MOST_IN_A_NARROW_ROW = 9;
 
@@ -10,7 +10,6 @@ export function arrowKeys(group, columns = 1) {
   const steps = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns };
   const buttons = () => [...group.querySelectorAll("button:enabled")];
   group.addEventListener("keydown", (event) => {
-    if (event.repeat && event.key === "Enter") event.preventDefault();
     if (!(event.key in steps)) return;
     event.preventDefault();
     const all = buttons();
@@ -77,7 +76,7 @@ export class Hand {
     const attributes = { class: "place", "data-move": move };
     if (!this.onMove) return html("div", attributes, face);
     // The second click of a double click would land on the card that slid under the pointer.
-    const onclick = (event) => event.detail < 2 && this.onMove(move);
+    const onclick = oncePerClick(() => this.onMove(move));
     return html("button", { type: "button", onclick, ...attributes }, face);
   }
 

@@ -35,6 +35,10 @@ async function route() {
 }
 
 addEventListener("hashchange", route);
+// A key that is held would go on to press what gets the focus next, and show a friend's cards.
+addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter") event.preventDefault();
+});
 addEventListener("unhandledrejection", (event) => {
   if (event.reason.name !== "AbortError") showAlert(event.reason.message);
   if (event.reason.name === "AbortError" || "status" in event.reason) event.preventDefault();

@@ -178,7 +178,10 @@ class RealTable {
     this.mine.hidden = !next.has(0);
     this.theirs.hidden = theirs.length === 0;
     fill(this.advice, html("p", { class: "quiet" }, "Thinking…"));
-    if (next.has(0)) this.advise(story, moves, next.size > 1);
+    if (!next.has(0)) return;
+    // One request at a time, or quick taps would take up all of the server's thinking.
+    const advise = () => story === this.story && this.advise(story, moves, next.size > 1);
+    this.advising = Promise.allSettled([this.advising]).then(advise);
   }
 
   draw(marks) {

@@ -3,7 +3,8 @@
 import { BUSY, ILLEGAL, OUT_OF_DATE, UNREACHABLE } from "../api.js";
 import { announce, gamePath, link, request, showAlert } from "../api.js";
 import { NUM_CARDS, cardName } from "../cards.js";
-import { button, dialog, field, fill, html, panel, pause, shortcuts, update } from "../dom.js";
+import { button, dialog, field, fill, html, oncePerClick, panel, pause } from "../dom.js";
+import { shortcuts, update } from "../dom.js";
 import { recall, remember } from "../memory.js";
 import { moveBars, moveLog, outcome, pace, paceField, room, rulesText } from "../parts.js";
 import { scoreSheet, shareAmong } from "../parts.js";
@@ -54,8 +55,7 @@ class Game {
     };
     this.buttons = {};
     for (const [label, command] of Object.entries(commands)) {
-      const onclick = (event) => event.detail < 2 && command();
-      this.buttons[label] = button(label, onclick, { "aria-keyshortcuts": label[0] });
+      this.buttons[label] = button(label, oncePerClick(command), { "aria-keyshortcuts": label[0] });
       shortcuts({ [label[0].toLowerCase()]: command }, this.signal);
     }
     return html("div", { class: "buttons tools" }, Object.values(this.buttons));
@@ -172,9 +172,9 @@ class Game {
   }
 
   draw({ actions, labels }, scene, options) {
-    this.table.show(scene, { actions, near: this.near, labels, ...options });
     fill(this.hintPanel);
-    fill(this.prompt);
+    fill(this.prompt); // First, so that the hand can take the focus from a button there.
+    this.table.show(scene, { actions, near: this.near, labels, ...options });
   }
 
   show(state, last) {
@@ -186,11 +186,11 @@ class Game {
     const happened = latest ? outcome(latest) || (asked === null && capital(latest.text)) : "";
     const turn = this.isAsked && `Your turn ${scene.task}.`;
     const status = finished ? verdict(state) : [happened, turn].filter(Boolean).join(" ");
+    this.table.element.classList.toggle("no-hand", viewer === null || finished);
     this.draw(state, scene, { last, status });
     if (turn) announce(turn);
 
     const isHandOver = asked !== null && viewer === null;
-    this.table.element.classList.toggle("no-hand", viewer === null || finished);
     if (isHandOver) this.handOver(capital(scene.seats[asked].name));
     if (finished) fill(this.prompt, this.afterwards(state));
 
@@ -201,11 +201,10 @@ class Game {
   }
 
   handOver(name) {
-    const sit = (event) => {
-      if (event.detail > 1) return;
+    const sit = oncePerClick(() => {
       this.seat = this.state.asked;
       this.enqueue(() => this.look({ always: true }));
-    };
+    });
     const control = button(`I am ${name}: show my cards`, sit, { class: "button primary large" });
     const plea = `Pass the screen to ${name}.`;
     fill(this.prompt, html("p", null, plea), control);

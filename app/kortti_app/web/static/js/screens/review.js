@@ -2,7 +2,8 @@
 
 import { announce, gamePath, link, request } from "../api.js";
 import { moveTag, withCards } from "../cards.js";
-import { button, field, fill, html, panel, pause, select, shortcuts } from "../dom.js";
+import { button, field, fill, html, oncePerClick, panel, pause, select } from "../dom.js";
+import { shortcuts } from "../dom.js";
 import { recall, remember } from "../memory.js";
 import { figures, room } from "../parts.js";
 import { Table } from "../table.js";
@@ -78,7 +79,8 @@ class Review {
 
     const beside = (offset) => () => this.pick(moves[moves.indexOf(this.picked) + offset]);
     shortcuts({ arrowleft: beside(-1), arrowright: beside(1) }, signal);
-    const retry = button("Try again from here", () => this.retry(), { class: "button primary" });
+    const onRetry = oncePerClick(() => this.retry());
+    const retry = button("Try again from here", onRetry, { class: "button primary" });
     const earlier = button("‹", beside(-1), { "aria-label": "The choice before" });
     const later = button("›", beside(1), { "aria-label": "The choice after" });
     const tools = html("div", { class: "buttons tools" }, earlier, retry, later);

@@ -2,7 +2,7 @@
 
 import { announce, gamePath, link, request } from "../api.js";
 import { button, dialog, field, fill, html, panel, pause, select } from "../dom.js";
-import { shortcuts, update } from "../dom.js";
+import { oncePerClick, shortcuts, update } from "../dom.js";
 import { beliefGrid, opinionColumns } from "../opinion.js";
 import { moveLog, outcome, pace, paceField, room, rulesText, scoreSheet } from "../parts.js";
 import { Table } from "../table.js";
@@ -25,10 +25,11 @@ class Viewer {
     this.first = select([[OWN_PLAYER, "its own"], ...choices], OWN_PLAYER, { onchange });
     this.second = select([[NOBODY, "nobody"], ...choices], NOBODY, { onchange });
     const pair = [field("Player", this.first), field("Compare with", this.second)];
+    const takeSeat = oncePerClick(() => this.takeSeat());
     const tools = [
       button("Scores", () => this.showScores()),
       button("Rules", () => dialog("Rules", rulesText(state.rules))),
-      button("Play from here", () => this.takeSeat()),
+      button("Play from here", takeSeat),
     ];
     this.element = room(
       this.table.element,
