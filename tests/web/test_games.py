@@ -213,3 +213,10 @@ def test_a_record_without_people_opens_to_be_watched(client):
     assert len(moves_saved(client, client.step(table))) == 1 + sum(
         len(deal["moves"]) for deal in data["deals"]
     )
+
+
+def test_a_file_with_its_ending_in_capitals_is_played_on_in_place(client):
+    client.file(client.start("fan_tan", *THREE)["id"]).rename(client.folder / "PELI.JSON")
+    [listed] = client.get("games")
+    table = client.step(client.look(listed["id"]))
+    assert table["played"] and [file.name for file in client.folder.iterdir()] == ["PELI.JSON"]

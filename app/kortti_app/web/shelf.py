@@ -47,12 +47,15 @@ class Shelf:
         return [
             entry.name.removesuffix(".json")
             for entry in os.scandir(self._folder)
-            if entry.name.endswith(".json") and entry.is_file(follow_symlinks=False)
+            if entry.name.lower().endswith(".json") and entry.is_file(follow_symlinks=False)
             if entry.name.isprintable() and not entry.name.startswith(".")
         ]
 
     def _file(self, name: str) -> Path:
-        return self._folder / f"{name}.json"
+        """An ending in other letters, such as `.JSON`, stays in the id."""
+        usual = self._folder / f"{name}.json"
+        is_whole = name.lower().endswith(".json") and not os.path.lexists(usual)
+        return self._folder / name if is_whole else usual
 
     def stamp(self, name: str) -> Stamp:
         if name not in self._ids():
