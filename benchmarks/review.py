@@ -4,6 +4,7 @@ python -m benchmarks.review --game davoserjazz --games 24 --agent-games 10
 """
 
 import argparse
+import sys
 import time
 
 import numpy as np
@@ -48,6 +49,7 @@ def _found(name: str, spec: str, games: int, args: argparse.Namespace) -> tuple[
         record, start = _played(name, args.players, spec, seed), time.process_time()
         losses.append(review(record, 0, effort=args.effort, seed=seed).total_loss)
         seconds.append(time.process_time() - start)
+        print(f"{name}, {spec}, seed {seed}: {losses[-1]:.2f} lost", file=sys.stderr)
     return Estimate.of(np.array(losses)), max(seconds[1:])  # The first also loads compiled code.
 
 

@@ -130,16 +130,16 @@ class Evidence:
         ]
 
     def changes(self, played: int, instead: int) -> list[tuple[Outcome, Outcome]]:
-        """The outcomes that another move changes beyond the noise, and visibly."""
-        pairs = zip(self._happened(played).values(), self._happened(instead).values(), strict=True)
-        gaps = [Gap.between(*pair) for pair in pairs]
-        return [
-            (old, new)
-            for old, new, gap in zip(
-                self.outcomes(played), self.outcomes(instead), gaps, strict=True
-            )
-            if Gap(abs(gap.mean), gap.error).exceeds_noise() and old.text != new.text
-        ]
+        """The outcomes that another move improves beyond the noise, and visibly."""
+        chips, found = np.concatenate([self.chips(played), self.chips(instead)]), []
+        before, after = self._happened(played), self._happened(instead)
+        for old, new in zip(self.outcomes(played), self.outcomes(instead), strict=True):
+            pair = before[old.label], after[old.label]
+            more_is_better = np.concatenate(pair) @ (chips - chips.mean()) > 0
+            gap = Gap.between(*pair[::-1] if more_is_better else pair)
+            if gap.exceeds_noise() and old.text != new.text:
+                found.append((old, new))
+        return found
 
     def _happened(self, move: int) -> dict[str, Array]:
         return {label: np.concatenate(rows) for label, rows in self._outcomes.get(move, {}).items()}
