@@ -96,7 +96,7 @@ def wait_for_text(page, selector, text):
 
 
 def set_up(page, title, players):
-    page.get_by_role("radio", name=title).check()
+    page.get_by_role("radio", name=title, exact=True).check()
     page.get_by_role("radio", name=str(players), exact=True).check()
 
 
