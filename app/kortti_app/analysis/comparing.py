@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kortti.core.compiled import Array
-from kortti.core.errors import CheckpointError, KorttiError
+from kortti.core.errors import KorttiError
 from kortti.core.game import Game
 from kortti.core.options import Rules, refuse
 from kortti.policies.loading import load_policy
-from kortti.policies.network import pretrained_path
+from kortti.policies.network import has_pretrained
 from kortti.policies.search.base import Search
 from kortti.policies.search.trials import Trials
 from kortti.render.guide import Guide
@@ -28,11 +28,7 @@ _MOST_AT_ONCE = 128  # So that a wish to stop is soon heard.
 def load_adviser(game: Game, rules: Rules, spec: str | None, network: Any, purpose: str) -> Search:
     game.require("search", purpose)
     if spec is None:
-        try:
-            pretrained_path(game)
-            spec = "think"
-        except CheckpointError:
-            spec = "search"
+        spec = "think" if has_pretrained(game) else "search"
     if not isinstance(spec, str) or spec.strip().lower().split(":")[0] not in ("think", "search"):
         raise KorttiError(
             f"the adviser must be think, think:N:PATH or search, not {reprlib.repr(spec)}"

@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
-from kortti.core.errors import CheckpointError
 from kortti.core.game import Game
 from kortti.core.options import Rules, whole_number
 from kortti.policies.loading import PolicySpec, default_opponent, seat_specs
-from kortti.policies.network import pretrained_path
+from kortti.policies.network import has_pretrained
 from kortti.records import GameRecord
 
 HUMAN = "human"
@@ -27,10 +25,7 @@ def is_human(spec: object) -> bool:
 
 
 def usual_opponent(game: Game) -> str:
-    with suppress(CheckpointError):
-        pretrained_path(game)
-        return "pretrained"
-    return default_opponent(game)
+    return "pretrained" if has_pretrained(game) else default_opponent(game)
 
 
 def usual_adviser(game: Game, seats: Sequence[PolicySpec]) -> PolicySpec | None:

@@ -12,6 +12,7 @@ from kortti.policies.base import Policy
 from kortti.policies.loading import load_policy
 from kortti.records import GameRecord
 from kortti_app.session import HUMAN, Session, usual_opponent
+from kortti_app.session.seats import PERSON
 from kortti_app.web import limits
 from kortti_app.web.roster import Roster
 from kortti_app.web.shelf import Shelf, Stamp
@@ -100,7 +101,7 @@ def _resumed(
 
 
 def _label(session: Session, players: Sequence[str]) -> None:
-    session.labels = ["person" if player == HUMAN else player for player in players]
+    session.labels = [PERSON if player == HUMAN else player for player in players]
 
 
 class Lobby:

@@ -78,3 +78,19 @@ def words(records: Array) -> Array:
 def without_history(game: Game, views: Array) -> Array:
     plain = game.layout.view_type
     return words(views)[:, : plain.itemsize // 8].copy().view(plain).ravel()
+
+
+def widened(records: Array, longer: np.dtype[np.void]) -> Array:
+    """Copies of some tables or views, in a type that may go on with a history, which is zeroed."""
+    copies = np.zeros(len(records), longer)
+    words(copies)[:, : records.itemsize // 8] = words(records)
+    return copies
+
+
+def with_history_at(game: Game, views: Array, tables: Array, rows: Array) -> Array:
+    """The plain views of the seats on turn at some tables, with what each has seen of the moves."""
+    seen = widened(views, view_type(game, True))
+    histories = np.empty(seen["history"].shape, np.int8)
+    write_histories(tables, rows, tables["turn"][rows], histories)
+    seen["history"] = histories
+    return seen

@@ -207,6 +207,10 @@ def shipped_file(name: str) -> Path:
     return Path(str(resources.files("kortti.checkpoints") / name))
 
 
+def has_pretrained(game: Game) -> bool:
+    return shipped_file(f"{game.id}.safetensors").is_file()
+
+
 def pretrained_path(game: Game, name: str = "pretrained") -> Path:
     """An agent that is replaced stays as GAME-RELEASE; until then the two names share a file."""
     for stem in (game.id + name.removeprefix("pretrained"), game.id):

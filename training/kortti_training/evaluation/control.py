@@ -62,9 +62,9 @@ class Control:
         rows, heroes = np.arange(size), (seating == _HERO).argmax(axis=1)
         estimates, gains = np.zeros((size, max(self.game.stages) + 1)), np.zeros(size)
         many, ended = rows.repeat(self.repeats), None
+        # The tables of a set share their shuffles, as they share the real one.
+        sets, set_of = np.unique(seeds, return_inverse=True)
         for _ in range(self.rules.deals_total):
-            # The tables of a set share their shuffles, as they share the real one.
-            sets, set_of = np.unique(seeds, return_inverse=True)
             shuffles = self.random.integers(1 << 63, size=(len(sets), self.repeats))[set_of]
             tried = self._dealt(ended, many, shuffles.ravel())
             play_on(self.game, tried, None, stand_ins, seating[many])

@@ -18,7 +18,7 @@ from kortti.core.cards import NO_CARD
 from kortti.core.compiled import Array, kernel
 from kortti.core.errors import KorttiError
 from kortti.core.game import Game
-from kortti.core.history import rules_for, view_type, words, write_histories
+from kortti.core.history import rules_for, view_type, widened, with_history_at, words
 from kortti.core.options import Rules
 from kortti.core.script import UNSCRIPTED
 from kortti.core.table import MAX_PLAYERS
@@ -69,8 +69,7 @@ class Collector:
         history: bool,
     ) -> None:
         self.game = game = reading.game
-        self.tables = np.zeros(len(tables), rules_for(game, history).TABLE)
-        words(self.tables)[:, : tables.itemsize // 8] = words(tables)
+        self.tables = widened(tables, rules_for(game, history).TABLE)
         self._deal, self._play_to_decisions = _kernels(reading, history)
         self._stakes = np.ones((MAX_PLAYERS + 1, max(game.stages) + 1))
         for rules in all_rules:
@@ -163,14 +162,8 @@ class Collector:
         return steps
 
     def _seen_by(self, policy: Policy, views: Array, rows: Array) -> Array:
-        if not policy.history:
-            return views.take(rows)
-        seen = np.zeros(len(rows), view_type(self.game, True))
-        words(seen)[:, : views.itemsize // 8] = words(views)[rows]
-        histories = np.empty(seen["history"].shape, np.int8)
-        write_histories(self.tables, rows, self.tables["turn"][rows], histories)
-        seen["history"] = histories
-        return seen
+        seen = views.take(rows)
+        return with_history_at(self.game, seen, self.tables, rows) if policy.history else seen
 
 
 @cache

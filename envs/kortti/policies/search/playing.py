@@ -8,10 +8,10 @@ import numpy as np
 
 from kortti.core import flow
 from kortti.core.bitsets import holds, lowest, several
-from kortti.core.cards import NO_CARD
+from kortti.core.cards import NO_CARD, NUM_CARDS
 from kortti.core.compiled import Array, kernel
 from kortti.core.game import Game
-from kortti.core.history import rules_for, view_type, words, write_histories
+from kortti.core.history import rules_for, view_type, widened, with_history_at, words
 from kortti.policies.base import Policy
 from kortti.policies.search.positions import is_settled_in
 
@@ -79,13 +79,6 @@ def _keeps_history(tables: Array) -> bool:
     return "log" in (tables.dtype.names or ())
 
 
-def _with_history(game: Game, views: Array, histories: Array) -> Array:
-    seen = np.zeros(len(views), view_type(game, True))
-    words(seen)[:, : views.itemsize // 8] = words(views)
-    seen["history"] = histories
-    return seen
-
-
 def play_on(
     game: Game,
     tables: Array,
@@ -106,9 +99,7 @@ def play_on(
     def answers(policy: Policy, own: Array | slice) -> Array:
         seen = views[own] if isinstance(own, slice) else repeated(views, own)
         if policy.history:
-            histories = np.empty((len(seen), game.longest_deal, 2), np.int8)
-            write_histories(tables, rows[own], tables["turn"][rows[own]], histories)
-            seen = _with_history(game, seen, histories)
+            seen = with_history_at(game, seen, tables, rows[own])
         return policy._choose_for_real(seen, legal[own])
 
     for _ in range(game.longest_deal):
@@ -156,10 +147,11 @@ class Replay:
         own = slice(None) if choices is None else choices
         past, seats = self._all_moves[self.rows[own]], self.seats[own, None]
         movers, cards = past[:, :, 0], past[:, :, 1].astype(np.int64)
-        shown = np.bitwise_or.reduce(views["played"], axis=1)[:, None] | -1 << 52
+        shown = np.bitwise_or.reduce(views["played"], axis=1)[:, None] | -1 << NUM_CARDS
         cards[(shown >> cards.clip(0) & 1 == 0) & (movers != seats)] = -1
         past = np.stack([(movers - seats) % views["players"][:, None], cards], axis=2)
         past[np.arange(past.shape[1]) >= self.steps[own, None]] = -1
-        histories = np.full((len(views), self._game.longest_deal, 2), -1, np.int8)
-        histories[:, : past.shape[1]] = past
-        return _with_history(self._game, views, histories)
+        seen = widened(views, view_type(self._game, True))
+        seen["history"] = -1
+        seen["history"][:, : past.shape[1]] = past
+        return seen

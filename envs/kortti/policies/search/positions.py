@@ -10,7 +10,7 @@ from kortti.core.cards import NUM_CARDS, members
 from kortti.core.compiled import Array, Record, compiled, kernel
 from kortti.core.errors import KorttiError
 from kortti.core.game import Game, completed
-from kortti.core.history import FACE_DOWN, rules_for, without_history, words
+from kortti.core.history import FACE_DOWN, rules_for, widened, without_history
 from kortti.core.observation import is_possible, restore_common
 from kortti.core.table import MAX_PLAYERS
 from kortti.policies.search.places import ASIDE, CLUES
@@ -137,8 +137,7 @@ class Position:
 
     def tables(self, deals: Array, history: bool, random: np.random.Generator) -> Array:
         """A table for each of some deals [sample, seat]."""
-        tables = np.zeros(len(deals), rules_for(self.game, history).TABLE)
-        words(tables)[:, : self.table.itemsize // 8] = words(self.table)
+        tables = widened(self.table, rules_for(self.game, history).TABLE).repeat(len(deals))
         tables["hands"][:, 1:] = deals[:, 1:]
         if history:
             self._continue_history(tables, deals[:, ASIDE], random)
