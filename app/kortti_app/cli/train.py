@@ -16,7 +16,7 @@ from kortti_training.runs.allocator import keep_freed_memory
 if TYPE_CHECKING:
     from kortti_training.runs.results import Result
 
-CONFIG_HELP = "A TOML file, a run folder, quickstart, or the name of a game."
+CONFIG_HELP = "A TOML file, a run folder, a shipped config such as quickstart, or a game's name."
 
 
 def train(

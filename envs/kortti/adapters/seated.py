@@ -33,6 +33,7 @@ class Opponents:
         distinct = {id(policy): policy for policy in by_seat}
         self.policies = list(distinct.values())
         self.history = any(policy.history for policy in by_seat)
+        self.needs_history = any(p.history and not p.history_is_optional for p in by_seat)
         self._policy_of_seat = np.array([NOBODY, *map(list(distinct).index, map(id, by_seat))])
 
     def reseed(self, seeds: np.random.SeedSequence) -> None:
@@ -78,7 +79,7 @@ class SeatedTables:
         return self.tables.array["chips"][:, : self.tables.rules.num_players]
 
     def replace_opponents(self, opponents: Opponents) -> None:
-        if opponents.history and not self.tables.keeps_history:
+        if opponents.needs_history and not self.tables.keeps_history:
             raise KorttiError(
                 "these opponents read the order of the moves, which this env does not keep: "
                 "make it with them, or with history=True"

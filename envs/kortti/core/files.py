@@ -5,6 +5,7 @@ import os
 import stat
 import time
 from contextlib import suppress
+from importlib import resources
 from pathlib import Path
 
 from kortti.core.errors import KorttiError
@@ -53,3 +54,7 @@ def write_atomically(path: Path, data: bytes) -> None:
     finally:
         if os.path.lexists(partial):
             partial.unlink()
+
+
+def shipped_file(name: str) -> Path:
+    return Path(str(resources.files("kortti.checkpoints") / name))

@@ -87,6 +87,12 @@ def widened(records: Array, longer: np.dtype[np.void]) -> Array:
     return copies
 
 
+def with_empty_history(game: Game, views: Array) -> Array:
+    seen = widened(views, view_type(game, True))
+    seen["history"] = -1
+    return seen
+
+
 def with_history_at(game: Game, views: Array, tables: Array, rows: Array) -> Array:
     """The plain views of the seats on turn at some tables, with what each has seen of the moves."""
     seen = widened(views, view_type(game, True))

@@ -55,9 +55,12 @@ def as_mask(game: Game, moves: Array) -> Array:
 
 
 def pack(
-    game: Game, observation: Any, mask: Any = None, history: bool = False
+    game: Game, observation: Any, mask: Any = None, history: bool = False, optional: bool = False
 ) -> tuple[Array, Array, bool]:
-    """Checked views and sets of legal moves, and whether they were given as a batch."""
+    """Checked views and sets of legal moves, and whether they were given as a batch.
+
+    A history that is `optional` and missing becomes an empty one.
+    """
     flat, past = observation, None
     if isinstance(observation, (dict, Mapping)):  # Asking only the second is slow.
         flat, past = observation.get("observation"), observation.get("history")
@@ -87,7 +90,9 @@ def pack(
         if not legal.all():
             raise KorttiError("the mask has no legal move: the seat is off turn, or the game over")
         raise not_a_position(game)
-    if history:
+    if history and optional and past is None:
+        views["history"] = -1
+    elif history:
         views["history"] = _checked_history(game, past, flat.shape[:-1])
     return views, legal, flat.ndim == 2
 

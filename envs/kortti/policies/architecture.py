@@ -17,18 +17,19 @@ from threadpoolctl import ThreadpoolController
 from kortti.core.cards import NUM_SUITS
 from kortti.core.compiled import Array, kernel
 from kortti.core.game import Game
-from kortti.policies.encoding import Encoder, Inputs, Reading, by_features
+from kortti.policies.encoding import Encoder, Inputs, Reading, by_features, by_tells
 from kortti.policies.layout_features import by_layout
 from kortti.policies.sequence import SLOTS, TOKEN_SIZE, with_history
 
 # A checkpoint names its architecture, so what a name reads must never change.
 ARCHITECTURES: dict[str, Callable[[Game], Reading]] = {
     "suits-and-moves-2": by_features,
+    "suits-and-moves-2+tells-1": by_tells,
     "cards-1": by_layout,
     "suits-and-moves-2+history-1": with_history(by_features),
     "cards-1+history-1": with_history(by_layout),
 }
-KINDS = ("features", "cards", "history")
+KINDS = ("features", "tells", "cards", "history")
 MAX_WIDTH = 1024
 MAX_DEPTH = 4
 # Finite, so that an absent move has probability 0 and adds 0, not NaN, to the entropy.
@@ -39,6 +40,8 @@ T = TypeVar("T", bound=Any)
 
 def architecture_for(kind: str, game: Game) -> str:
     """Today's architecture of one of the KINDS. `history` builds on the game's default."""
+    if kind == "tells":
+        return "suits-and-moves-2+tells-1"
     has_features = kind == "features" or (kind == "history" and game.features)
     return ("suits-and-moves-2" if has_features else "cards-1") + "+history-1" * (kind == "history")
 
@@ -54,6 +57,8 @@ class Shape:
     def kind(self) -> str:
         if "+history" in self.architecture:
             return "history"
+        if "+tells" in self.architecture:
+            return "tells"
         return "cards" if self.architecture.startswith("cards") else "features"
 
     def reading(self, game: Game) -> Reading:
@@ -80,6 +85,13 @@ class Shape:
             f"{encoder.name}.{layer}.{part}": shape if part == "weight" else shape[:1]
             for layer, shape in layers.items()
             for part in ("weight", "bias")
+        }
+
+    def grown(self, game: Game, weights: Mapping[str, Array]) -> dict[str, Array]:
+        """The weights of a network with fewer inputs, which plays as before in this shape."""
+        return {
+            name: np.pad(weights[name], [(0, n) for n in np.subtract(size, weights[name].shape)])
+            for name, size in self.of_game(game).items()
         }
 
     def of_game(self, game: Game) -> dict[str, tuple[int, ...]]:

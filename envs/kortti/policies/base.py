@@ -15,7 +15,7 @@ from kortti.core.cards import MAX_ACTIONS, NO_CARD, members
 from kortti.core.compiled import Array, kernel
 from kortti.core.engine import first_illegal
 from kortti.core.errors import IllegalMoveError, KorttiError
-from kortti.core.history import view_type, without_history
+from kortti.core.history import view_type, with_empty_history, without_history
 from kortti.core.own_code import blamed
 from kortti.core.registry import game_of
 from kortti.core.tables import Tables
@@ -64,6 +64,8 @@ class Policy:
     """What the numbers of `ranked_moves` measure."""
     history = False
     """Whether it is given the order of the moves."""
+    history_is_optional = False
+    """Whether it also plays where there is none. It is then given an empty one."""
     origin: str | None = None
     """The spec of the user's code that it came from, which its errors then name."""
 
@@ -75,7 +77,7 @@ class Policy:
 
     def __call__(self, observation: AnyObservation, mask: ArrayLike | None = None) -> Any:
         """The action for one observation as an int, or for a batch of them as an array."""
-        views, legal, is_batch = pack(self.game, observation, mask, self.history)
+        views, legal, is_batch = self._packed(observation, mask)
         moves = self._choose_for_real(views, legal)
         return moves if is_batch else int(moves[0])
 
@@ -87,7 +89,7 @@ class Policy:
         The first is the move that the policy plays. Equivalent cards are rated alike, except by
         `search:N`, which gives what each card's own playouts gave.
         """
-        views, legal, _ = pack(self.game, observation, mask, self.history)
+        views, legal, _ = self._packed(observation, mask)
         if len(legal) != 1:
             raise KorttiError(f"ranked_moves takes one observation, not a batch of {len(legal)}")
         with blamed(self.origin):
@@ -100,14 +102,14 @@ class Policy:
 
     def probabilities(self, observation: AnyObservation, mask: ArrayLike | None = None) -> Array:
         """float [..., actions]: the weight that it gives each move. Equivalent cards share it."""
-        views, legal, is_batch = pack(self.game, observation, mask, self.history)
+        views, legal, is_batch = self._packed(observation, mask)
         with blamed(self.origin):
             shares = self._shares(views, legal)
         return shares if is_batch else shares[0]
 
     def value(self, observation: AnyObservation, mask: ArrayLike | None = None) -> Any:
         """The chips above the table's mean that it expects, from now to the end of the deal."""
-        views, legal, is_batch = pack(self.game, observation, mask, self.history)
+        views, legal, is_batch = self._packed(observation, mask)
         values = self._values(views, legal)
         return values if is_batch else float(values[0])
 
@@ -134,6 +136,9 @@ class Policy:
 
     def reseed(self, seed: int | None) -> None:
         """Start this policy's own random stream again, if it has one."""
+
+    def _packed(self, observation: AnyObservation, mask: Any) -> tuple[Array, Array, bool]:
+        return pack(self.game, observation, mask, self.history, self.history_is_optional)
 
     def _choose_for_real(self, views: Array, legal: Array) -> Array:
         """For real positions, which kortti's own policies need not check: it would take them
@@ -203,8 +208,11 @@ class Policy:
                     return views
                 if views.dtype == view_type(game, True):
                     return without_history(game, views)
+                if views.dtype == game.layout.view_type and self.history_is_optional:
+                    return with_empty_history(game, views)
+        needs_history = self.history and not self.history_is_optional
         raise KorttiError(
             f"{self.name} takes as many views of {game.id} as sets of legal moves, as "
-            f"Tables.look gives them{', with history' * bool(self.history)}; "
+            f"Tables.look gives them{', with history' * bool(needs_history)}; "
             "for observations, call the policy itself"
         )

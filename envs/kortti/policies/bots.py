@@ -125,7 +125,7 @@ class Sampling(RandomPolicy):
     def __init__(self, source: Policy, seed: int | None = None) -> None:
         super().__init__(source.game, seed)
         self.source, self.name, self.history = source, f"{source.name}:sample", source.history
-        self.rating_unit = source.rating_unit
+        self.rating_unit, self.history_is_optional = source.rating_unit, source.history_is_optional
         self.decisions_trained = getattr(source, "decisions_trained", 0)
 
     def _decide(self, views: Array, legal: Array) -> Array:

@@ -5,20 +5,26 @@ decision, which moves are worth telling apart, and how each expert's inputs are 
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from types import ModuleType
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
+from safetensors.numpy import load_file
 
 from kortti.core.bitsets import count, lowest, several, suit_of, without_lowest
 from kortti.core.cards import NUM_CARDS, NUM_SUITS
 from kortti.core.compiled import Array, Record, blank, compiled, kernel
+from kortti.core.errors import KorttiError
 from kortti.core.features import feature_type
+from kortti.core.files import shipped_file
 from kortti.core.game import Game, completed
 from kortti.core.history import without_history
 from kortti.core.observation import is_possible
+from kortti.core.tells import HUNCH, move_at, weigh
 from kortti.core.views import as_mask, not_a_position
+
+READERS = "readers-1.safetensors"
 
 T = TypeVar("T")
 Padding = Callable[[int], int]
@@ -126,6 +132,56 @@ def _feature_encoder(game: Game, expert: ModuleType) -> Encoder:
     return Encoder(game, expert.NAME, tuple(kind.itemsize // 4 for kind in types), encode, types)
 
 
+def _telling_encoder(game: Game, expert: ModuleType, tells: ModuleType) -> Encoder:
+    """The tells come last in each row, so that a network can be grown to read them."""
+    types = (
+        feature_type(own=expert.CONTEXT, told=tells.CONTEXT),
+        feature_type(own=expert.SUIT, told=tells.SUIT),
+        feature_type(own=expert.MOVE, suit=expert.SUIT, told=tells.MOVE),
+    )
+    context_type, suit_type, move_type = types
+
+    @kernel(f"{game.id}_{expert.NAME}_tells")
+    def encode(
+        reader: Array,
+        views: Array,
+        candidates: Array,
+        rows: Array,
+        context: Array,
+        suits: Array,
+        moves: Array,
+    ) -> None:
+        position = 0
+        for index, row in enumerate(rows):
+            view, options, hunch = views[row], candidates[row], blank(HUNCH)
+            is_told = move_at(view, 0)[0] >= 0  # Without a history, the tells' features are zero.
+            context[index] = blank(context_type)
+            expert.describe(view, options, context[index].own)
+            if is_told:
+                tells.recall(view, hunch)
+                weigh(view, reader, hunch)
+                tells.describe(view, hunch, context[index].told)
+            for suit in range(NUM_SUITS):
+                suits[NUM_SUITS * index + suit] = blank(suit_type)
+                expert.describe_suit(view, options, suit, suits[NUM_SUITS * index + suit].own)
+                if is_told:
+                    tells.describe_suit(view, hunch, suit, suits[NUM_SUITS * index + suit].told)
+            while options:
+                move, options = lowest(options), without_lowest(options)
+                moves[position] = blank(move_type)
+                expert.describe_move(view, move, moves[position].own)
+                if move < NUM_CARDS:
+                    moves[position].suit = suits[NUM_SUITS * index + suit_of(move)].own
+                    if is_told:
+                        tells.describe_move(
+                            view, hunch, context[index].told, move, moves[position].told
+                        )
+                position += 1
+
+    fill = partial(encode, load_file(shipped_file(READERS))[expert.NAME])
+    return Encoder(game, expert.NAME, tuple(kind.itemsize // 4 for kind in types), fill, types)
+
+
 @compiled
 def _every_move(view: Record, legal: int) -> int:
     return legal
@@ -183,6 +239,22 @@ def by_features(game: Game) -> Reading:
     features = game.require("features", 'network.kind = "features"')
     experts = getattr(features, "EXPERTS", (features,))
     return Reading(game, tuple(_feature_encoder(game, completed(e)) for e in experts), features)
+
+
+def tells_of(game: Game) -> tuple[ModuleType, ...]:
+    """One module for each expert."""
+    if not hasattr(game.features, "TELLS"):
+        raise KorttiError(
+            f'{game.id} has no tells; network.kind = "history" reads the moves of any game'
+        )
+    return game.features.TELLS
+
+
+@cache
+def by_tells(game: Game) -> Reading:
+    pairs = zip(tells_of(game), game.features.EXPERTS, strict=True)
+    encoders = tuple(_telling_encoder(game, expert, tells) for tells, expert in pairs)
+    return Reading(game, encoders, by_features(game).sorter, history=True)
 
 
 def equivalents(game: Game, views: Array, legal: Array) -> Array:

@@ -5,7 +5,6 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ import numpy as np
 from kortti.core.bitsets import count, highest, lowest, several, without_lowest
 from kortti.core.compiled import Array, kernel
 from kortti.core.errors import CheckpointError
+from kortti.core.files import shipped_file
 from kortti.core.game import Game
 from kortti.core.options import Rules
 from kortti.core.views import as_mask
@@ -142,7 +142,8 @@ class NetworkPolicy(GreedyPolicy):
         shape, weights = self.checkpoint.shape, self.checkpoint.weights
         self.reading = shape.reading(self.game)
         self.history = self.reading.history
-        is_compiled = isinstance(shape, Shape) and not self.history
+        self.history_is_optional = isinstance(shape, Shape) and shape.kind == "tells"
+        is_compiled = isinstance(shape, Shape) and shape.kind != "history"
         self._experts = compiled_experts(self.game, shape, weights) if is_compiled else {}  # type: ignore[arg-type]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -201,10 +202,6 @@ class NetworkPolicy(GreedyPolicy):
                 f"{self.name} was trained with {'; '.join(differences)}: it may play less well",
                 stacklevel=3,
             )
-
-
-def shipped_file(name: str) -> Path:
-    return Path(str(resources.files("kortti.checkpoints") / name))
 
 
 def has_pretrained(game: Game) -> bool:

@@ -22,6 +22,7 @@ from kortti.core.own_code import split_code
 from kortti.core.registry import find_game
 from kortti.policies.architecture import KINDS, MAX_DEPTH, MAX_WIDTH
 from kortti.policies.base import Policy
+from kortti.policies.encoding import tells_of
 from kortti.policies.loading import default_opponent, load_policy
 from kortti_training.config.typed import plain_key, rules_from, whole
 
@@ -67,7 +68,7 @@ class Section(BaseModel):
 class Network(Section):
     kind: Annotated[str, AfterValidator(_kind)] = key(
         "features",
-        "`features`, `cards`, `history` or `file.py:Class`. `cards` in a game without features.",
+        "`features`, `tells`, `cards`, `history` or `file.py:Class`. Without features, `cards`.",
     )
     options: dict[str, JsonValue] = key({}, "Keyword arguments of your own class.")
     width: Count = key(128, "Units in a hidden layer.", ge=8, le=MAX_WIDTH)
@@ -200,6 +201,8 @@ class Config(Section):
         self.table_rules()
         if self.network.kind == "features":
             game.require("features", 'network.kind = "features"')
+        if self.network.kind == "tells":
+            tells_of(game)
         if self.network.options and not self.network.is_own:
             raise KorttiError("network.options are for your own class, named in network.kind")
         if self.ppo.tables < self.threads * len(self.players):

@@ -32,7 +32,8 @@ def attack_by_search(
         model, control = model.player, None
     else:
         control = load_control(game, rules, model, DEFAULT_REPEATS, seed)
-    hero = ThinkPolicy(model, samples, derived_seed(seed, Purpose.POLICY, len(others) + 1))
+    stream = derived_seed(seed, Purpose.POLICY, len(others) + 1)
+    hero = ThinkPolicy(model, samples, stream, unhurried=True)  # Being slow is no defence.
     games = DEFAULT_GAMES if games is None else games
     return play_match(
         game, rules, hero, others, games=games, seed=seed, progress=progress, control=control

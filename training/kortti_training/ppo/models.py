@@ -141,7 +141,7 @@ class Model:
         return [*arrays, *past]
 
     def player(self) -> Player:
-        if self.hardware.device.type == "cpu" and not self.reading.history:
+        if self.hardware.device.type == "cpu" and self.shape.kind != "history":
             experts = compiled_experts(self.game, self.shape, self.weights())
             return Player(self, lambda encoder, *decisions: experts[encoder](*decisions))
         return self._player(partial(self._run, self._named(self._working_copy())))

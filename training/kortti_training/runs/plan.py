@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,9 @@ def new_run(request: Request) -> RunState:
         if not isinstance(start, NetworkPolicy):
             raise KorttiError(f"start_from must be a checkpoint, not {config.start_from!r}")
         shape, weights = start.checkpoint.shape, start.checkpoint.weights
+        if isinstance(shape, Shape) and (shape.kind, network.kind) == ("features", "tells"):
+            shape = replace(shape, architecture=architecture_for("tells", game))
+            weights = shape.grown(game, weights)
         config = _with_network_of(shape, config, request, start.own and type(start.own.module))
     elif isinstance(shape := _shape_of(config), Shape):
         weights = initial_weights(game, shape, generator(config.seed, Purpose.WEIGHTS))
@@ -108,7 +112,7 @@ def _shape_of(config: Config) -> Shape | OwnShape:
 def _with_network_of(
     shape: Shape | OwnShape, config: Config, request: Request, own_class: Any = None
 ) -> Config:
-    """A run that starts from a checkpoint has its network, whatever the config says."""
+    """A run that starts from a checkpoint has this network, whatever the config says."""
     keys: dict[str, Any]
     network = config.network
     if isinstance(shape, OwnShape):

@@ -4,13 +4,16 @@ from kortti.core.bitsets import count, holds
 from kortti.core.compiled import Array, Record, compiled
 from kortti.games.sevens import features as sevens_features
 from kortti.games.sevens import search as sevens_search
+from kortti.games.sevens import tells as sevens_tells
 from kortti.games.sevens import tips as sevens_tips
 from kortti.games.sevens.rules import SEVENS_DEAL
 from kortti.games.tricks import features as tricks_features
+from kortti.games.tricks import tells as tricks_tells
 from kortti.games.tricks import tips as tricks_tips
 from kortti.games.tricks.rules import CHIPS_A_CARD, CHIPS_A_TRICK, PENALTY_CARDS, best_card
 
 EXPERTS = (tricks_features, sevens_features)
+TELLS = (tricks_tells, sevens_tells)
 
 
 @compiled

@@ -1,7 +1,19 @@
 """Fan-Tan: the sevens of Davoserjazz as a game of its own."""
 
+from types import SimpleNamespace
+
 from kortti.core.game import Game
-from kortti.games.sevens import features, guide, observation, options, rules, scene, search, tips
+from kortti.games.sevens import (
+    features,
+    guide,
+    observation,
+    options,
+    rules,
+    scene,
+    search,
+    tells,
+    tips,
+)
 
 GAME = Game(
     name="fan_tan",
@@ -13,7 +25,7 @@ GAME = Game(
     actions=("pass",),
     stages={rules.SEVENS_DEAL: "sevens"},
     tips=tips,
-    features=features,
+    features=SimpleNamespace(EXPERTS=(features,), TELLS=(tells,)),
     search=search,
     scene=scene,
     guide=guide,

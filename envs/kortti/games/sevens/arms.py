@@ -1,4 +1,7 @@
-"""Each suit in sevens has two *arms*, the cards above and below its seven, read outward."""
+"""Each suit in sevens has two *arms*, the cards above and below its seven, read outward.
+
+The *rivals* are the opponents who would be out first if nobody passed.
+"""
 
 import numpy as np
 
@@ -7,6 +10,7 @@ from kortti.core.cards import ACE, NUM_RANKS, SEVEN, TWO
 from kortti.core.compiled import Record, compiled
 from kortti.core.observation import all_played
 
+RIVALS = 3
 _REVERSED = np.array([int(f"{bits:05b}"[::-1], 2) for bits in range(1 << SEVEN)])
 
 
@@ -52,3 +56,24 @@ def laid_by(view: Record, seat: int, suit: int, upward: bool) -> int:
     """A seat's cards on an arm, by their distance from the seven, which counts as 0."""
     played = view.played[seat]
     return _outward(view, played, suit, upward) << 1 | holds(played, NUM_RANKS * suit + SEVEN)
+
+
+@compiled
+def rivals_of(view: Record) -> int:
+    """The rivals' seats, packed for `rival_at`: compiled code cannot allocate a list."""
+    rivals, previous = 0, 0
+    for index in range(RIVALS):
+        soonest = only(20)
+        for seat in range(1, view.players):
+            last_turn = view.hand_sizes[seat] << 3 | seat
+            if view.hand_sizes[seat] and previous < last_turn < soonest:
+                soonest = last_turn
+        rivals |= (soonest & 7) << 3 * index
+        previous = soonest
+    return rivals
+
+
+@compiled
+def rival_at(rivals: int, index: int) -> int:
+    """A rival's seat, or 0 if fewer opponents are left."""
+    return rivals >> 3 * index & 7

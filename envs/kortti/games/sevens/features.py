@@ -1,4 +1,4 @@
-"""Features of sevens. The *rivals* are the opponents who would be out first if nobody passed."""
+"""Features of sevens."""
 
 from kortti.core.bitsets import (
     count,
@@ -22,12 +22,18 @@ from kortti.core.features import (
 )
 from kortti.core.observation import all_played
 from kortti.core.table import MAX_PLAYERS
-from kortti.games.sevens.arms import arm_of, awaited_by, laid_by, up_is_needier
+from kortti.games.sevens.arms import (
+    RIVALS,
+    arm_of,
+    awaited_by,
+    laid_by,
+    rival_at,
+    rivals_of,
+    up_is_needier,
+)
 from kortti.games.sevens.rules import MAX_PLACES, playable
 
 NAME = "sevens"
-
-_RIVALS = 3
 
 _ARM = feature_type(
     held=7,
@@ -38,8 +44,8 @@ _ARM = feature_type(
     released=1,  # Unseen cards beyond my last.
 )
 # A player who lays a card on an arm is likely to hold one farther out.
-_LAYERS = feature_type(i_laid_end=1, rival_laid_end=_RIVALS, rival_laid=_RIVALS)
-_HOLDERS = feature_type(possible=1, rival=_RIVALS)
+_LAYERS = feature_type(i_laid_end=1, rival_laid_end=RIVALS, rival_laid=RIVALS)
+_HOLDERS = feature_type(possible=1, rival=RIVALS)
 _ROW_END = feature_type(arm=_ARM, layers=_LAYERS, next_card=_HOLDERS)
 CONTEXT = feature_type(
     players=5,
@@ -51,10 +57,10 @@ CONTEXT = feature_type(
     stuck=MAX_PLAYERS - 1,
     opponents_ahead=4,
     lead_over_leader=5,
-    lead_over_rival=_RIVALS,
-    behind_rival=_RIVALS,
-    rival_is_close=_RIVALS,
-    rival_can_play=_RIVALS,
+    lead_over_rival=RIVALS,
+    behind_rival=RIVALS,
+    rival_is_close=RIVALS,
+    rival_can_play=RIVALS,
     playable_held=5,
     playable_unseen=1,
     awaited=1,
@@ -92,44 +98,23 @@ MOVE = feature_type(
 
 
 @compiled
-def _rivals(view: Record) -> int:
-    """The rivals' seats, packed for `_rival`: compiled code cannot allocate a list."""
-    rivals, previous = 0, 0
-    for index in range(_RIVALS):
-        soonest = only(20)
-        for seat in range(1, view.players):
-            last_turn = view.hand_sizes[seat] << 3 | seat
-            if view.hand_sizes[seat] and previous < last_turn < soonest:
-                soonest = last_turn
-        rivals |= (soonest & 7) << 3 * index
-        previous = soonest
-    return rivals
-
-
-@compiled
-def _rival(rivals: int, index: int) -> int:
-    """A rival's seat, or 0 if fewer opponents are left."""
-    return rivals >> 3 * index & 7
-
-
-@compiled
 def _describe_holders(view: Record, rivals: int, card: int, out: Record) -> None:
     holders = 0
     for seat in range(1, view.players):
         holders += (view.hand_sizes[seat] > 0) & (not holds(view.lacks[seat], card))
     out.possible = holders / (view.players - 1)
-    for index in range(_RIVALS):
-        if _rival(rivals, index):
-            out.rival[index] = chance_to_hold(view, _rival(rivals, index), card)
+    for index in range(RIVALS):
+        if rival_at(rivals, index):
+            out.rival[index] = chance_to_hold(view, rival_at(rivals, index), card)
 
 
 @compiled
 def _describe_layers(view: Record, rivals: int, suit: int, upward: bool, out: Record) -> None:
     end = arm_of(view, suit, upward)[2]
     out.i_laid_end = holds(laid_by(view, 0, suit, upward), end)
-    for index in range(_RIVALS):
-        if _rival(rivals, index):
-            laid = laid_by(view, _rival(rivals, index), suit, upward)
+    for index in range(RIVALS):
+        if rival_at(rivals, index):
+            laid = laid_by(view, rival_at(rivals, index), suit, upward)
             out.rival_laid_end[index] = holds(laid, end)
             out.rival_laid[index] = count(laid) * 0.5
 
@@ -165,10 +150,10 @@ def _playable(view: Record, rows: int) -> int:
 
 @compiled
 def _describe_race(view: Record, openings: int, out: Record) -> None:
-    rivals, size = _rivals(view), count(view.hand)
-    put_tally(out.lead_over_leader, view.hand_sizes[_rival(rivals, 0)] - size + 3)
-    for index in range(_RIVALS):
-        seat = _rival(rivals, index)
+    rivals, size = rivals_of(view), count(view.hand)
+    put_tally(out.lead_over_leader, view.hand_sizes[rival_at(rivals, 0)] - size + 3)
+    for index in range(RIVALS):
+        seat = rival_at(rivals, index)
         if seat:
             out.lead_over_rival[index] = (view.hand_sizes[seat] - size + 0.5) * 0.5
             out.behind_rival[index] = view.hand_sizes[seat] < size
@@ -225,7 +210,7 @@ def describe(view: Record, legal: int, out: Record) -> None:
 @compiled
 def describe_suit(view: Record, legal: int, suit: int, out: Record) -> None:
     upward, seven = up_is_needier(view, suit), NUM_RANKS * suit + SEVEN
-    rivals = _rivals(view)
+    rivals = rivals_of(view)
     _describe_row_end(view, rivals, suit, upward, out.needier)
     _describe_row_end(view, rivals, suit, not upward, out.other)
     out.seven_held = holds(view.hand, seven)
@@ -253,7 +238,7 @@ def describe_move(view: Record, card: int, out: Record) -> None:
         held, unseen = held >> 1, unseen >> 1
         out.on_needier_arm = upward == up_is_needier(view, suit)
         if unseen:
-            _describe_layers(view, _rivals(view), suit, upward, out.layers)
+            _describe_layers(view, rivals_of(view), suit, upward, out.layers)
     _describe_cards(held, unseen, out.arm)
     awaited = awaited_by(held, unseen) + awaited_by(other_held, other_unseen)
     out.is_seven = rank == SEVEN

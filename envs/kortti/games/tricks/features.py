@@ -21,7 +21,7 @@ from kortti.games.tricks.rules import best_card
 
 NAME = "tricks"
 
-_NEIGHBOURS = 3  # The two seats after mine, and the one before.
+NEIGHBOURS = 3  # The two seats after mine, and the one before.
 
 CONTEXT = feature_type(
     deal=5,
@@ -40,7 +40,7 @@ CONTEXT = feature_type(
     any_penalty_unseen=1,
     unseen_over_best=1,
     taker_is_next=1,
-    share_lacked=_NEIGHBOURS,  # Of the unseen cards.
+    share_lacked=NEIGHBOURS,  # Of the unseen cards.
 )
 SUIT = feature_type(
     deal=5,
@@ -55,12 +55,12 @@ SUIT = feature_type(
     exposure=1,  # How far my low cards fall short of ducking every round.
     lead_takes=1,
     void_opponents=1,
-    void=_NEIGHBOURS,
-    expected_length=_NEIGHBOURS,
-    played=_NEIGHBOURS,
+    void=NEIGHBOURS,
+    expected_length=NEIGHBOURS,
+    played=NEIGHBOURS,
     # Players shed their high cards first, so what they have played hints at what is left.
-    unseen_over_lowest_played=_NEIGHBOURS,
-    unseen_over_highest_played=_NEIGHBOURS,
+    unseen_over_lowest_played=NEIGHBOURS,
+    unseen_over_highest_played=NEIGHBOURS,
     is_led=1,
     penalties_held=1,
     penalties_unseen=1,
@@ -131,13 +131,13 @@ def candidates(view: Record, legal: int) -> int:
 
 
 @compiled
-def _yet_to_play(view: Record) -> int:
+def yet_to_play(view: Record) -> int:
     return view.players - 1 - count(view.trick)
 
 
 @compiled
-def _neighbour(view: Record, index: int) -> int:
-    return index + 1 if index < _NEIGHBOURS - 1 else view.players - 1
+def neighbour(view: Record, index: int) -> int:
+    return index + 1 if index < NEIGHBOURS - 1 else view.players - 1
 
 
 @compiled
@@ -178,16 +178,16 @@ def describe(view: Record, legal: int, out: Record) -> None:
     out.hand_size = count(view.hand) * 0.125
     put_tally(out.hand_tally, count(view.hand) - 2)
     out.leading = not view.trick
-    out.yet_to_play = _yet_to_play(view) * 0.25
-    put_tally(out.yet_to_play_tally, _yet_to_play(view))
+    out.yet_to_play = yet_to_play(view) * 0.25
+    put_tally(out.yet_to_play_tally, yet_to_play(view))
     out.penalties_in_trick = count(view.trick & view.penalty_cards) * 0.5
     out.trick_costs = view.trick & view.penalty_cards != 0
     out.penalties_held = count(view.hand & view.penalty_cards) * 0.25
     out.holds_penalty = view.hand & view.penalty_cards != 0
     out.penalties_unseen = count(view.unseen & view.penalty_cards) * 0.25
     out.any_penalty_unseen = view.unseen & view.penalty_cards != 0
-    for index in range(_NEIGHBOURS):
-        lacked = view.unseen & view.lacks[_neighbour(view, index)]
+    for index in range(NEIGHBOURS):
+        lacked = view.unseen & view.lacks[neighbour(view, index)]
         out.share_lacked[index] = count(lacked) / max(count(view.unseen), 1)
     if view.trick:
         best = best_card(view.trick, view.suit_led)
@@ -199,8 +199,8 @@ def describe(view: Record, legal: int, out: Record) -> None:
 @compiled
 def _describe_neighbours(view: Record, suit: int, out: Record) -> None:
     unseen = view.unseen & whole_suit(suit)
-    for index in range(_NEIGHBOURS):
-        seat = _neighbour(view, index)
+    for index in range(NEIGHBOURS):
+        seat = neighbour(view, index)
         share, played = _share_of_suit(view, seat, suit), view.played[seat] & whole_suit(suit)
         out.void[index] = share == 0
         out.expected_length[index] = share * count(unseen) * 0.4
@@ -279,7 +279,7 @@ def describe_move(view: Record, card: int, out: Record) -> None:
     out.leading = not view.trick
     out.discarding = view.trick != 0 and not follows
     if not view.trick or (follows and card > best_card(view.trick, view.suit_led)):
-        followers = _yet_to_play(view)
+        followers = yet_to_play(view)
         survives, unbeatable, voids = _odds(view, card, followers)
         out.ahead = True
         out.ahead_and_last = followers == 0

@@ -12,7 +12,6 @@ from kortti.core.cards import NUM_CARDS, members
 from kortti.core.compiled import Array
 from kortti.core.errors import KorttiError
 from kortti.core.options import as_integer, whole_number
-from kortti.core.views import pack
 from kortti.policies.base import AnyObservation, Policy
 from kortti.policies.bots import RandomPolicy
 from kortti.policies.encoding import equivalents
@@ -177,7 +176,7 @@ class Search(Policy):
         return group, moves, np.array([odds[group == move].sum() for move in moves], float)
 
     def _position(self, caller: str, observation: Any, mask: Any = None) -> Position:
-        views, legal, _ = pack(self.game, observation, mask, self.history)
+        views, legal, _ = self._packed(observation, mask)
         if len(legal) != 1:
             raise KorttiError(f"{caller} takes one observation, not a batch of {len(legal)}")
         return Position(self.game, views, legal[0])

@@ -14,6 +14,7 @@ import numpy as np
 
 from kortti.core.cards import NUM_CARDS
 from kortti.core.compiled import Array, kernel
+from kortti.core.files import shipped_file
 from kortti.core.game import Game
 from kortti.core.own_code import blamed
 from kortti.core.table import MAX_PLAYERS, left_of
@@ -21,7 +22,6 @@ from kortti.core.views import as_mask
 from kortti.policies.base import Policy
 from kortti.policies.beliefs import Beliefs, file_name
 from kortti.policies.bots import RandomPolicy, TipsPolicy
-from kortti.policies.network import shipped_file
 from kortti.policies.search.base import Draw, Search
 from kortti.policies.search.places import ASIDE
 from kortti.policies.search.playing import Replay, repeated

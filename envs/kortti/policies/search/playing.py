@@ -11,7 +11,7 @@ from kortti.core.bitsets import holds, lowest, several
 from kortti.core.cards import NO_CARD, NUM_CARDS
 from kortti.core.compiled import Array, kernel
 from kortti.core.game import Game
-from kortti.core.history import rules_for, view_type, widened, with_history_at, words
+from kortti.core.history import rules_for, with_empty_history, with_history_at, words
 from kortti.policies.base import Policy
 from kortti.policies.search.positions import is_settled_in
 
@@ -151,7 +151,6 @@ class Replay:
         cards[(shown >> cards.clip(0) & 1 == 0) & (movers != seats)] = -1
         past = np.stack([(movers - seats) % views["players"][:, None], cards], axis=2)
         past[np.arange(past.shape[1]) >= self.steps[own, None]] = -1
-        seen = widened(views, view_type(self._game, True))
-        seen["history"] = -1
+        seen = with_empty_history(self._game, views)
         seen["history"][:, : past.shape[1]] = past
         return seen

@@ -10,6 +10,7 @@ from kortti.policies.search.positions import Position
 
 # The default's work for one move, in decisions of the network: a count, so that games repeat.
 _WORK, _WORK_OF_A_ROUND, _USUAL_SAMPLES = 17_000, 400, 1024
+_WORK_WITH_HISTORY = 9_000  # Reading it takes time.
 _FEWEST_CHAINS, _USUAL_CHAINS, _MOST_CHAINS = 12, 64, 1024
 # What another move gains over the network's before it is tried, in units of the spread of single
 # playouts: so much less for the network's dislike of it, give or take so much. Fitted in self-play.
@@ -21,15 +22,22 @@ class ThinkPolicy(Search):
     """Plays moves out in rounds, and drops those that fall clearly behind.
 
     A rating weighs the playouts against the network's opinion, so that noise cannot pull it far
-    from that. Without `samples` it draws as many deals as a fixed amount of work allows.
+    from that. Without `samples` it draws as many deals as a fixed amount of work allows, which
+    is less for a slow network unless it is `unhurried`.
     """
 
     def __init__(
-        self, network: Policy, samples: int | None = None, seed: int | None = None, name: str = ""
+        self,
+        network: Policy,
+        samples: int | None = None,
+        seed: int | None = None,
+        name: str = "",
+        unhurried: bool = False,
     ) -> None:
         most = _USUAL_SAMPLES if samples is None else samples
         super().__init__(name or "think", Inference(network), network, most, seed)
-        self._most_work = _WORK if samples is None else np.inf
+        work = _WORK_WITH_HISTORY if network.history and not unhurried else _WORK
+        self._most_work = work if samples is None else np.inf
         self.decisions_trained = getattr(network, "decisions_trained", 0)
 
     def _ratings(self, position: Position, moves: Array, prior: Array) -> list[Rating]:
