@@ -3,6 +3,7 @@
 The single Gymnasium env and the vector env are both views of this.
 """
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -33,7 +34,6 @@ class Opponents:
         distinct = {id(policy): policy for policy in by_seat}
         self.policies = list(distinct.values())
         self.history = any(policy.history for policy in by_seat)
-        self.needs_history = any(p.history and not p.history_is_optional for p in by_seat)
         self._policy_of_seat = np.array([NOBODY, *map(list(distinct).index, map(id, by_seat))])
 
     def reseed(self, seeds: np.random.SeedSequence) -> None:
@@ -79,11 +79,14 @@ class SeatedTables:
         return self.tables.array["chips"][:, : self.tables.rules.num_players]
 
     def replace_opponents(self, opponents: Opponents) -> None:
-        if opponents.needs_history and not self.tables.keeps_history:
-            raise KorttiError(
+        if opponents.history and not self.tables.keeps_history:
+            advice = (
                 "these opponents read the order of the moves, which this env does not keep: "
                 "make it with them, or with history=True"
             )
+            if any(p.history and not p.history_is_optional for p in opponents.policies):
+                raise KorttiError(advice)
+            warnings.warn(f"{advice}, for their full strength", stacklevel=3)
         if self._seeds:
             opponents.reseed(self._seeds.spawn(1)[0])
         self._opponents = opponents

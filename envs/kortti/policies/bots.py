@@ -95,6 +95,7 @@ class FunctionPolicy(Policy):
         # An object may have a `history` of another kind, such as a list of its past losses.
         wish = getattr(function, "history", False)
         self.history = isinstance(wish, int | np.bool_) and bool(wish)
+        self.history_is_optional = getattr(function, "history_is_optional", False) is True
 
     def decide(self, views: Array, legal: Array) -> Array:
         seen = unpack(self.game, self._matched(views, legal), legal)

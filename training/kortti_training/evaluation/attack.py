@@ -33,7 +33,7 @@ def attack_by_search(
     else:
         control = load_control(game, rules, model, DEFAULT_REPEATS, seed)
     stream = derived_seed(seed, Purpose.POLICY, len(others) + 1)
-    hero = ThinkPolicy(model, samples, stream, unhurried=True)  # Being slow is no defence.
+    hero = ThinkPolicy(model, samples, stream, attacker=True)
     games = DEFAULT_GAMES if games is None else games
     return play_match(
         game, rules, hero, others, games=games, seed=seed, progress=progress, control=control

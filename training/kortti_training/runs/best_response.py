@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -59,7 +60,9 @@ def train_best_response(
         changes = overridden(_DEFAULTS | (start if is_network else {}), changes)
     request = Request.read(shipped_configs().get(game.name, game.id), changes | target)
     if stored:
-        opponents = (stored.config.opponents.specs, stored.config.evaluation.against)
-        if opponents != tuple(request.changes[key] for key in list(target)[1:]):
+        then = [*stored.config.opponents.specs, stored.config.evaluation.against]
+        now = request.changes["evaluation.against"]
+        # A shipped agent that is replaced goes on under the name of its release.
+        if then not in ([now] * 2, [re.sub(r"^pretrained-[0-9.]+", "pretrained", now)] * 2):
             raise KorttiError(f"the run in {folder} is not a best response to {policy}")
     return run(dataclasses.replace(request, name=name), out, resume, on_status, on_match)

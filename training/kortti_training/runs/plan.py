@@ -157,7 +157,8 @@ def _checked(state: RunState, request: Request) -> RunState:
         warnings.warn("your own network takes network.options, not a width or depth", stacklevel=2)
     history = state.shape.reading(game).history
     stored = _BYTES_A_DECISION + 2 * view_type(game, history).itemsize
-    activations = _BYTES_A_UNIT * network.width * (network.depth + 1 + history) // ppo.minibatches
+    layers = network.depth + 1 + (history and network.kind != "tells")
+    activations = _BYTES_A_UNIT * network.width * layers // ppo.minibatches
     require_memory(
         ppo.tables * _DECISIONS_A_DEAL * (stored + activations),
         f"ppo.tables = {ppo.tables} in {ppo.minibatches} minibatches of this network",

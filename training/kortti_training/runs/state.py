@@ -117,7 +117,9 @@ class RunState:
             shape = read_shape(facts.network or asdict(Shape(sizes.width, sizes.depth)))
         except (KorttiError, KeyError, TypeError, AttributeError) as error:
             raise KorttiError(f"{source}: {error}") from None
-        rest["evaluation_due"] |= facts.best_score is None
+        if not facts.network and config.evaluation.against in ("pretrained", "pretrained:sample"):
+            rest["best_score"] = None  # It was won against the agent of release 0.1.
+        rest["evaluation_due"] |= rest["best_score"] is None
         state = cls(config, shape, latest=latest, best=best, pool=pool, **rest)
         if not state._networks_fit():
             raise FORMAT.damaged(source, "its tensors do not fit the network that it describes")

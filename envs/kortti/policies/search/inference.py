@@ -22,7 +22,7 @@ from kortti.core.views import as_mask
 from kortti.policies.base import Policy
 from kortti.policies.beliefs import Beliefs, file_name
 from kortti.policies.bots import RandomPolicy, TipsPolicy
-from kortti.policies.search.base import Draw, Search
+from kortti.policies.search.base import Search
 from kortti.policies.search.places import ASIDE
 from kortti.policies.search.playing import Replay, repeated
 from kortti.policies.search.positions import Position, clues_of, search_part
@@ -76,12 +76,12 @@ class Inference:
         self.beliefs = None if is_random else beliefs_for(self.model)
         self._tips = TipsPolicy(game) if game.tips and not is_random else RandomPolicy(game)
 
-    def __call__(self, position: Position) -> Draw:
-        return _Chains(self, position).draw
+    def __call__(self, position: Position) -> "Chains":
+        return Chains(self, position)
 
     def fits(self, position: Position, deals: Array, seats: Array) -> tuple[Array, int]:
-        """[deal, seat]: the log of the chance of a seat's moves so far, for each deal's set of
-        `seats`. Also the number of choices that were judged."""
+        """[deal, seat, 2], for each deal's set of `seats`: the log of the chance of a seat's moves
+        so far, and the chance that it plays just like the model. Also the choices judged."""
         tables, size = _at_start(position, deals), len(deals)
         moves = np.broadcast_to(position.moves, (size, *position.moves.shape))
         replay = Replay(self.game, tables, moves, seats)
@@ -95,11 +95,13 @@ class Inference:
             chances = np.einsum("kw,wc->kc", _KINDS, np.stack([played, rated, advised, any_move]))
             hands = replay.rows * MAX_PLAYERS + replay.seats
             fits[:] = [np.bincount(hands, own, fits.shape[1]) for own in np.log(chances)]
-        by_seat = np.log((_SHARES_OF_KINDS[:, None] * np.exp(fits)).sum(axis=0)).reshape(size, -1)
-        return np.where(tables["legal"][:, None] != 0, by_seat, _IMPOSSIBLE), len(replay.moves)
+        by_kind = (_SHARES_OF_KINDS[:, None] * np.exp(fits)).reshape(len(_KINDS), size, -1)
+        total = by_kind.sum(axis=0)
+        by_seat = np.where(tables["legal"][:, None] != 0, np.log(total), _IMPOSSIBLE)
+        return np.stack([by_seat, by_kind[0] / total], axis=2), len(replay.moves)
 
 
-class _Chains:
+class Chains:
     """Deals of one position. Another draw of the same size takes the same chains further."""
 
     def __init__(self, inference: Inference, position: Position) -> None:
@@ -114,7 +116,7 @@ class _Chains:
         self._deals = self._fits = np.zeros((0, MAX_PLAYERS))
         self._can_replay = position.moves[:, 0].any() and position.can_be_replayed
 
-    def draw(self, samples: int, random: np.random.Generator) -> tuple[Array, int]:
+    def __call__(self, samples: int, random: np.random.Generator) -> tuple[Array, int]:
         self._work, steps = 0, _STEPS_A_DRAW
         if self._can_replay and len(self._deals) != samples:
             self._start(samples, random)
@@ -124,6 +126,13 @@ class _Chains:
         for _ in range(steps):
             self._step(random)
         return self._deals.copy(), self._work
+
+    @property
+    def likeness(self) -> float:
+        """The chance that another seat plays just like the model, by the last deals drawn."""
+        if not self._can_replay:
+            return float(_SHARES_OF_KINDS[0])
+        return float(self._fits[:, 1 : self._position.views["players"][0], 1].mean())
 
     def _proposed(self, samples: int, random: np.random.Generator) -> Array:
         deals = self._position.even_deals(samples, random)
@@ -139,7 +148,7 @@ class _Chains:
         fits = self._fitted(deals, np.ones(deals.shape, np.bool_))
         corrections = self._corrections(deals, fits)
         # If the rules allow none, the game could not be rewound, and replaying tells nothing.
-        self._can_replay = fits.max() > _IMPOSSIBLE
+        self._can_replay = fits[:, :, 0].max() > _IMPOSSIBLE
         kept = _resampled(corrections, samples, random)
         self._deals, self._fits = deals[kept], fits[kept]
 
@@ -149,7 +158,7 @@ class _Chains:
         if not len(rows := np.flatnonzero(changed.any(axis=1))):
             return
         deals, old = deals[rows], self._fits[rows]
-        fits = np.where(changed[rows], self._fitted(deals, changed[rows]), old)
+        fits = np.where(changed[rows, :, None], self._fitted(deals, changed[rows]), old)
         gain = self._corrections(deals, fits) - self._corrections(self._deals[rows], old)
         is_kept = -random.exponential(size=len(rows)) < gain
         self._deals[rows[is_kept]], self._fits[rows[is_kept]] = deals[is_kept], fits[is_kept]
@@ -166,7 +175,7 @@ class _Chains:
     def _corrections(self, deals: Array, fits: Array) -> Array:
         """How much likelier each deal is than the beliefs make it, as a logarithm."""
         held = as_mask(self._position.game, deals.ravel())[:, :NUM_CARDS].reshape(len(deals), -1)
-        return fits.sum(axis=1) - np.einsum("ij,j->i", held, self._weights.ravel())
+        return fits[:, :, 0].sum(axis=1) - np.einsum("ij,j->i", held, self._weights.ravel())
 
 
 def _at_start(position: Position, deals: Array) -> Array:

@@ -15,6 +15,8 @@ _FEWEST_CHAINS, _USUAL_CHAINS, _MOST_CHAINS = 12, 64, 1024
 # What another move gains over the network's before it is tried, in units of the spread of single
 # playouts: so much less for the network's dislike of it, give or take so much. Fitted in self-play.
 _HANDICAP, _HANDICAP_A_LOGIT, _MOST_LOGITS, _DOUBT = 0.05, 0.012, 30, 0.18
+# Playouts find false edges against players unlike the network, and so then count for less.
+_LIKENESS, _CREDIT = (0.3, 0.55), (0.15, 1.0)
 _ERRORS_BEHIND = 1.5  # A move that is so far behind the best is dropped.
 
 
@@ -22,9 +24,11 @@ class ThinkPolicy(Search):
     """Plays moves out in rounds, and drops those that fall clearly behind.
 
     A rating weighs the playouts against the network's opinion, so that noise cannot pull it far
-    from that. Without `samples` it draws as many deals as a fixed amount of work allows, which
-    is less for a slow network unless it is `unhurried`.
+    from that. Without `samples` it draws as many deals as a fixed amount of work allows. An
+    `attacker` is sure that the other seats play like the network, and takes its time on a slow one.
     """
+
+    sampler: Inference
 
     def __init__(
         self,
@@ -32,11 +36,12 @@ class ThinkPolicy(Search):
         samples: int | None = None,
         seed: int | None = None,
         name: str = "",
-        unhurried: bool = False,
+        attacker: bool = False,
     ) -> None:
         most = _USUAL_SAMPLES if samples is None else samples
         super().__init__(name or "think", Inference(network), network, most, seed)
-        work = _WORK_WITH_HISTORY if network.history and not unhurried else _WORK
+        work = _WORK_WITH_HISTORY if network.history and not attacker else _WORK
+        self._is_sure = attacker
         self._most_work = work if samples is None else np.inf
         self.decisions_trained = getattr(network, "decisions_trained", 0)
 
@@ -53,7 +58,9 @@ class ThinkPolicy(Search):
             gained = won - won[alive[:own].sum()]
             for total, part in ((chips, won), (gains, gained), (squares, gained**2), (played, 1)):
                 total[alive] += part
-            gain, doubt = _weighed(gains / played, squares / played, played[:, 0], dislike, own)
+            credit = 1.0 if self._is_sure else float(np.interp(draw.likeness, _LIKENESS, _CREDIT))
+            tallies = gains / played, squares / played, played[:, 0]
+            gain, doubt = _weighed(*tallies, dislike, own, credit)
             best = gain.argmax()
             alive &= gain + _ERRORS_BEHIND * np.hypot(doubt, doubt[best]) > gain[best]
             alive[best] = True
@@ -78,7 +85,7 @@ class ThinkPolicy(Search):
 
 
 def _weighed(
-    gains: Array, squares: Array, rounds: Array, dislike: Array, own: int
+    gains: Array, squares: Array, rounds: Array, dislike: Array, own: int, credit: float
 ) -> tuple[Array, Array]:
     """The posterior mean and spread of each move's gain over the network's `own`."""
     moves, chains = gains.shape
@@ -87,7 +94,7 @@ def _weighed(
         return np.zeros(moves), np.zeros(moves)
     # One deal of the usual spread is added, so that a few lucky ones cannot seem certain.
     noise = (gains.var(axis=1) + spread**2 / (chains * rounds**2)) / chains
-    trust = 1 / (1 + noise / (_DOUBT * spread) ** 2)
+    trust = credit / (1 + noise / (_DOUBT * spread) ** 2)
     expected = -spread * (_HANDICAP + _HANDICAP_A_LOGIT * dislike)
     mean, doubt = trust * gains.mean(axis=1) + (1 - trust) * expected, np.sqrt(trust * noise)
     mean[own] = doubt[own] = 0
