@@ -17,12 +17,11 @@ from kortti_app.analysis import review
 from kortti_training.evaluation import evaluate
 from kortti_training.evaluation.score import Estimate
 
-AGENT = "pretrained"
-
 
 def _arguments() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.review", description=__doc__)
     parser.add_argument("--game", nargs="+", default=GAME_NAMES, help="only these games")
+    parser.add_argument("--agent", default="pretrained", help="it also guides the adviser")
     parser.add_argument("--games", type=int, default=50, help="reviews of the random player")
     parser.add_argument("--agent-games", type=int, default=20, help="reviews of the agent")
     parser.add_argument("--match-games", type=int, default=20_000, help="for the real loss")
@@ -32,11 +31,11 @@ def _arguments() -> argparse.ArgumentParser:
     return parser
 
 
-def _played(name: str, players: int, spec: str, seed: int) -> GameRecord:
+def _played(name: str, spec: str, seed: int, args: argparse.Namespace) -> GameRecord:
     """A game with `spec` in seat 0, and the agent in the others."""
-    env = kortti.env(name, num_players=players, history=True)
+    env = kortti.env(name, num_players=args.players, history=True)
     env.reset(seed=seed)
-    own, agent = kortti.load_policy(spec, env, seed), kortti.load_policy(AGENT, env)
+    own, agent = kortti.load_policy(spec, env, seed), kortti.load_policy(args.agent, env)
     while not env.terminations[seat := env.agent_selection]:
         env.step((own if seat == env.possible_agents[0] else agent)(env.observe(seat)))
     return record_of(env)
@@ -46,8 +45,9 @@ def _found(name: str, spec: str, games: int, args: argparse.Namespace) -> tuple[
     """The loss found in a game, and the most CPU seconds that a review took."""
     losses, seconds = [], []
     for seed in range(args.seed, args.seed + games):
-        record, start = _played(name, args.players, spec, seed), time.process_time()
-        losses.append(review(record, 0, effort=args.effort, seed=seed).total_loss)
+        record, start = _played(name, spec, seed, args), time.process_time()
+        found = review(record, 0, spec=f"think::{args.agent}", effort=args.effort, seed=seed)
+        losses.append(found.total_loss)
         seconds.append(time.process_time() - start)
         print(f"{name}, {spec}, seed {seed}: {losses[-1]:.2f} lost", file=sys.stderr)
     return Estimate.of(np.array(losses)), max(seconds[1:])  # The first also loads compiled code.
@@ -64,11 +64,16 @@ def measure(args: argparse.Namespace) -> str:
     for name in args.game:
         # Among copies of itself the agent scores zero, so a score is also the gap to the agent.
         score = evaluate(
-            name, "random", AGENT, games=args.match_games, seed=args.seed, num_players=args.players
+            name,
+            "random",
+            args.agent,
+            games=args.match_games,
+            seed=args.seed,
+            num_players=args.players,
         )
         real = Estimate.of(-score.samples)
         found, slowest = _found(name, "random", args.games, args)
-        own, slowest_own = _found(name, AGENT, args.agent_games, args)
+        own, slowest_own = _found(name, args.agent, args.agent_games, args)
         real_text, found_text, own_text = (str(each).lstrip("+") for each in (real, found, own))
         rows.append(
             [

@@ -37,13 +37,15 @@ def choices(
             env.step(policy(observation))
 
 
-def belief_errors(game: str, spec: str, episodes: int, seed: int) -> tuple[float, Estimate]:
+def belief_errors(
+    game: str, spec: str, agent: str, episodes: int, seed: int
+) -> tuple[float, Estimate]:
     """The mean of (1 - p)² under even deals, and the inferred one as a share of that."""
     errors = np.zeros((episodes, 3))
     for episode, observation, hands in choices(game, spec, episodes, seed):
         moves = observation["history"][:, 1]
         if ((moves >= 0) & (moves < 52)).sum() >= _FIRST_CARDS and hands[1:].any():
-            for column, infer in enumerate((None, "pretrained")):
+            for column, infer in enumerate((None, agent)):
                 chances = kortti.card_chances(observation, game, infer, n=256, seed=episode)
                 errors[episode, column] += np.square(1 - chances[1:][hands[1:]]).mean()
             errors[episode, 2] += 1
@@ -58,12 +60,12 @@ def _episodes(game: str, deals: float) -> int:
 
 
 def beliefs(args: argparse.Namespace) -> str:
-    specs, rows = ("pretrained", "tips", "search:8", "random"), []
+    specs, rows = (args.agent, "tips", "search:8", "random"), []
     for game in args.game:
         rows.append([kortti.find_game(game).title])
         for spec in specs:
             deals = args.effort * (300 if spec == specs[0] else 80)
-            even, ratio = belief_errors(game, spec, _episodes(game, deals), args.seed)
+            even, ratio = belief_errors(game, spec, args.agent, _episodes(game, deals), args.seed)
             rows[-1].append(f"{ratio.mean:.3f} ± {ratio.margin:.3f} of {even:.3f}")
     return table(["Players at the table", *(f"`{spec}`" for spec in specs)], rows)
 
@@ -71,11 +73,11 @@ def beliefs(args: argparse.Namespace) -> str:
 def move_times(args: argparse.Namespace) -> str:
     counts, rows = (3, 4, 7), []
     for game in args.game:
-        think = kortti.load_policy("think", game, args.seed)
+        think = kortti.load_policy(f"think::{args.agent}", game, args.seed)
         rows.append([kortti.find_game(game).title])
         for players in counts:
             seconds, episodes = [], _episodes(game, 18 * args.effort)
-            for _, observation, _ in choices(game, "pretrained", episodes, args.seed, players):
+            for _, observation, _ in choices(game, args.agent, episodes, args.seed, players):
                 if not seconds:
                     think.ratings(observation)  # Which loads or compiles the kernels.
                 start = time.process_time()
@@ -87,11 +89,11 @@ def move_times(args: argparse.Namespace) -> str:
 
 def control(args: argparse.Namespace) -> str:
     """A policy that departs from its control now and then, and is fast enough for a long match."""
-    sides, seeds, rows = ("pretrained:sample", "tips"), max(2, round(100 * args.effort)), []
+    sides, seeds, rows = (f"{args.agent}:sample", "tips"), max(2, round(100 * args.effort)), []
     for game in args.game:
         truth = evaluate(game, *sides, games=round(_LONG_MATCH * args.effort), seed=1 << 40)
         scores = [
-            evaluate(game, *sides, games=40, seed=args.seed + n, control="pretrained", repeats=16)
+            evaluate(game, *sides, games=40, seed=args.seed + n, control=args.agent, repeats=16)
             for n in range(seeds)
         ]
         steady = np.concatenate([score.samples for score in scores])
@@ -110,6 +112,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.thinking", description=__doc__)
     parser.add_argument("parts", nargs="+", choices=PARTS)
     parser.add_argument("--game", nargs="+", default=GAME_NAMES, help="only these games")
+    parser.add_argument("--agent", default="pretrained", help="a checkpoint's spec")
     parser.add_argument("--effort", type=float, default=1.0, help="scales the samples")
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()

@@ -30,7 +30,7 @@ def play_episodes(
     chips = []
     for start in range(0, episodes, _AT_ONCE):
         batch = seeds[start : start + _AT_ONCE]
-        tables = Tables(first.game, rules, len(batch))
+        tables = Tables(first.game, rules, len(batch), first.history or others.history)
         tables.reset_each(batch)
         while len(rows := np.flatnonzero(tables.array["legal"])):
             # Seat 0 waits until it is on turn everywhere, which keeps its batches large.

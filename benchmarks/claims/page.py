@@ -167,7 +167,9 @@ def _reproducing(setting: Setting, seconds: float) -> list[str]:
         if spec != "pretrained":
             command += f" --{name.replace('_', '-')} {spec if built_in else 'CHECKPOINT'}"
         if isinstance(agent, NetworkPolicy):
-            agents.append(f"{agent.decisions_trained:,} decisions of {agent.game.title}")
+            start = agent.checkpoint.training.get("config", {}).get("start_from")
+            after = f" on top of `{start}`" if start else ""
+            agents.append(f"{agent.decisions_trained:,} decisions of {agent.game.title}{after}")
     return [
         "## Reproducing",
         "This writes the page, verdicts included. `--help` tells how to measure other agents.",

@@ -58,7 +58,7 @@ class SteeredAgent(Policy):
 
     def __init__(self, agent: Policy, habits: Sequence[Habit], forced: Habit | None = None) -> None:
         super().__init__(agent.game, agent.name)
-        self._tips, self._forced = TipsPolicy(agent.game), forced
+        self._tips, self._forced, self.history = TipsPolicy(agent.game), forced, agent.history
         # Probabilities would round the moves that a network dislikes to equal zeros.
         self._rate = agent.logits if isinstance(agent, GreedyPolicy) else agent.rate
         self.tallies = {habit: Tally() for habit in habits}

@@ -39,6 +39,12 @@ def _multiply_adds_a_position(game: str) -> float:
     return total / TABLES
 
 
+def _with_history(game: str) -> Work:
+    policy, arrays = load_policy("pretrained", game), portable.positions(game, TABLES, history=True)
+    batch = dict(zip(portable.PARTS, arrays, strict=True))
+    return lambda: len(policy(batch))
+
+
 def _matrix_product(side: int) -> Work:
     left, right, product = np.random.default_rng(0).random((3, side, side), np.float32)
 
@@ -51,9 +57,9 @@ def _matrix_product(side: int) -> Work:
 
 def share_of_peak(games: list[str], effort: Effort) -> str:
     networks = [portable.WORKLOADS["networks"][1](game) for game in games]
-    measured = rates([*networks, *map(_matrix_product, _SIDES)], effort)
-    peak, rows = np.max(measured[len(games) :], axis=0), []
-    for game, positions in zip(games, measured, strict=False):
+    measured = rates([*networks, *map(_with_history, games), *map(_matrix_product, _SIDES)], effort)
+    peak, rows = np.max(measured[2 * len(games) :], axis=0), []
+    for game, positions, told in zip(games, measured, measured[len(games) :], strict=False):
         each = _multiply_adds_a_position(game)
         done = [each * speed for speed in positions]
         rows.append(
@@ -61,6 +67,7 @@ def share_of_peak(games: list[str], effort: Effort) -> str:
                 *(find_game(game).title, rounded(median(positions)), rounded(each)),
                 f"{median(done) / 1e9:.1f}",
                 with_spread([100 * share for share in ratios(done, peak)], ".0f", " %"),
+                with_spread(ratios(told, positions), ".2f", "×"),
             ]
         )
     header = [
@@ -69,6 +76,7 @@ def share_of_peak(games: list[str], effort: Effort) -> str:
         "Multiply-adds each",
         "Billions a second",
         "Of the peak",
+        "Speed with a history",
     ]
     return (
         f"`pretrained` at {TABLES:,} tables, all with a choice. The time is the whole call's, "

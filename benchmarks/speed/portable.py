@@ -19,6 +19,7 @@ import kortti
 from benchmarks.speed.timing import Work, rate
 
 TABLES = 1024
+PARTS = ("observation", "action_mask", "history")
 _STEPS = 320  # About a game of Davoserjazz, so that every kind of deal counts.
 
 
@@ -61,7 +62,7 @@ def aec(game: str, **options: Any) -> Work:
 
 
 def aec_with_network(game: str) -> Work:
-    """`pretrained` in every seat, asked at every move of the same few episodes."""
+    """`pretrained` in every seat, without a history, asked at every move of a few episodes."""
     env = _module(game).env()
     policy = kortti.load_policy("pretrained", env)
 
@@ -126,12 +127,12 @@ def vector(game: str, opponents: str = "tips") -> Work:
     )
 
 
-def positions(game: str, number: int) -> list[Any]:
-    """Observations and masks with a choice, taken from all through random games."""
-    env, rng = _module(game).batch_env(4, skip_forced=True), np.random.default_rng(0)
-    turn, seen = env.reset(seed=0), []
+def positions(game: str, number: int, **options: bool) -> list[Any]:
+    """Observations, masks and any histories with a choice, from all through random games."""
+    env, rng = _module(game).batch_env(4, skip_forced=True, **options), np.random.default_rng(0)
+    turn, seen, parts = env.reset(seed=0), [], PARTS[: 2 + options.get("history", False)]
     for _ in range(TABLES // 4):
-        seen.append((turn.observation.copy(), turn.action_mask.copy()))
+        seen.append([getattr(turn, part).copy() for part in parts])
         turn = env.step(_pick(turn.action_mask, rng))
     return [np.concatenate(part)[:: TABLES // number].copy() for part in zip(*seen, strict=True)]
 

@@ -16,6 +16,7 @@ from benchmarks.training import report
 from benchmarks.training.watching import Watched
 from benchmarks.versions import CHECKOUT, laid_out
 from kortti import load_policy
+from kortti.core.history import with_empty_history
 from kortti.core.views import pack
 from kortti.policies.architecture import NUMPY, forward
 
@@ -52,6 +53,7 @@ def test_contenders_take_turns_to_go_first():
 def test_the_multiply_adds_are_those_of_a_forward_pass():
     policy = load_policy("pretrained", "davoserjazz")
     views, legal, _ = pack(policy.game, *portable.positions("davoserjazz", 64))
+    views = with_empty_history(policy.game, views)
     candidates, experts = policy.reading.triage(views, legal)
     weights, made = policy.checkpoint.weights, []
 

@@ -9,20 +9,20 @@ from kortti import davoserjazz_v0, newmarket_v0, parse_card
 from kortti.core.tables import Tables
 from kortti.policies.architecture import Shape
 from kortti.policies.checkpoint import Checkpoint
-from kortti.policies.encoding import by_features
+from kortti.policies.encoding import by_features, by_tells
 from kortti.policies.network import NetworkPolicy
 from kortti_training.ppo.models import initial_weights
 
 
-def fingerprint(name, **options):
+def fingerprint(name, reading=by_features, **options):
     """A sum over all features of whole episodes, weighted so that no column can move unseen."""
     game = importlib.import_module(f"kortti.{name}_v0").GAME
-    tables, total, step = Tables(game, game.options(**options), 16), 0.0, 0
+    tables, total, step = Tables(game, game.options(**options), 16, reading(game).history), 0.0, 0
     tables.reset(seed=0)
     while len(rows := np.flatnonzero(tables.array["legal"])):
         views, legal = tables.look(rows)
-        candidates, experts = by_features(game).triage(views, legal)
-        for index, encoder in enumerate(by_features(game).encoders):
+        candidates, experts = reading(game).triage(views, legal)
+        for index, encoder in enumerate(reading(game).encoders):
             choosing = np.flatnonzero((experts == index) & (candidates & (candidates - 1) != 0))
             for array in encoder(views, candidates, choosing)[:3]:
                 total += (array.astype(float) @ np.sin(np.arange(array.shape[1]) + 1)).sum()
@@ -39,6 +39,9 @@ def fingerprint(name, **options):
         ("fan_tan", {"num_players": 5, "payout": (3, 2, 1)}, 1059.549),
         ("newmarket", {"num_players": 3}, 9824.177),
         ("newmarket", {"num_players": 6, "fouls": True}, 26350.906),
+        ("davoserjazz", {"num_players": 4, "reading": by_tells}, 75339.968),
+        ("davoserjazz", {"num_players": 7, "ace_low": True, "reading": by_tells}, 54632.534),
+        ("fan_tan", {"num_players": 3, "reading": by_tells}, 693.113),
     ],
 )
 def test_the_features_are_those_that_stored_checkpoints_were_trained_on(name, options, expected):

@@ -10,6 +10,7 @@ import kortti
 from engine.helpers import every_game, legal, mover, play_randomly, view
 from engine.strategies import rule_options, seeded, seeds
 from kortti import KorttiError, load_policy
+from kortti.policies.search.think import ThinkPolicy
 from kortti_training import evaluate, load_config
 from policies.positions import random_checkpoint
 
@@ -74,6 +75,16 @@ def test_it_improves_on_a_network_that_knows_nothing(tmp_path):
     with pytest.warns(UserWarning, match="trained with"):
         score = evaluate("davoserjazz", f"Think:16:{file}", file, games=16, deals=(2,))
     assert score.ci95[0] > 0
+
+
+def test_it_keeps_closer_to_its_network_among_players_unlike_that():
+    network, departures = load_policy("pretrained-0.1", "fan_tan"), np.zeros(2)
+    for seed in range(40):
+        seen = position("fan_tan", seed, 32)[0].last()[0]
+        for is_sure in (False, True):
+            think = ThinkPolicy(network, 32, seed, attacker=is_sure)
+            departures[int(is_sure)] += think(seen) != network(seen)
+    assert departures[0] < departures[1] / 2
 
 
 def test_search_is_the_same_search_with_even_deals_and_tips():

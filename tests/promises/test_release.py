@@ -9,7 +9,8 @@ import pytest
 
 from promises import release
 
-RELEASES = [json.loads(path.read_text()) for path in sorted(release.SAMPLES.glob("release-*.json"))]
+PINS = sorted(release.SAMPLES.glob("release-*.json"))
+RELEASES = [json.loads(path.read_text()) for path in PINS]
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 
 pytestmark = pytest.mark.filterwarnings("error::DeprecationWarning", "error::FutureWarning")
@@ -96,6 +97,13 @@ def test_python_m_kortti_training():
     assert (ran.returncode, ran.stdout[:7], ran.stderr) == (0, "kortti ", "")
 
 
-@pytest.mark.parametrize(("case", "digest"), offered("digests").items())
+def digests():
+    """`pretrained` may be replaced, and then lives on under the name of its release."""
+    for path, offer in zip(PINS, RELEASES, strict=True):
+        agent = f"pretrained-{path.stem.removeprefix('release-').rpartition('.')[0]}"
+        yield from ((case.replace("pretrained", agent), d) for case, d in offer["digests"].items())
+
+
+@pytest.mark.parametrize(("case", "digest"), dict(digests()).items())
 def test_seeded_episodes_and_moves(case, digest):
     assert release.seeded(case) == digest

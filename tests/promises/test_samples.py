@@ -7,11 +7,12 @@ import pytest
 
 from kortti import load_policy
 from kortti_training import evaluate, report, train
+from kortti_training.runs.state import FORMAT, RunState
 from promises.release import SAMPLES
 from training.helpers import weights
 
 # Each was made from config-v1.toml, with the game and the network's kind changed.
-SCORES = {"davoserjazz-cards-v1": -29.975, "fan_tan-history-v1": -1.25}
+SCORES = {"davoserjazz-cards-v1": -29.975, "fan_tan-history-v1": -1.25, "fan_tan-tells-v1": -1.45}
 
 
 @pytest.mark.parametrize(("file", "game"), [(file, file.split("-")[0]) for file in SCORES])
@@ -19,6 +20,15 @@ def test_a_checkpoint_makes_the_moves_that_it_made(file, game):
     policy = load_policy(SAMPLES / f"{file}.safetensors", game)
     score = evaluate(game, policy, games=40, **({"ace_low": True} if game == "fan_tan" else {}))
     assert score.mean == pytest.approx(SCORES[file])
+
+
+@pytest.mark.parametrize("against", ["pretrained", "tips"])
+def test_a_score_that_a_run_of_version_1_won_against_a_replaced_agent_is_dropped(against):
+    data = (SAMPLES / "run-v1" / "state.safetensors").read_bytes()
+    facts = FORMAT.facts(data, "sample")
+    facts["config"]["evaluation.against"] = against
+    state = RunState.from_bytes(FORMAT.to_bytes(FORMAT.tensors(data, "sample"), facts), "sample")
+    assert state.best_score == (facts["best_score"] if against == "tips" else None)
 
 
 def test_a_run_of_version_2_is_reported_and_resumes(tmp_path):
