@@ -27,6 +27,7 @@ GAME = kortti.davoserjazz_v0.env().game
 # A seat that draws its moves hides which of two equal cards it holds, as a person may.
 PLAYERS = ("pretrained-0.1", "pretrained-0.1", "pretrained-0.1:sample")
 TABLE_SIZES = (3, 4, 4, 4, 5, 6, 7)
+DEALS_A_TABLE_SIZE = 16_000
 STEPS, POSITIONS_A_STEP, LEARNING_RATE = 5000, 192, 0.01
 LAYERS = [(rows, tells.UNITS) for rows in (tells.SECOND_LAYER, tells.UNITS, tells.UNITS)]
 
@@ -50,7 +51,7 @@ def positions(
 ) -> Positions:
     """A third of the choices in some games."""
     rules = GAME.options.from_options({"num_players": seats, "deals": deals})
-    tables = Tables(GAME, rules, 16_000 // len(deals), history=True)
+    tables = Tables(GAME, rules, DEALS_A_TABLE_SIZE // len(deals), history=True)
     tables.reset_each(random.integers(1 << 63, size=len(tables.array)))
     tables.array["pot"] = 81  # What five deals of tricks leave.
     found = []

@@ -5,6 +5,8 @@ import hashlib
 import gymnasium
 import numpy as np
 import pytest
+import torch
+from safetensors.numpy import load_file
 
 import kortti
 from kortti import KorttiError, load_policy
@@ -13,6 +15,7 @@ from kortti.core.tables import Tables
 from kortti.policies.encoding import READERS
 from kortti_training import load_config, train
 from policies.positions import played_turns, rows_of
+from scripts import fit_readers
 from training.helpers import write_config
 
 GAMES = ["davoserjazz", "fan_tan"]
@@ -28,6 +31,18 @@ def test_the_readers_are_those_that_stored_checkpoints_were_trained_on():
         .hexdigest()
         .startswith("30f82cba3219a3a6")
     )
+
+
+@pytest.mark.parametrize(("expert", "deals", "most"), [(0, (1, 3, 5), 0.9), (1, (6,), 0.96)])
+def test_a_reader_tells_where_the_cards_lie(expert, deals, most, monkeypatch):
+    monkeypatch.setattr(fit_readers, "DEALS_A_TABLE_SIZE", 300)
+    features, players = fit_readers.GAME.features, [load_policy("pretrained-0.1", "davoserjazz")]
+    seen = fit_readers.positions(
+        features.TELLS[expert], deals, 4, players, np.random.default_rng(1)
+    )
+    reader = torch.from_numpy(load_file(shipped_file(READERS))[features.EXPERTS[expert].NAME])
+    told, even = (1 - fit_readers.true_chances(own, *seen) for own in (reader, 0 * reader))
+    assert told.square().sum() < most * even.square().sum()
 
 
 @pytest.mark.parametrize("spec", ["pretrained", "pretrained:sample"])

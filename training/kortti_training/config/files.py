@@ -106,7 +106,7 @@ def shipped_configs() -> dict[str, Path]:
 
 def _find_config(path: Path, source: str) -> tuple[str, Path | None, Settings]:
     """A file, a shipped config, a run folder's config, or the defaults for a game without one."""
-    name, shipped, game = source.lower(), shipped_configs(), None
+    name, shipped, game = source.lower().replace("-", "_"), shipped_configs(), None
     if os.path.isfile(path):
         return path.stem, path, {}
     if name not in shipped and os.sep not in source:
