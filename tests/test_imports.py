@@ -8,8 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 LAYERS = [
-    "kortti.moved",
-    "kortti.core",
+    "kortti.core kortti.playouts",
     "kortti.games",
     "kortti.kit",
     "kortti.policies",
@@ -27,7 +26,6 @@ LAYERS = [
     "kortti_app.output kortti_app.session kortti_app.analysis",
     "kortti_app.terminal kortti_app.web",
     "kortti_app",
-    "kortti_training.__main__",
 ]
 RANKS = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
 

@@ -4,7 +4,6 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from kortti import moved
 from kortti.core.cards import PASS, card_name, parse_card
 from kortti.core.errors import (
     CheckpointError,
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
     from kortti.adapters.batch import BatchEnv as batch_env
     from kortti.adapters.determinized import card_chances, determinize
     from kortti.core.game import Game
-    from kortti.core.playouts import random_playouts
+    from kortti.playouts import random_playouts
     from kortti.policies.base import Policy
     from kortti.policies.loading import load_policy
 
@@ -64,7 +63,7 @@ _LAZY = {
     "determinize": "adapters.determinized:determinize",
     "env": "adapters.aec:CardGameEnv",
     "load_policy": "policies.loading:load_policy",
-    "random_playouts": "core.playouts:random_playouts",
+    "random_playouts": "playouts:random_playouts",
 }
 
 
@@ -81,5 +80,4 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
 
 
-moved.keep_old_paths()
 discover_games()

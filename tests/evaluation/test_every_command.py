@@ -122,6 +122,6 @@ def test_nor_is_it_when_python_flushes_at_exit():
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="it needs a device that is always full")
 def test_output_to_a_full_disk_is_an_error():
     with Path("/dev/full").open("w") as full:
-        command = [sys.executable, "-m", "kortti_training", "--version"]
+        command = [sys.executable, "-c", KORTTI, "--version"]
         ran = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert (ran.returncode, ran.stderr.count("\n")) == (2, 1) and "No space" in ran.stderr

@@ -1,7 +1,7 @@
 import gymnasium
 import pytest
 
-from kortti.core.playouts import random_playouts
+from kortti.playouts import random_playouts
 
 
 @pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])

@@ -10,7 +10,7 @@ import kortti
 from engine.helpers import every_game, legal, mover, over, play_randomly, rewards, started, view
 from kortti import KorttiError, load_policy, parse_card
 from kortti.core.cards import card_name
-from kortti.core.playouts import random_playouts
+from kortti.playouts import random_playouts
 from kortti_training.evaluation import evaluate
 
 HOUSE_RULES = [

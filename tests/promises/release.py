@@ -21,7 +21,7 @@ import typer
 import kortti
 import kortti_training
 from kortti.playouts import random_playouts
-from kortti_training.cli import app
+from kortti_app.cli import app
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 GAMES = {"davoserjazz": "Davoserjazz", "fan_tan": "FanTan", "newmarket": "Newmarket"}

@@ -19,7 +19,7 @@ from kortti.core.compiled import Array, Record
 from kortti.core.engine import ILLEGAL, OVER
 from kortti.core.errors import IllegalMoveError, KorttiError, NotResetError
 from kortti.core.game import Game
-from kortti.core.options import USUAL_PLAYERS, as_integer, true_or_false
+from kortti.core.options import as_integer, true_or_false
 from kortti.core.registry import game_of
 from kortti.core.tables import Tables
 from kortti.render import RENDER_MODES, checked_mode, checked_seat, render_table
@@ -37,7 +37,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
     def __init__(
         self,
         game: Game | str,
-        num_players: int = USUAL_PLAYERS,
+        num_players: int | None = None,
         render_mode: str | None = None,
         skip_forced: bool = False,
         render_seat: int | None = None,

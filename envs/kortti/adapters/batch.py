@@ -18,7 +18,7 @@ from kortti.core.compiled import Array
 from kortti.core.errors import KorttiError, NotResetError
 from kortti.core.game import Game
 from kortti.core.history import write_histories
-from kortti.core.options import USUAL_PLAYERS, true_or_false, whole_number
+from kortti.core.options import true_or_false, whole_number
 from kortti.core.registry import game_of
 from kortti.core.script import UNSCRIPTED
 from kortti.core.tables import Tables, allocating_tables
@@ -54,7 +54,7 @@ class BatchEnv:
         self,
         game: Game | str,
         num_envs: int = 1024,
-        num_players: int = USUAL_PLAYERS,
+        num_players: int | None = None,
         skip_forced: bool = False,
         threads: int = 1,
         render_mode: None = None,

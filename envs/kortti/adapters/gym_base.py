@@ -27,13 +27,6 @@ _VECTOR_KWARGS = ("autoreset_mode", "copy", "context", "shared_memory", "observa
 _DTYPES = ("int8", "float16", "float32", "float64")
 
 
-class _Usual(str):
-    """`tips`, unless the game has none."""
-
-
-USUAL_OPPONENT = _Usual("tips")
-
-
 def checked_dtype(dtype: Any) -> np.dtype[Any]:
     with suppress(TypeError, ValueError, SyntaxError):
         if dtype is not None and np.dtype(dtype).name in _DTYPES:
@@ -53,7 +46,7 @@ class OneSeat:
         game: Game | str,
         num_envs: int,
         rule_options: Mapping[str, Any],
-        opponents: OpponentsSpec,
+        opponents: OpponentsSpec | None,
         history: bool,
         dtype: Any,
         network: Any,
@@ -69,7 +62,7 @@ class OneSeat:
         )
         self.history, self.dtype = true_or_false("history", history), checked_dtype(dtype)
         self.network = network
-        self.opponents = default_opponent(game) if isinstance(opponents, _Usual) else opponents
+        self.opponents = default_opponent(game) if opponents is None else opponents
         loaded = Opponents(self.opponents, game, self.rules, network)
         tables = Tables(game, self.rules, num_envs, self.history or loaded.history, self.history)
         self._seated = SeatedTables(tables, loaded)

@@ -6,12 +6,12 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from kortti.adapters.gym_base import METADATA, USUAL_OPPONENT, OneSeat
+from kortti.adapters.gym_base import METADATA, OneSeat
 from kortti.adapters.seated import LEARNER, OpponentsSpec, by_table
 from kortti.core.compiled import Array
 from kortti.core.errors import NotResetError
 from kortti.core.game import Game
-from kortti.core.options import USUAL_PLAYERS, as_integer
+from kortti.core.options import as_integer
 from kortti.core.tables import checked_seed
 
 
@@ -23,8 +23,8 @@ class SingleSeatEnv(OneSeat, gymnasium.Env[Any, Any]):
     def __init__(
         self,
         game: Game | str,
-        num_players: int = USUAL_PLAYERS,
-        opponents: OpponentsSpec = USUAL_OPPONENT,
+        num_players: int | None = None,
+        opponents: OpponentsSpec | None = None,
         on_illegal: str = "raise",
         render_mode: str | None = None,
         render_seat: int | None = LEARNER,

@@ -7,13 +7,12 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 
-from kortti.adapters.gym_base import METADATA, USUAL_OPPONENT, OneSeat, checked_dtype
+from kortti.adapters.gym_base import METADATA, OneSeat, checked_dtype
 from kortti.adapters.seated import LEARNER, OpponentsSpec, by_table
 from kortti.core.compiled import Array
 from kortti.core.errors import IllegalMoveError, KorttiError, NotResetError
 from kortti.core.game import Game
 from kortti.core.options import (
-    USUAL_PLAYERS,
     is_integer,
     is_list,
     refuse,
@@ -39,8 +38,8 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Any, Any, Array]):
         self,
         game: Game | str,
         num_envs: int = 1,
-        num_players: int = USUAL_PLAYERS,
-        opponents: OpponentsSpec = USUAL_OPPONENT,
+        num_players: int | None = None,
+        opponents: OpponentsSpec | None = None,
         on_illegal: str = "raise",
         render_mode: str | None = None,
         render_seat: int | None = LEARNER,

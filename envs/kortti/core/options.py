@@ -15,13 +15,6 @@ from kortti.core.errors import KorttiError, did_you_mean
 MAX_DEALS = 6000
 
 
-class _Usual(int):
-    """Four players, unless the game has another default."""
-
-
-USUAL_PLAYERS = _Usual(4)
-
-
 def refuse(name: str, value: object, allowed: str) -> KorttiError:
     return KorttiError(f"{name} must be {allowed}, not {reprlib.repr(value)}")
 
@@ -95,7 +88,7 @@ class Rules:
                     f"unknown option {reprlib.repr(name)}{advice}; "
                     f"this game's options are {', '.join(known)}"
                 )
-        if isinstance(options.get("num_players", USUAL_PLAYERS), _Usual):
+        if options.get("num_players") is None:
             usual = cls.num_players if cls.num_players in cls.seats else cls.seats[0]
             options = {**options, "num_players": usual}
         return cls(**options)

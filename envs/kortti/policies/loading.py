@@ -2,7 +2,6 @@
 
 import os
 import reprlib
-import warnings
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -144,8 +143,6 @@ def _think(spec: str, env: Any, seed: int | None, rules: Rules | None, network: 
     search, guide = split_think(spec)
     samples = None if search == "think:" and guide else samples_in(search, "think")
     game_of(env).require("search", "think")
-    if os.path.exists(spec):  # It named that file in release 0.1.
-        warnings.warn(f"{spec} is the built-in player; write ./{spec} for the path", stacklevel=3)
     name, guide = (search, "pretrained") if guide is None else (f"{search}:{guide}", guide)
     player = None if is_code(guide) else load_policy(guide, env, rules=rules, network=network)
     if not isinstance(player, NetworkPolicy):

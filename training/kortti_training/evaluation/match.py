@@ -29,17 +29,10 @@ Progress = Callable[[int, int], None]
 """Called with the games played so far, and the games in all."""
 
 
-class _Usual(str):
-    """`tips`, unless the game has none."""
-
-
-_USUAL_OPPONENT = _Usual("tips")
-
-
 def evaluate(
     game: Any,
     policy: PolicySpec,
-    against: PolicySpec | Sequence[PolicySpec] = _USUAL_OPPONENT,
+    against: PolicySpec | Sequence[PolicySpec] | None = None,
     *,
     games: int = DEFAULT_GAMES,
     seed: int = 0,
@@ -60,7 +53,7 @@ def evaluate(
     playing `repeats` variations of every deal and of every move where the two differ.
     """
     played, rules = game_and_rules_of(game, options)
-    against = default_opponent(played) if against is _USUAL_OPPONENT else against
+    against = default_opponent(played) if against is None else against
     hero, others = load_sides(played, rules, policy, against, seed, network)
     controlled = load_control(played, rules, control, repeats, seed, network)
     return play_match(

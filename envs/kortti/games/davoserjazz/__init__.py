@@ -2,7 +2,6 @@
 
 from kortti.core.game import Game
 from kortti.games.davoserjazz import guide, observation, options, players, rules
-from kortti.moved import old_names
 
 GAME = Game(
     name="davoserjazz",
@@ -18,5 +17,3 @@ GAME = Game(
     scene=guide,
     guide=guide,
 )
-
-__getattr__ = old_names(__name__)

@@ -3,7 +3,6 @@
 from kortti.core.cards import NUM_CARDS
 from kortti.core.game import Game
 from kortti.games.newmarket import features, guide, observation, options, rules, scene, search, tips
-from kortti.moved import old_names
 
 GAME = Game(
     name="newmarket",
@@ -20,5 +19,3 @@ GAME = Game(
     scene=scene,
     guide=guide,
 )
-
-__getattr__ = old_names(__name__)
