@@ -95,3 +95,10 @@ def test_bad_options_are_refused(options, cause):
 def test_the_seed_also_fixes_the_choices_of_a_loaded_policy():
     loaded = load_policy("random", "fan_tan")
     assert evaluate("fan_tan", loaded, games=200) == evaluate("fan_tan", "random", games=200)
+
+
+def test_a_batch_has_the_same_deals_in_matches_of_any_length():
+    few, short, long = (evaluate("fan_tan", "pretrained", games=4 * sets) for sets in (5, 32, 33))
+    assert few.to_dict()["batches"] == short.to_dict()["batches"][:5] == list(few.samples)
+    first, *others = long.to_dict()["batches"]
+    assert (first, others) == (long.samples[[0, 32]].mean(), short.to_dict()["batches"][1:])

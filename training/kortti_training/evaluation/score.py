@@ -10,6 +10,7 @@ import numpy as np
 from kortti.core.compiled import Array
 
 _EXACT_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571}
+_BATCHES = 32
 
 
 def _t_quantile(degrees: int) -> float:
@@ -67,6 +68,9 @@ class Score(Estimate):
         by_deal = {name: part.to_dict() for name, part in self.by_deal.items()}
         by_seat = [seat.to_dict() for seat in self.by_seat]
         parts = {"games": self.games, "by_deal": by_deal, "by_seat": by_seat}
+        # Dealt out in turn, so that a batch has the same deals in matches of any length.
+        batches = range(min(_BATCHES, len(self.samples)))
+        parts["batches"] = [float(self.samples[first::_BATCHES].mean()) for first in batches]
         if self.over_control:
             parts["over_control"] = self.over_control.to_dict()
         return super().to_dict() | parts
