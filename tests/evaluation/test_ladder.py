@@ -50,7 +50,7 @@ def test_text_has_every_interval(run):
     assert last_row.endswith(f"{evaluate('fan_tan', 'tips', 'random', games=400)} -")
 
 
-def test_the_heat_map_is_blue_for_wins_and_orange_for_losses(run, events):
+def test_the_heat_map_is_blue_for_wins_and_red_for_losses(run, events):
     run("kortti ladder fan_tan random tips --games 400 --logdir logs")
     [logged] = events("logs/ladder").Images("ladder/fan_tan/4_players")
     pixels = np.asarray(Image.open(io.BytesIO(logged.encoded_image_string))).astype(int)
@@ -66,7 +66,22 @@ def test_a_long_run_is_thinned_evenly(run):
     Path("night/snapshots/notes.safetensors").touch()
     expected = ["night@1,000", "night@5,000", "night@9,000"]
     assert entrants(run, "night tips --snapshots 3") == [*expected, "tips"]
-    assert entrants(run, "tips night/snapshots --snapshots 1") == ["tips", expected[-1]]
+    assert entrants(run, "tips night/snapshots --snapshots 1") == ["tips", "night/snapshots@9,000"]
+
+
+def test_runs_are_labelled_as_they_were_typed(run, run_named, events, recwarn):
+    def heat_map(name):
+        run_named(name)
+        run(f"kortti ladder davoserjazz {name} tips --games 1 --logdir {name}/logs")
+        [logged] = events(f"{name}/logs/ladder").Images("ladder/davoserjazz/4_players")
+        return logged.encoded_image_string
+
+    assert heat_map("hyvä") != heat_map("hyvå")  # A box in place of each would be the same.
+    for name in ("hyvä/seed0", "hyvå/seed0"):
+        run_named(name)
+    labels = entrants(run, "hyvä/seed0 hyvå/seed0/")
+    assert [label.partition("@")[0] for label in labels] == ["hyvä/seed0", "hyvå/seed0"]
+    assert not [warning for warning in recwarn if "Glyph" in str(warning.message)]
 
 
 def test_the_latest_checkpoint_joins_unless_it_is_a_snapshot(run):

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -152,13 +153,12 @@ def test_seeds_with_unlike_evaluations_are_plotted_together(sample, tmp_path):
     assert (tmp_path / "curves.svg").read_text().count("(2 seeds)") == 2
 
 
-def test_a_report_imports_neither_torch_nor_stored_code(sample, tmp_path):
+def test_a_report_needs_no_torch_no_backend_of_matplotlib_and_no_stored_code(sample, tmp_path):
     (tmp_path / "trap.py").write_text("raise SystemExit(9)")
     change_settings(sample.glob("ppo*"), {"ppo.loss": "trap:f", "network.kind": "trap.py:Net"})
-    code = (
-        "import sys; sys.modules['torch'] = sys.modules['matplotlib'] = None\n"
-        "from kortti_app.cli import main; main()"
-    )
-    command = [sys.executable, "-c", code, "report", sample, SAMPLES / "run-v1"]
-    ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    code = "import sys; sys.modules['torch'] = None\nfrom kortti_app.cli import main; main()"
+    command = [sys.executable, "-c", code, "report", sample, SAMPLES / "run-v1", "--plot", "p.png"]
+    variables = os.environ | {"MPLBACKEND": "no_such_backend"}
+    ran = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
     assert ran.returncode == 0 and "ppo.epochs=2" in ran.stdout, ran.stderr
+    assert Image.open(tmp_path / "p.png").width > 500

@@ -28,13 +28,15 @@ def ladder(
     """Play a cross-table of several policies, or of a run's snapshots."""
     from kortti.core.options import whole_number
     from kortti.core.tables import checked_seed
-    from kortti_training.evaluation.heat_map import heat_map
     from kortti_training.evaluation.ladder import load_entrants, play_ladder
     from kortti_training.evaluation.match import MAX_GAMES
+    from kortti_training.extras import require_train_extra
 
     game, rules = shared.game_and_rules(game_name, players, rule)
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
     entrants = load_entrants(game, rules, specs, snapshots, network=network)
+    if logdir:
+        require_train_extra("A heat map", "matplotlib")
     with shared.open_board(logdir, "ladder") as board:
         with shared.progress_bar("Playing") as progress:
             result = play_ladder(game, rules, entrants, games=games, seed=seed, progress=progress)
@@ -44,7 +46,7 @@ def ladder(
         if board:
             step = max(getattr(policy, "decisions_trained", 0) for policy in entrants)
             tag = f"ladder/{game.name}/{shared.table_tag(rules)}"
-            board.image(tag, heat_map(result, title), step)
+            board.encoded_image(tag, result.heat_map(f"{title}\n{legend}"), step)
             board.text(f"{tag}/table", "\n".join([*lines, "", str(rules)]), step)
 
     if as_json:

@@ -8,7 +8,6 @@ from typing import Any, Self
 
 from PIL import Image
 
-from kortti.core.compiled import Array
 from kortti.core.errors import printable
 from kortti_training.evaluation.score import Score
 from kortti_training.extras import require_train_extra
@@ -85,12 +84,6 @@ class Board:
 
         block = "".join(f"    {printable(line)}\n" for line in text.rstrip("\n").split("\n"))
         self._write(step=step, summary=text_pb(printable(tag), block.encode()))
-
-    def image(self, tag: str, pixels: Array, step: int) -> None:
-        """Log uint8 pixels [height, width, 3]."""
-        png = io.BytesIO()
-        Image.fromarray(pixels).save(png, "PNG")
-        self.encoded_image(tag, png.getvalue(), step)
 
     def encoded_image(self, tag: str, data: bytes, step: int) -> None:
         """Log a PNG or an animated GIF."""

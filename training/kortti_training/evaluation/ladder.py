@@ -6,17 +6,21 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import permutations
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kortti.core.errors import CheckpointError, KorttiError
+from kortti.core.errors import CheckpointError, KorttiError, printable
 from kortti.core.game import Game
 from kortti.core.options import Rules, whole_number
 from kortti.policies.base import Policy
 from kortti.policies.loading import PolicySpec, load_policy, split_spec
 from kortti_training.evaluation.match import Progress, load_sides, play_match
+from kortti_training.evaluation.pictures import picture
 from kortti_training.evaluation.score import Estimate, Score
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 DEFAULT_SNAPSHOTS = 6
 MAX_ENTRANTS = 32
@@ -40,19 +44,31 @@ class Ladder:
         return self.scores[0, 1].games
 
     def to_dict(self) -> dict[str, Any]:
-        indices = range(len(self.names))
+        indices, cells = range(len(self.names)), {k: s.to_dict() for k, s in self.scores.items()}
         return {
             "policies": self.names,
             "games": self.games,
-            "scores": [
-                [
-                    None if row == column else self.scores[row, column].to_dict()
-                    for column in indices
-                ]
-                for row in indices
-            ],
+            "scores": [[cells.get((row, column)) for column in indices] for row in indices],
             "overall": [self.overall(row).to_dict() for row in indices],
         }
+
+    def heat_map(self, title: str) -> bytes:
+        """A PNG: blue where the row beats a table of the column, and red where it loses."""
+        count = len(self.names)
+        means = np.full((count, count), np.nan)
+
+        def draw(axes: "Axes") -> None:
+            for (row, column), score in self.scores.items():
+                means[row, column] = score.mean
+                axes.text(column, row, str(score).replace(" ", "\n", 1), ha="center", va="center")
+            limit = 2 * np.nanmax(abs(means)) or 1  # The paler half, under dark text.
+            axes.imshow(means, cmap="RdBu", vmin=-limit, vmax=limit, aspect="auto")
+            labels = [f"{number}. {printable(name)}" for number, name in enumerate(self.names, 1)]
+            axes.set_xticks(range(count), map(str, range(1, count + 1)))
+            axes.set_yticks(range(count), labels)
+            axes.set_title(title, fontsize="medium")
+
+        return picture(draw, (0.9 * count, 0.6 * count), "png")
 
 
 def load_entrants(
@@ -68,8 +84,7 @@ def load_entrants(
     load, entrants = partial(load_policy, env=game, rules=rules, network=network), []
     for spec in specs:
         path, suffix = split_spec(spec) if isinstance(spec, str) else (spec, "")
-        # Path's own expanduser raises on an unknown user.
-        if isinstance(path, str | os.PathLike) and os.path.isdir(path := os.path.expanduser(path)):
+        if isinstance(path, str | os.PathLike) and os.path.isdir(os.path.expanduser(path)):
             entrants += _load_run(load, Path(path), suffix, snapshots)
         else:
             entrants.append(load(spec))
@@ -82,7 +97,7 @@ def load_entrants(
 
 def _load_run(load: Callable[..., Policy], folder: Path, suffix: str, most: int) -> list[Policy]:
     """Evenly spaced checkpoints of a run, oldest first, always with the newest."""
-    run = folder.resolve()
+    run = Path(os.path.realpath(os.path.expanduser(folder)))
     run = run.parent if run.name == "snapshots" and not (run / "snapshots").is_dir() else run
     found = {
         int(path.stem): path
@@ -100,7 +115,7 @@ def _load_run(load: Callable[..., Policy], folder: Path, suffix: str, most: int)
     policies = []
     for index in np.linspace(len(ages) - 1, 0, min(most, len(ages))).round().astype(int)[::-1]:
         policy = load(f"{found[ages[index]]}{suffix}")
-        policy.name = f"{run.name}@{ages[index]:,}{suffix}"
+        policy.name = f"{folder}@{ages[index]:,}{suffix}"
         policies.append(policy)
     return policies
 

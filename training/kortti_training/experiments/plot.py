@@ -1,6 +1,5 @@
 """A report's curves as a picture."""
 
-import io
 import os
 import textwrap
 import warnings
@@ -12,10 +11,12 @@ import numpy as np
 from kortti.core.compiled import Array
 from kortti.core.errors import KorttiError, printable
 from kortti.core.files import write_atomically
+from kortti_training.evaluation.pictures import picture
 from kortti_training.evaluation.score import Estimate
-from kortti_training.extras import require_train_extra
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from kortti_training.experiments.comparison import Group, Report
 
 _BEGINNINGS = {"png": (b"\x89PNG",), "pdf": (b"%PDF",), "svg": (b"<svg", b"<!DOCTYPE svg")}
@@ -26,20 +27,15 @@ _LABEL_WIDTH, _LABEL_LINES = 100, 4
 
 def plot(report: "Report", path: Path) -> None:
     kind = _kind_of(path)
-    require_train_extra("Plotting", "matplotlib")
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import EngFormatter
-
     curves = [(group, *found) for group in report.groups if (found := _curves(group))]
     if not curves:
         raise KorttiError("no finished run has a curve to plot")
     if len(curves) > _MOST_GROUPS:
         warnings.warn(f"the plot has the best {_MOST_GROUPS} of {len(curves)} groups", stacklevel=3)
-    picture = io.BytesIO()
-    with rc_context({"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none"}):
-        figure = Figure((8, 4.5))
-        axes = figure.add_subplot()
+
+    def draw(axes: "Axes") -> None:
+        from matplotlib.ticker import EngFormatter
+
         for number, (group, steps, scores) in enumerate(curves[:_MOST_GROUPS]):
             colour, style = f"C{number % _COLOURS}", "-" if number < _COLOURS else "--"
             seeds = f"{len(scores)} seeds" if len(scores) > 1 else "1 seed, no band"
@@ -56,9 +52,10 @@ def plot(report: "Report", path: Path) -> None:
         axes.grid(alpha=0.3)
         axes.spines[["top", "right"]].set_visible(False)
         axes.legend(loc="upper left", bbox_to_anchor=(0, -0.14), frameon=False, borderaxespad=0)
-        figure.savefig(picture, format=kind, dpi=150, bbox_inches="tight")
+
+    data = picture(draw, (8, 4.5), kind)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, picture.getvalue())
+    write_atomically(path, data)
 
 
 def _kind_of(path: Path) -> str:

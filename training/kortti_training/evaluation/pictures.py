@@ -1,0 +1,33 @@
+"""Drawing with matplotlib, without a window."""
+
+import io
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from kortti_training.extras import require_train_extra
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_TEXT_AS_TEXT = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none"}
+
+
+def picture(draw: Callable[["Axes"], None], inches: tuple[float, float], kind: str) -> bytes:
+    require_train_extra("Drawing", "matplotlib")
+    # A notebook's shell names a backend that may be missing here, and then the import fails.
+    if "matplotlib" not in sys.modules and (backend := os.environ.pop("MPLBACKEND", None)):
+        import matplotlib
+
+        os.environ["MPLBACKEND"] = backend
+        with suppress(ValueError):
+            matplotlib.rcParams.update({"backend": backend})
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    with rc_context(_TEXT_AS_TEXT), io.BytesIO() as file:
+        draw((figure := Figure(inches)).add_subplot())
+        figure.savefig(file, format=kind, dpi=150, bbox_inches="tight")
+        return file.getvalue()
