@@ -3,14 +3,18 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from experiments.helpers import edit_json, trials
 from kortti import KorttiError
 from kortti_training import report
+from kortti_training.evaluation import Estimate, Score
+from kortti_training.experiments.intervals import interval
 from training.helpers import SAMPLES, contents
 
 RUNS = [f"ppo.epochs={epochs}_seed={seed}" for epochs in (1, 2) for seed in (3, 4)]
@@ -21,15 +25,80 @@ def change_settings(runs, changes):
         edit_json(run / "result.json", lambda data: data["settings"].update(changes))
 
 
-def test_groups_have_students_interval_over_seeds(kortti, sample):
-    for name, mean in zip(RUNS, (1, 3, 5, 6), strict=True):
-        edit_json(sample / name / "result.json", lambda data, mean=mean: data.update(mean=mean))
+def give_scores(run, *counts, batches=True):
+    """Write the score of these sets, for each player count."""
+    scores = [Score(**vars(Estimate.of(np.array(sets))), games=0, by_deal={}) for sets in counts]
+    mean, margin = np.mean([(score.mean, score.margin) for score in scores], axis=0)
+    parts = {n: score.to_dict() if batches else {} for n, score in enumerate(scores, 3)}
+    changes = {"mean": mean, "ci95": [mean - margin, mean + margin], "scores": parts}
+    edit_json(run / "result.json", lambda data: data.update(changes))
+
+
+def test_seeds_that_agree_still_have_the_luck_of_the_deals_which_a_difference_loses(kortti, sample):
+    for name, skill in zip(RUNS, (1, 1, 5, 5), strict=True):
+        give_scores(sample / name, [skill - 2, skill + 2], [skill, skill, skill])
     ran = kortti("report", sample, "--json")
     best, worst = json.loads(ran.out)["groups"]
     assert (ran.status, ran.err) == (0, "")
-    assert (best["settings"], best["seeds"], best["mean"]) == ({"ppo.epochs": 2}, 2, 5.5)
-    assert worst["ci95"] == pytest.approx([2 - 12.706, 2 + 12.706])
-    assert "+2.00 ± 12.71      2  ppo.epochs=1" in kortti("report", sample).out
+    assert (best["settings"], best["seeds"], best["mean"]) == ({"ppo.epochs": 2}, 2, 5)
+    assert worst["ci95"] == pytest.approx([1 - 12.706, 1 + 12.706])
+    assert (best["minus_best"], worst["minus_best"]) == (None, {"mean": -4, "ci95": [-4, -4]})
+    assert "+1.00 ± 12.71 -4.00 ± 0.00 2 ppo" in " ".join(kortti("report", sample).out.split())
+
+
+@pytest.mark.parametrize(("deals", "margin"), [(0, 12.706 * 2**0.5), (None, 12.706)])
+def test_results_without_batches_have_their_own_margins_added_if_they_share_deals(
+    sample, deals, margin
+):
+    for name, skill in zip(RUNS[:2], (1, 3), strict=True):
+        give_scores(sample / name, [skill - 1, skill + 1], batches=False)
+        change_settings([sample / name], {"evaluation.seed": deals})
+    (group,) = report(*(sample / name for name in RUNS[:2])).groups
+    assert group.ci95 == pytest.approx((2 - margin, 2 + margin))
+
+
+@pytest.mark.parametrize(
+    ("seeds", "by_seed", "by_deal", "by_both", "most"),
+    [(2, 0, 1, 0, 0.98), (2, 1, 1, 1, 1), (3, 0.3, 1, 0.3, 1), (5, 0, 0, 1, 0.99)],
+)
+def test_intervals_cover_the_truth(sample, seeds, by_seed, by_deal, by_both, most):
+    """Two groups whose true scores are zero, with errors of the mean from three sources."""
+    run, random, covered = report(sample).groups[0].runs[0], np.random.default_rng(0), []
+
+    def group(deals):
+        luck = by_deal * (deals + 0.3 * random.normal(size=32))
+        luck = (luck + by_both * random.normal(size=(seeds, 32))) * 32**0.5
+        table = luck + by_seed * random.normal(size=(seeds, 1))
+        return [replace(run, mean=row.mean(), batches=row) for row in table]
+
+    for deals in random.normal(size=(400, 32)):
+        one, other = group(deals), group(deals)
+        covered.append([abs(e.mean) <= e.margin for e in (interval(one), interval(one, other))])
+    score, difference = np.mean(covered, axis=0)
+    assert min(score, difference) >= 0.925 and score <= most  # 2.3 standard errors below 95 %.
+
+
+def test_a_band_has_the_luck_of_the_curves_own_fewer_games(sample, tmp_path, monkeypatch):
+    bands = []
+    monkeypatch.setattr("matplotlib.axes.Axes.fill_between", lambda *a, **k: bands.append(a[2:]))
+    for run in (sample / name for name in RUNS[:2]):
+        give_scores(run, [-1, 1])
+        change_settings([run], {"evaluation.games": 8, "evaluation.final_games": 32})
+        (run / "metrics.csv").write_text("decisions,metric,value\n0,score/vs_tips,0")
+    report(*(sample / name for name in RUNS[:2])).plot(tmp_path / "curves.svg")
+    assert np.ravel(bands) == pytest.approx([-2 * 12.706, 2 * 12.706])
+
+
+def test_runs_are_found_at_any_depth_and_inside_other_runs(sample, tmp_path):
+    deep = tmp_path / "top/a/b/c/d/e/f"
+    shutil.copytree(sample / RUNS[0], deep)
+    shutil.copytree(sample / RUNS[1], deep / "inner")
+    shutil.copytree(sample / RUNS[2], tmp_path / "top/.Trash-1000/deleted")
+    if os.name != "nt":
+        (deep / "loop").symlink_to(tmp_path / "top")
+    result = report(tmp_path / "top")
+    assert [run.folder for group in result.groups for run in group.runs] == [deep, deep / "inner"]
+    assert not result.left_out
 
 
 def test_one_seed_has_no_interval(kortti, sample):

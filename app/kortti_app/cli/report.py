@@ -24,7 +24,7 @@ def report(
     logdir: shared.Logdir = None,
     as_json: shared.AsJson = False,
 ) -> None:
-    """Compare runs, with intervals over their seeds."""
+    """Compare runs, with intervals over seeds and deals."""
     result = kortti_training.report(*folders)
     show(result, as_json)
     if plot:
@@ -53,12 +53,15 @@ def show(result: "Report", as_json: bool) -> None:
 def _table(result: "Report") -> list[str]:
     if not result.groups:
         return ["No run has a result."]
-    scores = [shared.figure(g.estimate) if g.estimate else f"{g.mean:+z.2f}" for g in result.groups]
-    rows = [[score, str(group.seeds)] for score, group in zip(scores, result.groups, strict=True)]
+    rows = [["Score", "Minus the best", "Seeds"]]
+    for group in result.groups:
+        score = shared.figure(group.estimate) if group.estimate else f"{group.mean:+z.2f}"
+        gap = shared.figure(group.minus_best) if group.minus_best else "-"
+        rows.append([score, gap, str(group.seeds)])
     # The settings come last, since they can be of any length.
     labels = ["Settings", *(group.label or "all runs" for group in result.groups)]
-    lines = [f"{result.title} (95 % intervals over seeds)", ""]
-    lines += map("{}  {}".format, shared.columns([["Score", "Seeds"], *rows]), labels)
+    lines = [f"{result.title} (95 % intervals over seeds and deals)", ""]
+    lines += map("{}  {}".format, shared.columns(rows), labels)
     if any(group.ci95 is None for group in result.groups):
         lines += ["", "A single seed has no interval over seeds."]
     return lines

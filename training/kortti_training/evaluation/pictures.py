@@ -12,8 +12,6 @@ from kortti_training.extras import require_train_extra
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_TEXT_AS_TEXT = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none"}
-
 
 def picture(draw: Callable[["Axes"], None], inches: tuple[float, float], kind: str) -> bytes:
     require_train_extra("Drawing", "matplotlib")
@@ -27,7 +25,8 @@ def picture(draw: Callable[["Axes"], None], inches: tuple[float, float], kind: s
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    with rc_context(_TEXT_AS_TEXT), io.BytesIO() as file:
+    file = io.BytesIO()
+    with rc_context({"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none"}):
         draw((figure := Figure(inches)).add_subplot())
         figure.savefig(file, format=kind, dpi=150, bbox_inches="tight")
-        return file.getvalue()
+    return file.getvalue()

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any
-
-import numpy as np
 
 from kortti.core.errors import KorttiError
 from kortti_training.config.files import Settings
 from kortti_training.evaluation.score import Estimate
 from kortti_training.experiments.hparams import HParams
+from kortti_training.experiments.intervals import interval
 from kortti_training.experiments.stored import (
     SWEEP,
     Run,
@@ -32,6 +32,10 @@ class Group:
     """Those in which the report's runs differ. None is a key that is not set."""
     runs: list[Run]
     label: str
+    estimate: Estimate | None
+    """Over seeds and deals. One seed has none."""
+    minus_best: Estimate | None
+    """Its score less that of the best group, without the luck of the deals that both played."""
 
     @property
     def seeds(self) -> int:
@@ -39,12 +43,7 @@ class Group:
 
     @property
     def mean(self) -> float:
-        return float(np.mean([run.mean for run in self.runs]))
-
-    @property
-    def estimate(self) -> Estimate | None:
-        """Student's, over the seeds. One seed has none."""
-        return Estimate.of(np.array([run.mean for run in self.runs])) if self.seeds > 1 else None
+        return fmean(run.mean for run in self.runs)
 
     @property
     def ci95(self) -> tuple[float, float] | None:
@@ -55,7 +54,8 @@ class Group:
             {"folder": str(r.folder), "seed": r.seed, "mean": r.mean, "ci95": list(r.ci95)}
             for r in self.runs
         ]
-        score = {"mean": self.mean, "ci95": self.ci95 and list(self.ci95)}
+        score: dict[str, Any] = {"mean": self.mean, "ci95": self.ci95 and list(self.ci95)}
+        score["minus_best"] = self.minus_best and self.minus_best.to_dict()
         return {"settings": self.settings, "seeds": self.seeds, **score, "runs": runs}
 
 
@@ -92,7 +92,7 @@ class Report:
         return " ".join(["Chips an episode", *said])
 
     def plot(self, file: str | os.PathLike[str]) -> None:
-        """Draw the score's curves, with bands over seeds, as PNG, SVG or PDF."""
+        """Draw the score's curves, with 95 % bands, as PNG, SVG or PDF."""
         from kortti_training.experiments.plot import plot
 
         plot(self, Path(os.path.expanduser(file)))
@@ -123,15 +123,21 @@ def report(*folders: str | os.PathLike[str]) -> Report:
             left_out.append(LeftOut(folder, "repeated", reason))
 
     seeded = [[runs[seed] for seed in sorted(runs)] for runs in by_settings.values()]
+    seeded.sort(key=lambda runs: -fmean(run.mean for run in runs))
     settings = [runs[0].settings for runs in seeded]
     keys = differing(settings + _planned(left_out))
     labels = zip(*(_labels(key, [each.get(key) for each in settings]) for key in keys), strict=True)
     groups = [
-        Group({key: runs[0].settings.get(key) for key in keys}, runs, " ".join(next(labels, ())))
+        Group(
+            {key: runs[0].settings.get(key) for key in keys},
+            runs,
+            " ".join(next(labels, ())),
+            interval(runs),
+            None if runs is seeded[0] else interval(runs, seeded[0]),
+        )
         for runs in seeded
     ]
     common = {k: v for each in settings[:1] for k, v in each.items() if k not in keys}
-    groups.sort(key=lambda group: -group.mean)
     return Report(groups, common, left_out, _warnings(groups, differing(settings)))
 
 

@@ -13,6 +13,7 @@ from kortti.core.errors import KorttiError, printable
 from kortti.core.files import write_atomically
 from kortti_training.evaluation.pictures import picture
 from kortti_training.evaluation.score import Estimate
+from kortti_training.experiments.intervals import deal_margin
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,10 +44,12 @@ def plot(report: "Report", path: Path) -> None:
             marker = "o" if len(steps) == 1 else ""
             axes.plot(steps, scores.mean(0), color=colour, ls=style, marker=marker, label=label)
             if len(scores) > 1:
-                low, high = zip(*(Estimate.of(column).ci95 for column in scores.T), strict=True)
+                luck = deal_margin(group.runs) * group.runs[0].curve_luck
+                margins = np.hypot([Estimate.of(column).margin for column in scores.T], luck)
+                low, high = scores.mean(0) - margins, scores.mean(0) + margins
                 axes.fill_between(steps, low, high, color=colour, alpha=0.18, linewidth=0)
         axes.set_title(_wrapped(report.title), loc="left")
-        axes.set(xlabel="Decisions trained on", ylabel="Mean score, with its 95 % band over seeds")
+        axes.set(xlabel="Decisions trained on", ylabel="Mean score, with its 95 % band")
         axes.xaxis.set_major_formatter(EngFormatter())
         axes.margins(x=0)
         axes.grid(alpha=0.3)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, Field, FiniteFloat, JsonValue, ValidationError
+from pydantic import AliasPath, BaseModel, Field, JsonValue, ValidationError
 
 from kortti.core.errors import KorttiError
 from kortti.core.files import read_text
@@ -24,9 +24,10 @@ SWEEP, LOGS = "sweep.json", "logs"
 MAX_RUNS = 10_000
 NOT_BEGUN = "not begun"
 _MAX_BYTES = 64 << 20
-_MAX_DEPTH = 4
 
 _Seed = Annotated[int, Field(ge=0, lt=1 << 63)]
+_Games = Annotated[int, Field(gt=0, lt=1 << 63)]
+_Chips = Annotated[float, Field(gt=-1e30, lt=1e30)]
 
 
 class _File(BaseModel, strict=True):
@@ -76,14 +77,21 @@ class SweepFile(_File):
                 yield f"{name}_seed={seed}".lstrip("_"), name, seed
 
 
+class _Score(BaseModel):
+    batches: list[_Chips] = Field([], min_length=2, max_length=1024)
+
+
 class _ResultFile(_File):
     FORMAT, VERSION = RESULT_FORMAT, RESULT_VERSION
 
     seed: _Seed
-    mean: float = Field(gt=-1e30, lt=1e30)
-    ci95: list[FiniteFloat] = Field(min_length=2, max_length=2)
+    mean: _Chips
+    ci95: list[_Chips] = Field(min_length=2, max_length=2)
+    scores: dict[str, _Score] = Field(min_length=1)
     decisions: _Seed
     settings: dict[str, JsonValue]
+    games: _Games = Field(validation_alias=AliasPath("settings", "evaluation.games"))
+    final_games: _Games = Field(validation_alias=AliasPath("settings", "evaluation.final_games"))
 
 
 def comparable(settings: Settings) -> Settings:
@@ -111,13 +119,23 @@ class Run:
     mean: float
     ci95: tuple[float, float]
     decisions: int
+    batches: list[float]
+    """Its mean on each batch of deals, over the player counts."""
+    curve_luck: float
+    """How many times the final score's luck a point of the curve has, from its fewer games."""
 
     @staticmethod
     def read(folder: Path) -> "Run":
         file = _ResultFile.read(folder / RESULT)
-        low, high = file.ci95
-        settings = comparable(file.settings)
-        return Run(folder, settings, file.seed, file.mean, (low, high), file.decisions)
+        (low, high), counts = file.ci95, [score.batches for score in file.scores.values()]
+        batches = [sum(each) / len(each) for each in zip(*counts, strict=False)]
+        settings, luck = (
+            comparable(file.settings),
+            (len(counts) * file.final_games / file.games) ** 0.5,
+        )
+        return Run(
+            folder, settings, file.seed, file.mean, (low, high), file.decisions, batches, luck
+        )
 
     def curve(self) -> dict[int, float]:
         """The score against `evaluation.against`, by decisions."""
@@ -167,28 +185,27 @@ def why_no_result(folder: Path) -> tuple[str, str]:
     return "unscored", f"it is trained but has no {RESULT}, which `kortti train --resume` adds"
 
 
-def is_run(folder: Path) -> bool:
-    return any(os.path.lexists(folder / name) for name in (STATE, RESULT))
-
-
-def find_runs(folder: Path, depth: int = _MAX_DEPTH) -> Iterator[Path | KorttiError]:
+def find_runs(top: Path) -> Iterator[Path | KorttiError]:
     """The runs at or under a folder, with those that a sweep has yet to begin."""
-    if is_run(folder):
-        yield folder
-        return
-    try:
-        if os.path.lexists(folder / SWEEP):
-            sweep = SweepFile.read(folder / SWEEP)
-            if sweep.seeds * len(sweep.settings) > MAX_RUNS:
-                raise KorttiError(f"{folder / SWEEP} is damaged: it has too many runs")
-            yield from (folder / name for name, _, _ in sweep.runs())
-    except KorttiError as error:
-        yield error
-    try:
-        inside = sorted(folder.iterdir()) if depth else []
-    except OSError as error:
-        yield KorttiError(f"cannot read {folder}: {error.strerror}")
-        return
-    for each in inside:
-        if not each.name.startswith(".") and os.path.isdir(each):
-            yield from find_runs(each, depth - 1)
+    waiting, seen = [top], set()
+    while waiting:
+        if (real := os.path.realpath(folder := waiting.pop())) in seen:
+            continue
+        seen.add(real)  # Links may form a loop.
+        try:
+            inside = {each.name: each for each in sorted(folder.iterdir(), reverse=True)}
+            # Hidden folders hold environments, backups and the trash.
+            waiting += (
+                path for name, path in inside.items() if name[0] != "." and os.path.isdir(path)
+            )
+            if STATE in inside or RESULT in inside:
+                yield folder
+            if SWEEP in inside:
+                sweep = SweepFile.read(folder / SWEEP)
+                if sweep.seeds * len(sweep.settings) > MAX_RUNS:
+                    raise KorttiError(f"{folder / SWEEP} is damaged: it has too many runs")
+                yield from (folder / name for name, _, _ in sweep.runs())
+        except KorttiError as error:
+            yield error
+        except OSError as error:
+            yield KorttiError(f"cannot read {folder}: {error.strerror}")
