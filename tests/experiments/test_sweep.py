@@ -1,9 +1,12 @@
+import errno
 import json
 import os
 import shutil
 import signal
+import subprocess
 import threading
 import time
+from unittest.mock import MagicMock
 
 import pytest
 from filelock import FileLock
@@ -31,8 +34,13 @@ def started(monkeypatch):
     children = []
 
     class Child:
-        def __init__(self, request, folder, threads):
-            self.config, self.folder, self.threads = request.config(), folder, threads
+        def __init__(self, request, folder, threads, gpu):
+            self.config, self.folder, self.threads, self.gpu = (
+                request.config(),
+                folder,
+                threads,
+                gpu,
+            )
             self.process, self.polls, self.has_ended = self, 0, False
             children.append(self)
             self.busy = sum(child.threads for child in children if not child.has_ended)
@@ -44,10 +52,8 @@ def started(monkeypatch):
             self.polls += 1
             return 1 if self.polls > 1 else None
 
-        def stop(self):
+        def wait(self):
             self.has_ended = True
-
-        def failure(self):
             return "a stand-in"
 
     monkeypatch.setattr(sweeping, "Child", Child)
@@ -64,7 +70,10 @@ def wait_for(condition):
 
 def test_a_failing_run_is_named_and_the_others_train_as_they_would_alone(kortti, config, tmp_path):
     (tmp_path / "bad.py").write_text("def reward(*given, **more):\n    return 1 / 0\n")
-    vary = "ppo.reward=bad.py:reward,default"
+    vary, logs = "ppo.reward=bad.py:reward,default", tmp_path / "out" / "logs"
+    if os.path.exists("/dev/full"):  # As on a full disk, the cause cannot come from the log.
+        logs.mkdir(parents=True)
+        (logs / "ppo.reward=bad.py-reward_seed=3.log").symlink_to("/dev/full")
     ran = kortti("sweep", config, "--seeds", 1, "--vary", vary, "--out", "out")
     assert ran.status == 1 and "1  ppo.reward=default" in ran.out, ran.err
     assert "ZeroDivisionError at bad.py, line 2" in ran.err
@@ -218,6 +227,36 @@ def test_jobs_share_the_runs_and_the_folder(kortti, config, started):
 def test_runs_fill_the_cores_and_no_more(config, tmp_path, started, cores, threads, most):
     sweep(config, tmp_path / "out", seeds=6, settings={"threads": threads}, cores=cores)
     assert len(started) == 6 and max(child.busy for child in started) == most
+
+
+@pytest.mark.parametrize(
+    ("visible", "job", "gpus"),
+    [(None, (1, 1), "0 1 2 0"), ("GPU-a,7,4", (1, 1), "GPU-a 7 4 GPU-a"), (None, (2, 2), "1 2")],
+)
+def test_runs_are_spread_over_the_gpus(config, tmp_path, monkeypatch, visible, job, gpus):
+    given = []
+
+    def popen(command, env, **more):
+        given.append(env["CUDA_VISIBLE_DEVICES"])
+        (tmp_path / "out" / f"seed={2 + job[0]}").mkdir(exist_ok=True)
+        (tmp_path / "out" / f"seed={2 + job[0]}" / "state.safetensors").touch()
+        return MagicMock(**{"poll.return_value": -9, "wait.return_value": -9})
+
+    monkeypatch.setattr(subprocess, "Popen", popen)
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 3)
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    if visible:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    sweep(config, tmp_path / "out", seeds=4, settings={"device": "auto"}, cores=4, job=job)
+    assert given == gpus.split()
+
+
+def test_a_cause_is_returned_though_the_disk_is_too_full_to_note_it(config, started, monkeypatch):
+    sweep(config, config.with_name("out"), seeds=1)
+    shutil.rmtree(config.with_name("out") / "logs")
+    monkeypatch.setattr(os, "fsync", MagicMock(side_effect=OSError(errno.ENOSPC, "full")))
+    (run,) = sweep(config, config.with_name("out"), seeds=1, resume=True).left_out
+    assert run.status == "failed" and run.reason.startswith("a stand-in")
 
 
 @pytest.mark.parametrize(

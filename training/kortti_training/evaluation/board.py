@@ -85,6 +85,11 @@ class Board:
         block = "".join(f"    {printable(line)}\n" for line in text.rstrip("\n").split("\n"))
         self._write(step=step, summary=text_pb(printable(tag), block.encode()))
 
+    def hparams(self, values: dict[str, Any], name: str) -> None:
+        from tensorboard.plugins.hparams.summary_v2 import hparams_pb
+
+        self._write(summary=hparams_pb(values, printable(name)))
+
     def encoded_image(self, tag: str, data: bytes, step: int) -> None:
         """Log a PNG or an animated GIF."""
         width, height = Image.open(io.BytesIO(data)).size

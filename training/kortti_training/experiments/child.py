@@ -1,7 +1,8 @@
 """One run of a sweep in a process of its own, seen from both sides.
 
 The request comes through a pipe, never from a file. When the pipe closes, on purpose or because
-the sweep was killed, the run saves and stops.
+the sweep was killed, the run saves and stops. The cause of a failure goes back through another,
+since it may be that the disk is full.
 """
 
 import os
@@ -25,43 +26,42 @@ from kortti_training.runs.errors import Interrupted, TrainingError
 
 _SECONDS_TO_SAVE = 60
 _SECONDS_BETWEEN_LINES = 15
+_PIPE_BYTES = 4096  # What any pipe holds until it is read.
 
 
 class Child:
-    def __init__(self, request: Request, folder: Path, threads: int) -> None:
-        self.folder, self.threads, self._log = folder, threads, note_of(folder, "log")
+    def __init__(self, request: Request, folder: Path, threads: int, gpu: str | None) -> None:
+        self.folder, self.threads, self.gpu = folder, threads, gpu
         inherited = {name: value for name, value in os.environ.items() if name != "RANK"}
         own = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "PYTHONUTF8": "1"}
         note_of(folder, "failed").unlink(missing_ok=True)
-        with self._log.open("ab") as log:
-            self._log_start = log.tell()
+        with note_of(folder, "log").open("ab") as log:
             self.process = subprocess.Popen(
                 [sys.executable, "-u", "-P", "-m", __name__],
                 stdin=subprocess.PIPE,
-                stdout=log,
+                stdout=subprocess.PIPE,
                 stderr=log,
-                env=inherited | own,
+                env=inherited | own | ({"CUDA_VISIBLE_DEVICES": gpu} if gpu else {}),
             )
         assert self.process.stdin
-        self._pipe = self.process.stdin
         with suppress(OSError):  # It has ended already, which its status will tell.
-            self._pipe.write(pickle.dumps((request, folder)))
-            self._pipe.flush()
+            self.process.stdin.write(pickle.dumps((request, folder)))
+            self.process.stdin.flush()
 
     def stop(self) -> None:
+        assert self.process.stdin
         with suppress(OSError):
-            self._pipe.close()
+            self.process.stdin.close()
 
-    def failure(self) -> str:
-        status = self.process.returncode
-        if status < 0:
-            return f"its process was ended by signal {-status} ({signal.strsignal(-status)})"
-        with suppress(OSError), self._log.open("rb") as log:
-            log.seek(self._log_start)
-            for line in reversed(log.readlines()):
-                if line.startswith(b"error: "):
-                    return line.decode(errors="replace").removeprefix("error: ").strip()
-        return f"its process ended with status {status} and no result"
+    def wait(self) -> str:
+        """Why the run has no result, if it has none."""
+        assert self.process.stdout
+        self.stop()
+        with self.process.stdout as pipe:
+            if (status := self.process.wait()) < 0:
+                return f"its process was ended by signal {-status} ({signal.strsignal(-status)})"
+            cause = pipe.read().decode(errors="replace") if status else ""
+        return cause or f"its process ended with status {status} and no result"
 
 
 def _stop_with_the_sweep(pipe: int) -> None:
@@ -92,16 +92,22 @@ def _train(request: Request, folder: Path) -> None:
 
 def _main() -> None:
     keep_freed_memory()
+    answer = os.dup(1)
+    os.dup2(2, 1)
     try:
         request, folder = pickle.load(sys.stdin.buffer)
         pipe = os.dup(0)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # A user's code must not wait on the pipe.
         threading.Thread(target=_stop_with_the_sweep, args=[pipe], daemon=True).start()
         _train(request, folder)
-    except (KorttiError, TrainingError, Interrupted, OSError) as error:
-        if error.__cause__:
-            traceback.print_exception(error.__cause__)
-        sys.exit(f"error: {printable(error)}")
+    except Exception as error:
+        is_expected = isinstance(error, KorttiError | TrainingError | Interrupted | OSError)
+        cause = printable(error if is_expected else repr(error))
+        with suppress(BrokenPipeError):  # The sweep was killed.
+            os.write(answer, cause.encode()[:_PIPE_BYTES])
+        if shown := error.__cause__ if is_expected else error:
+            traceback.print_exception(shown)
+        sys.exit(f"error: {cause}")
 
 
 if __name__ == "__main__":

@@ -62,7 +62,7 @@ def grid(base: Request, vary: Mapping[str, Iterable[Any]], seeds: int) -> dict[s
     for values in itertools.product(*lists.values()):
         given = dict(zip(lists, values, strict=True))
         changes = with_absolute_paths(flattened(given), Path())
-        label = " ".join(f"{key}={shown(value)}" for key, value in _plain(changes).items())
+        label = " ".join(f"{key}={shown(value)}" for key, value in changes.items())
         try:
             setting = _checked(_changed(base, changes), seeds)
         except KorttiError as error:
@@ -78,10 +78,6 @@ def grid(base: Request, vary: Mapping[str, Iterable[Any]], seeds: int) -> dict[s
             name = f"{name[:_LONGEST_NAME]}_{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
         named[name.lstrip("_")] = setting
     return named
-
-
-def _plain(changes: Settings) -> Settings:
-    return json.loads(json.dumps(changes, default=str))
 
 
 def _changed(request: Request, changes: Settings) -> Request:

@@ -10,13 +10,6 @@ from kortti_training.evaluation.board import Board
 from kortti_training.experiments.stored import Run, shown
 
 
-class _Trial(Board):
-    def describe(self, values: Settings, name: str) -> None:
-        from tensorboard.plugins.hparams.summary_v2 import hparams_pb
-
-        self._write(summary=hparams_pb(values, printable(name)))
-
-
 class HParams:
     """Each run gets a folder apart: TensorBoard stops reading a file when a newer one appears."""
 
@@ -42,8 +35,8 @@ class HParams:
             else printable(shown(value))
             for key in self._texts | run.settings.keys()
         }
-        with _Trial(self._logdir / "hparams" / name) as trial:
-            trial.describe(values | {"seed": run.seed}, name)
+        with Board(self._logdir / "hparams" / name) as trial:
+            trial.hparams(values | {"seed": run.seed}, name)
             trial.scalars({"final_score": run.mean}, run.decisions)
         for file in trial.path.parent.glob("events.out.tfevents.*.kortti"):
             if file.name < trial.path.name:

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 _BEGINNINGS = {"png": (b"\x89PNG",), "pdf": (b"%PDF",), "svg": (b"<svg", b"<!DOCTYPE svg")}
 _MOST_GROUPS, _COLOURS = 20, 10
-_MOST_POINTS = 500
 _LABEL_WIDTH, _LABEL_LINES = 100, 4
 
 
@@ -89,12 +88,8 @@ def _curves(group: "Group") -> tuple[Array, Array] | None:
             warnings.warn(f"the plot leaves out a run: {error}", stacklevel=2)
     if not curves:
         return None
-    if len(set(map(len, curves))) == 1:
-        points = np.array([list(curve.items()) for curve in curves], float)
-        return points[..., 0].mean(0), points[..., 1]
+    curves.sort(key=len, reverse=True)
     end = min(map(max, curves))
     start = min(max(map(min, curves)), end)
-    steps = np.unique(np.clip([float(step) for curve in curves for step in curve], start, end))
-    if len(steps) > _MOST_POINTS:
-        steps = np.linspace(start, end, _MOST_POINTS)
+    steps = np.unique(np.clip([float(step) for step in curves[0]], start, end))
     return steps, np.array([np.interp(steps, list(c), list(c.values())) for c in curves])

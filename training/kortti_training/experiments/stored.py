@@ -106,7 +106,7 @@ def shown(value: Any) -> str:
         return "default"
     if isinstance(value, list):
         return f"[{','.join(map(shown, value))}]"
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
 @dataclass(frozen=True)

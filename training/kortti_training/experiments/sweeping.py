@@ -3,13 +3,14 @@
 import os
 import signal
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import torch
 from filelock import FileLock
 
 from kortti.core.errors import KorttiError
@@ -17,9 +18,9 @@ from kortti.core.files import write_atomically
 from kortti.core.options import whole_number
 from kortti_training.config.files import STATE, Request, settings_of
 from kortti_training.experiments.child import Child
-from kortti_training.experiments.comparison import Report, differing, report
+from kortti_training.experiments.comparison import LeftOut, Report, differing, report
 from kortti_training.experiments.cores import usable_cores
-from kortti_training.experiments.grid import grid
+from kortti_training.experiments.grid import Setting, grid
 from kortti_training.experiments.hparams import HParams
 from kortti_training.experiments.stored import (
     LOGS,
@@ -47,9 +48,9 @@ class SweepReport(Report):
 
 @dataclass(frozen=True)
 class _Task:
-    request: Request
     folder: Path
-    threads: int
+    setting: Setting
+    seed: int
 
 
 def sweep(
@@ -79,7 +80,7 @@ def sweep(
         settings={name: comparable(settings_of(each.config)) for name, each in named.items()},
     )
     tasks = [
-        _Task(named[name].seeded(seed), folder / run, named[name].config.threads)
+        _Task(folder / run, named[name], seed)
         for run, name, seed in list(wanted.runs())[number - 1 :: jobs]
     ]
     # A job of an array finds the folder made by another, which is no reason to ask for --resume.
@@ -95,8 +96,10 @@ def sweep(
     on_news(
         f"Runs to train: {len(to_do):,} of {len(tasks):,}. Cores: {cores}. Logs: {folder / LOGS}"
     )
-    failed = _train(to_do, cores, view, on_news)
-    return SweepReport(**vars(report(folder)), failed=failed)
+    failed, found = _train(to_do, cores, _gpus(number), view, on_news), report(folder)
+    # On a full disk, the causes are known only here.
+    left_out = [failed.get(run.folder, run) for run in found.left_out]
+    return SweepReport(**vars(replace(found, left_out=left_out)), failed=list(failed))
 
 
 def _claim(folder: Path, wanted: SweepFile, begun_if: list[Path]) -> None:
@@ -140,43 +143,56 @@ def _difference(stored: SweepFile, wanted: SweepFile) -> str:
     return ""
 
 
-def _train(tasks: list[_Task], cores: int, view: HParams, say: Callable[[str], None]) -> list[Path]:
-    waiting, failed, ended = deque(tasks), [], 0
+def _gpus(job: int) -> list[str]:
+    """As CUDA names them. The jobs of an array may share a machine, so each begins elsewhere."""
+    count, visible = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    names = visible.split(",") if visible else range(count)
+    return [str(names[(job - 1 + number) % count]) for number in range(count)]
+
+
+def _train(
+    tasks: list[_Task], cores: int, gpus: list[str], view: HParams, say: Callable[[str], None]
+) -> dict[Path, LeftOut]:
+    waiting, failed, ended = deque(tasks), {}, 0
     running: list[Child] = []
 
-    def has_room() -> bool:
-        if not running:
-            return True
+    def has_room(threads: int) -> bool:
         # The first run compiles for all, which it has done when it first saves.
-        is_compiled = ended or (running[0].folder / STATE).exists()
-        return bool(is_compiled) and sum(c.threads for c in running) + waiting[0].threads <= cores
+        is_compiled = ended or any((child.folder / STATE).exists() for child in running)
+        return not running or (
+            bool(is_compiled) and sum(c.threads for c in running) + threads <= cores
+        )
+
+    def begin(task: _Task) -> None:
+        config, load = task.setting.config, Counter(child.gpu for child in running)
+        gpu = min(gpus, key=load.__getitem__) if gpus and config.device != "cpu" else None
+        running.append(Child(task.setting.seeded(task.seed), task.folder, config.threads, gpu))
+        say(f"began {task.folder.name}")
 
     with Signals() as signals:
         try:
             while (waiting or running) and not signals.caught:
-                while waiting and has_room():
-                    running.append(Child(**vars(waiting.popleft())))
-                    say(f"began {running[-1].folder.name}")
+                while waiting and has_room(waiting[0].setting.config.threads):
+                    begin(waiting.popleft())
                 time.sleep(_POLL_SECONDS)
                 for child in [child for child in running if child.process.poll() is not None]:
                     running.remove(child)
-                    child.stop()
-                    ended += 1
-                    place = f"[{ended}/{len(tasks)}] {child.folder.name}"
-                    if run := finished(child.folder):
+                    ended, folder, cause = ended + 1, child.folder, child.wait()
+                    place = f"[{ended}/{len(tasks)}] {folder.name}"
+                    if run := finished(folder):
                         view.write(run)
                         say(f"{place} scored {run.mean:+z.2f}")
                     elif not signals.caught:
-                        failed.append(child.folder)
-                        reason = child.failure()
+                        reason = f"{cause}; see {note_of(folder, 'log')}"
+                        failed[folder] = LeftOut(folder, "failed", reason)
                         with suppress(OSError):  # A full disk may be why it failed.
-                            write_atomically(note_of(child.folder, "failed"), reason.encode())
-                        say(f"{place} failed: {reason}; see {note_of(child.folder, 'log')}")
+                            write_atomically(note_of(folder, "failed"), cause.encode())
+                        say(f"{place} failed: {reason}")
         finally:
             for child in running:
                 child.stop()
             for child in running:
-                child.process.wait()
+                child.wait()
     if signals.caught and tasks:
         name = signal.Signals(signals.caught).name
         raise Interrupted(
