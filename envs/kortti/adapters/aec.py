@@ -22,9 +22,9 @@ from kortti.core.game import Game
 from kortti.core.options import as_integer, true_or_false
 from kortti.core.registry import game_of
 from kortti.core.tables import Tables
+from kortti.core.views import Observation
 from kortti.render import RENDER_MODES, checked_mode, checked_seat, render_table
 
-Observation = dict[str, Array]
 _BYTE = np.dtype(np.int8)  # Quicker to allocate by than the scalar type.
 
 
@@ -65,13 +65,12 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         self.observation_spaces = {agent: self._space() for agent in self.possible_agents}
         self.state_layout = state_layout(game.layout)
         self.state_space = zeros_and_ones(self.state_layout.size)
-        self.tables = Tables(game, self.rules, 1, self.history)
+        self.tables = Tables(game, self.rules, 1, history=True)
         self.agents: list[str] = []
         self.actions: list[int] = []
         """The steps of this episode so far."""
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._chips_moved = np.zeros(self.rules.num_players, np.int64)
-        self._playing = False
         self._previous: Record | None = None
         self._bind_kernels()
 
@@ -86,8 +85,9 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
 
     def _bind_kernels(self) -> None:
         self._step_one = self.tables.engine.step_one
-        self._observe_one = self.tables.engine.observe_one
+        self._observe_one = self.tables.engine.observe_with_history
         self._observation_size, self._num_actions = self.game.layout.size, self.game.num_actions
+        self._history_shape = (self.game.longest_deal, 2)
 
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in self.__dict__.items() if k not in ("_step_one", "_observe_one")}
@@ -113,14 +113,16 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self.agent_selection = self.agents[self.tables.array["turn"][0]]
         self.actions = []
-        self._playing = True
         self._previous = None
         if self.render_mode == "human":
             self.render()
 
     def step(self, action: Any) -> None:
-        if not self._playing:
-            self._step_after_the_end(action)
+        if not self.agents:
+            raise NotResetError.before("step")
+        agent = self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
+            self._leave(agent, action)
             return
         tables = self.tables
         previous = tables.array[0].copy() if self.render_mode else None
@@ -137,35 +139,34 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         self._previous = previous
 
         since_last_move = self._cumulative_rewards
-        since_last_move[self.agent_selection] = 0
+        since_last_move[agent] = 0
         moved = self._chips_moved.tolist()
         if any(moved):
             self.rewards = dict(zip(self.agents, moved, strict=True))
-            for agent, chips in self.rewards.items():
-                since_last_move[agent] += chips
+            for each, chips in self.rewards.items():
+                since_last_move[each] += chips
         else:
             self.rewards = dict.fromkeys(self.agents, 0)
 
         if turn == OVER:
-            self._playing = False
             self.terminations = dict.fromkeys(self.agents, True)
             turn = 0
         self.agent_selection = self.agents[turn]
         if self.render_mode == "human":
             self.render()
 
-    def _step_after_the_end(self, action: Any) -> None:
-        if not self.agents:
-            raise NotResetError.before("step")
+    def _leave(self, agent: str, action: Any) -> None:
         if action is not None:
             raise IllegalMoveError(
-                f"{self.agent_selection} cannot play {action!r}: "
+                f"{agent} cannot play {action!r}: "
                 "the episode is over, and the only legal move is None"
             )
-        agent = self.agents.pop(0)
+        self.agents.remove(agent)
         del self.terminations[agent], self.truncations[agent], self.infos[agent]
         del self._cumulative_rewards[agent]
         self.rewards = dict.fromkeys(self.agents, 0)
+        # No deal goes on without one of its seats.
+        self.truncations.update((each, True) for each in self.agents if not self.terminations[each])
         if self.agents:
             self.agent_selection = self.agents[0]
 
@@ -177,11 +178,9 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
             raise KorttiError(f"no agent {agent!r}; the agents are {', '.join(self._seats)}")
         observation = np.empty(self._observation_size, _BYTE)
         mask = np.empty(self._num_actions, _BYTE)
-        self._observe_one(self.tables.array, seat, observation, mask)
-        if not self.history:
-            return {"observation": observation, "action_mask": mask}
-        past = self.tables.histories(np.arange(1), np.array([seat]))[0]
-        return {"observation": observation, "action_mask": mask, "history": past}
+        history = np.empty(self._history_shape, _BYTE)
+        self._observe_one(self.tables.array, seat, observation, mask, history)
+        return Observation.of(observation, mask, history, self.history)
 
     def last(
         self, observe: bool = True
@@ -193,7 +192,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
             self.observe(agent) if observe else None,
             self._cumulative_rewards[agent],
             self.terminations[agent],
-            False,
+            self.truncations[agent],
             self.infos[agent],
         )
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -17,7 +17,6 @@ from kortti.core.bits import CACHE_LINE
 from kortti.core.compiled import Array
 from kortti.core.errors import KorttiError, NotResetError
 from kortti.core.game import Game
-from kortti.core.history import write_histories
 from kortti.core.options import true_or_false, whole_number
 from kortti.core.registry import game_of
 from kortti.core.script import UNSCRIPTED
@@ -43,8 +42,15 @@ class _FiveArrays(NamedTuple):
 class Turn(_FiveArrays):
     """What every table shows after a call. The next call overwrites these arrays."""
 
-    history: Array | None = None
-    """With `history=True`, int8 [num_envs, length, 2]. It is not one of the tuple's items."""
+    _histories: Callable[[], Array] | None = None
+
+    @cached_property
+    def history(self) -> Array | None:
+        """int8 [num_envs, length, 2], written when it is asked for. It is not one of the items."""
+        return self._histories() if self._histories else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"history": self.history}  # And not the tables, which hold every hand.
 
 
 class BatchEnv:
@@ -74,8 +80,8 @@ class BatchEnv:
         self.history = history = true_or_false("history", history)
         self.single_observation_space = zeros_and_ones(game.layout.size)
         self.single_action_space = spaces.Discrete(self.game.num_actions)
-        with allocating_tables(game, num_envs, history):
-            self.tables = Tables(game, self.rules, num_envs, history, journal=history)
+        with allocating_tables(game, num_envs, True):
+            self.tables = Tables(game, self.rules, num_envs, history=True, journal=history)
             self.num_envs, self.num_players = len(self.tables), self.rules.num_players
             self._allocate()
 
@@ -88,8 +94,9 @@ class BatchEnv:
             np.zeros((self.num_envs, self.num_players), np.float32),
             np.zeros(self.num_envs, np.bool_),
         )
-        if self.history:
-            self._turn.history = np.empty((self.num_envs, self.game.longest_deal, 2), np.int8)
+        histories = np.empty((self.num_envs, self.game.longest_deal, 2), np.int8)
+        rows = np.arange(self.num_envs)
+        self._turn._histories = partial(self.tables.histories, rows, self._turn.player, histories)
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the output arrays, which every call fills anew."""
@@ -108,7 +115,7 @@ class BatchEnv:
         turn.rewards[:] = 0
         turn.done[:] = False
         self.tables.engine.observe_all(array, turn.player, turn.observation, turn.action_mask)
-        return self._with_history()
+        return self._new_turn()
 
     def step(self, actions: ArrayLike) -> Turn:
         """Make one move at every table, or none at all if any is illegal."""
@@ -126,13 +133,11 @@ class BatchEnv:
             _in_shares(partial(self.tables.engine.step_all, *settings), arrays, self.threads)
         if journal and len(restarted := np.flatnonzero(self._turn.done)):
             journal.begin(self.tables.array, restarted, UNSCRIPTED.hands)
-        return self._with_history()
+        return self._new_turn()
 
-    def _with_history(self) -> Turn:
-        turn = self._turn
-        if turn.history is not None:
-            write_histories(self.tables.array, np.arange(self.num_envs), turn.player, turn.history)
-        return turn
+    def _new_turn(self) -> Turn:
+        vars(self._turn).pop("history", None)
+        return self._turn
 
     def close(self) -> None:
         """There is nothing to release: worker threads are shared, and sleep between steps."""

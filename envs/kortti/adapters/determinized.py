@@ -19,7 +19,7 @@ from kortti.core.history import rules_for, words, write_histories
 from kortti.core.options import whole_number
 from kortti.core.registry import game_of
 from kortti.core.tables import Tables, checked_seed
-from kortti.core.views import as_mask, pack
+from kortti.core.views import as_mask, history_in, pack
 from kortti.policies.loading import PolicySpec, load_inference
 from kortti.policies.search.base import DEFAULT_SAMPLES, MAX_SAMPLES, Sampler, as_hands, evenly
 from kortti.policies.search.positions import Position, not_a_turn, other_history
@@ -106,7 +106,7 @@ def determinize(
     """
     game, n = game_of(env), whole_number("n", n, 1, MAX_SAMPLES)
     position, sampler, random = _prepared("determinize", game, observation, infer, seed)
-    history = observation.get("history") is not None
+    history = "history" in (position.views.dtype.names or ())
     rules = game.options.from_options({"num_players": int(position.views["players"][0])})
     tables = Tables(game, rules, n, history)
     deals, _ = sampler(position)(n, random)
@@ -114,9 +114,11 @@ def determinize(
 
     sampled = SampledTables(tables)
     turn = sampled._turn(np.zeros((n, sampled.num_players), np.float32))
-    for key in ("observation", "action_mask", "history")[: 2 + history]:
+    for key in ("observation", "action_mask"):
         if (getattr(turn, key) != np.asarray(observation[key])).any():
-            raise other_history() if key == "history" else not_a_turn(game)
+            raise not_a_turn(game)
+    if history and (turn.history != position.views["history"]).any():
+        raise other_history()
     return sampled, turn
 
 
@@ -140,7 +142,7 @@ def _prepared(
     random = np.random.default_rng(None if seed is None else checked_seed(seed))
     if not isinstance(observation, Mapping):
         raise KorttiError(f"{caller} takes a dict with 'observation' and 'action_mask'")
-    history = observation.get("history") is not None or infer is not None
+    history = history_in(observation) is not None or infer is not None
     views, legal, is_batch = pack(game, observation, history=history)
     if is_batch:
         raise KorttiError(f"{caller} takes one observation, not a batch of {len(legal)}")

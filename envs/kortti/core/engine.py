@@ -11,9 +11,9 @@ import numpy as np
 
 from kortti.core import flow
 from kortti.core.bits import finish_writes, mask_converters, view_converters
-from kortti.core.compiled import Array, blank, compiled, kernel
+from kortti.core.compiled import Array, Record, blank, compiled, kernel
 from kortti.core.game import Game
-from kortti.core.history import rules_for
+from kortti.core.history import rules_for, write_history
 from kortti.core.observation import is_possible
 
 # What `step_one` returns in place of the seat to move.
@@ -24,6 +24,7 @@ class Engine(NamedTuple):
     begin: Callable[..., None]
     step_one: Callable[..., int]
     observe_one: Callable[..., None]
+    observe_with_history: Callable[..., None]
     step_all: Callable[..., None]
     observe_all: Callable[..., None]
     move: Callable[..., None]
@@ -75,12 +76,23 @@ def _engine(game: Game, history: bool) -> Engine:
         flow.report(table, rewards)
         return table.turn if table.legal else OVER
 
-    @entry_point
-    def observe_one(tables: Array, seat: int, observation: Array, mask: Array) -> None:
-        table, view = tables[0], blank(view_type)
+    @compiled
+    def show(table: Record, seat: int, observation: Array, mask: Array) -> None:
+        view = blank(view_type)
         sight.observe(table, seat, view)
         write_view(view, observation, False)
         write_mask(table.legal if seat == table.turn else 0, mask)
+
+    @entry_point
+    def observe_one(tables: Array, seat: int, observation: Array, mask: Array) -> None:
+        show(tables[0], seat, observation, mask)
+
+    @entry_point
+    def observe_with_history(
+        tables: Array, seat: int, observation: Array, mask: Array, history: Array
+    ) -> None:
+        show(tables[0], seat, observation, mask)
+        write_history(tables[0], seat, history)
 
     @entry_point
     def step_all(
@@ -113,10 +125,7 @@ def _engine(game: Game, history: bool) -> Engine:
     @entry_point
     def observe_all(tables: Array, seats: Array, observations: Array, masks: Array) -> None:
         for row in range(len(tables)):
-            table, view = tables[row], blank(view_type)
-            sight.observe(table, seats[row], view)
-            write_view(view, observations[row], False)
-            write_mask(table.legal if seats[row] == table.turn else 0, masks[row])
+            show(tables[row], seats[row], observations[row], masks[row])
 
     @entry_point
     def move(tables: Array, rows: Array, script: Array, moves: Array, skip: int) -> None:
@@ -151,5 +160,15 @@ def _engine(game: Game, history: bool) -> Engine:
         rules.play(tables[0], move)
 
     return Engine(
-        begin, step_one, observe_one, step_all, observe_all, move, look, pack, unpack, play_only
+        begin,
+        step_one,
+        observe_one,
+        observe_with_history,
+        step_all,
+        observe_all,
+        move,
+        look,
+        pack,
+        unpack,
+        play_only,
     )

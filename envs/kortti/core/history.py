@@ -55,19 +55,23 @@ def rules_for(game: Game, history: bool) -> ModuleType:
     return noting
 
 
+@compiled
+def write_history(table: Record, observer: int, history: Array) -> None:
+    """Rows of (seat, action) as the observer saw them, and -1 for what it did not see."""
+    for move in range(table.moves_made):
+        seat, action = int(np.int64(table.log[move, 0])), table.log[move, 1]
+        history[move, 0] = seat_from(table, observer, seat)
+        is_seen = action < FACE_DOWN or seat == observer
+        history[move, 1] = action & FACE_DOWN - 1 if is_seen else -1
+    rest = history.reshape(history.size)[2 * table.moves_made :]
+    for entry in range(len(rest)):  # From zero and flat, which compiles to vector stores.
+        rest[entry] = -1
+
+
 @kernel()
 def write_histories(tables: Array, rows: Array, observers: Array, histories: Array) -> None:
-    """Rows of (seat, action) as each observer saw them, and -1 for what it did not see."""
     for index, row in enumerate(rows):
-        table, observer, history = tables[row], observers[index], histories[index]
-        for move in range(table.moves_made):
-            seat, action = int(np.int64(table.log[move, 0])), table.log[move, 1]
-            history[move, 0] = seat_from(table, observer, seat)
-            is_seen = action < FACE_DOWN or seat == observer
-            history[move, 1] = action & FACE_DOWN - 1 if is_seen else -1
-        rest = history.reshape(history.size)[2 * table.moves_made :]
-        for entry in range(len(rest)):  # From zero and flat, which compiles to vector stores.
-            rest[entry] = -1
+        write_history(tables[row], observers[index], histories[index])
 
 
 def words(records: Array) -> Array:

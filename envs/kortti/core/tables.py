@@ -128,11 +128,12 @@ class Tables:
             views["history"] = self.histories(rows, self.array["turn"][rows])
         return views, legal
 
-    def histories(self, rows: Array, observers: Array) -> Array:
+    def histories(self, rows: Array, observers: Array, out: Array | None = None) -> Array:
         """The moves of the current deal at some tables, as a seat at each has seen them."""
-        histories = np.empty((len(rows), self.game.longest_deal, 2), np.int8)
-        write_histories(self.array, rows, observers, histories)
-        return histories
+        if out is None:
+            out = np.empty((len(rows), self.game.longest_deal, 2), np.int8)
+        write_histories(self.array, rows, observers, out)
+        return out
 
     def move(self, rows: Array, moves: Array, skip: int = flow.SKIP_NONE) -> None:
         """Make one move at each of some different tables, or none if any is illegal."""

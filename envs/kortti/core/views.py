@@ -1,5 +1,6 @@
 """Between the observations that users hold and the views that policies work on."""
 
+import copy
 from collections.abc import Mapping
 from functools import cache
 from numbers import Real
@@ -13,6 +14,35 @@ from kortti.core.errors import KorttiError
 from kortti.core.game import Game
 from kortti.core.history import view_type, without_history, words
 from kortti.core.table import MAX_PLAYERS
+
+
+class Observation(dict[str, Array]):
+    """What a seat is shown. It carries the order of the moves also where that is not a key."""
+
+    history: Array | None = None
+
+    @staticmethod
+    def of(flat: Array, mask: Array, history: Array, as_key: bool) -> "Observation":
+        seen = Observation(observation=flat, action_mask=mask)
+        seen.history = history
+        if as_key:
+            seen["history"] = history
+        return seen
+
+    def copy(self) -> "Observation":
+        return copy.copy(self)
+
+
+def history_in(observation: Any) -> Any:
+    """The order of the moves in an observation or a batch env's turn, if it is there."""
+    if not isinstance(observation, (dict, Mapping)):  # Asking only the second is slow.
+        return getattr(observation, "history", None)
+    if (given := observation.get("history")) is not None:
+        return given
+    carried = getattr(observation, "history", None)
+    # PyTorch's collate leaves the first one's attributes on a whole batch.
+    fits = carried is not None and carried.ndim == np.ndim(observation["observation"]) + 1
+    return carried if fits else None
 
 
 def not_a_position(game: Game) -> KorttiError:
@@ -61,12 +91,12 @@ def pack(
 
     A history that is `optional` and missing becomes an empty one.
     """
-    flat, past = observation, None
-    if isinstance(observation, (dict, Mapping)):  # Asking only the second is slow.
-        flat, past = observation.get("observation"), observation.get("history")
+    flat = observation
+    if isinstance(observation, (dict, Mapping)):
+        flat = observation.get("observation")
         mask = observation.get("action_mask") if mask is None else mask
     elif hasattr(observation, "action_mask"):  # A batch env's turn.
-        flat, past, mask = observation.observation, observation.history, observation.action_mask
+        flat, mask = observation.observation, observation.action_mask
     if flat is None or mask is None:
         raise KorttiError(
             "a policy takes a dict with 'observation' and 'action_mask', or those two arrays"
@@ -90,10 +120,9 @@ def pack(
         if not legal.all():
             raise KorttiError("the mask has no legal move: the seat is off turn, or the game over")
         raise not_a_position(game)
-    if history and optional and past is None:
-        views["history"] = -1
-    elif history:
-        views["history"] = _checked_history(game, past, flat.shape[:-1])
+    if history:
+        past, batch = history_in(observation), flat.shape[:-1]
+        views["history"] = -1 if optional and past is None else _checked_history(game, past, batch)
     return views, legal, flat.ndim == 2
 
 
@@ -135,8 +164,8 @@ def _as_rows(array: Array) -> Array:
 def _checked_history(game: Game, given: Any, batch: tuple[int, ...]) -> Array:
     if given is None:
         raise KorttiError(
-            "this needs the order of the moves: make the env with history=True, "
-            "and pass on the whole observation, with its key 'history'"
+            "this needs the order of the moves: pass on the observation whole, as the env gave it, "
+            "or make the env with history=True and pass on its key 'history'"
         )
     history, shape = as_array(given), (*batch, game.longest_deal, 2)
     if history.shape != shape or history.dtype.kind not in "iuf":

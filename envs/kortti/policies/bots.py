@@ -13,7 +13,7 @@ from kortti.core.flow import is_legal
 from kortti.core.game import Game
 from kortti.core.observation import is_possible
 from kortti.core.options import as_integer
-from kortti.core.views import as_mask, not_a_position, unpack
+from kortti.core.views import Observation, as_mask, not_a_position, unpack
 from kortti.policies.base import Policy
 
 
@@ -86,7 +86,8 @@ class FunctionPolicy(Policy):
     """A user's `function(observation)`, which gets the dict that `env.last()` returns.
 
     If it has a true attribute `batched`, it gets the same dict with a leading axis over
-    tables, and returns an action for each. A true attribute `history` adds that key.
+    tables, and returns an action for each. A true attribute `history` adds that key. Without it
+    the dict still carries the order of the moves, for any policy that the function asks.
     """
 
     def __init__(self, game: Game, function: Callable[[dict[str, Array]], Any]) -> None:
@@ -94,23 +95,26 @@ class FunctionPolicy(Policy):
         self.function = function
         # An object may have a `history` of another kind, such as a list of its past losses.
         wish = getattr(function, "history", False)
-        self.history = isinstance(wish, int | np.bool_) and bool(wish)
-        self.history_is_optional = getattr(function, "history_is_optional", False) is True
+        self._has_key = isinstance(wish, int | np.bool_) and bool(wish)
+        is_optional = getattr(function, "history_is_optional", False) is True
+        self.history, self.history_is_optional = True, is_optional or not self._has_key
 
     def decide(self, views: Array, legal: Array) -> Array:
         seen = unpack(self.game, self._matched(views, legal), legal)
         if getattr(self.function, "batched", False):
-            answers = np.asarray(self.function(seen))
+            answers = np.asarray(self.function(self._shown(*seen.values())))
             if answers.shape != legal.shape:
                 raise IllegalMoveError(
                     f"{self.name} must answer with shape {legal.shape}, not {answers.shape}"
                 )
             actions = answers.tolist()
         else:
-            rows = zip(*seen.values(), strict=True)
-            actions = [self.function(dict(zip(seen, row, strict=True))) for row in rows]
+            actions = [self.function(self._shown(*row)) for row in zip(*seen.values(), strict=True)]
         pairs = zip(actions, legal.tolist(), strict=True)
         return np.array([self._as_move(*pair) for pair in pairs], np.int64)
+
+    def _shown(self, observation: Array, mask: Array, history: Array) -> Observation:
+        return Observation.of(observation, mask, history, self._has_key)
 
     def _as_move(self, action: Any, legal: int) -> int:
         move = as_integer(action)

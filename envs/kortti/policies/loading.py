@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 PolicySpec: TypeAlias = str | os.PathLike[str] | Policy | Callable[..., Any]
 
-BUILT_IN = ("random", "tips", "search", "think", "pretrained", "pretrained-0.1")
+BUILT_IN = ("random", "tips", "search", "think", "pretrained", "pretrained-0.1", "pretrained-0.2")
 _SAMPLE = ":sample"
 
 
