@@ -79,6 +79,25 @@ class NotANumber(Lazy):
         return logits, value * float("nan")
 
 
+class Silent(Lazy):
+    def train(self, mode=True):
+        super().train(mode)
+
+
+class Moving(Lazy):
+    """Gives its weights new storage, as `nn.GRU` does on CUDA."""
+
+    def forward(self, observation, action_mask):
+        for parameter in self.parameters():
+            parameter.data = parameter.data.clone()
+        return super().forward(observation, action_mask)
+
+
+def failing_backward(batch):
+    loss = ppo_loss(batch).exp()
+    return loss.add_(1) if "SPOILT" in os.environ else loss
+
+
 def noisy_loss(batch):
     _unless_spoilt()
     return ppo_loss(batch) + (batch.values * torch.randn_like(batch.values)).mean()

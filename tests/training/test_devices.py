@@ -159,13 +159,20 @@ def test_one_thread_drives_mps(config, run, monkeypatch):
         train(config, run, settings={"threads": 2})
 
 
-@pytest.mark.parametrize(("steps", "kind"), [(0, KorttiError), (8, TrainingError)])
-def test_a_gpu_that_runs_out_of_memory_gets_a_message(config, run, monkeypatch, steps, kind):
+@pytest.mark.parametrize(
+    ("steps", "error", "kind"),
+    [
+        (0, torch.cuda.OutOfMemoryError("CUDA out of memory"), KorttiError),
+        (8, torch.cuda.OutOfMemoryError("CUDA out of memory"), TrainingError),
+        (8, RuntimeError("MPS backend out of memory (MPS allocated: 9 GB)"), TrainingError),
+    ],
+)
+def test_a_gpu_that_runs_out_of_memory_gets_a_message(config, run, monkeypatch, steps, error, kind):
     gradient, left = Trainable.gradient, iter(range(steps))
 
     def fill_up(*args):
         if next(left, None) is None:
-            raise torch.cuda.OutOfMemoryError("CUDA out of memory")
+            raise error
         return gradient(*args)
 
     monkeypatch.setattr(Trainable, "gradient", fill_up)

@@ -160,6 +160,27 @@ def test_a_later_error_names_the_code_and_the_run_is_saved(
     assert weights(train(run, resume=True).latest) == weights(unbroken.latest)
 
 
+def test_a_loss_that_fails_in_the_backward_pass_is_named_after_a_save(config, run, monkeypatch):
+    with pytest.raises(OwnCodeError, match=r"backward pass of .*failing_backward raised .* saved"):
+        train(
+            config,
+            run,
+            settings=BRIEF | {"ppo.loss": f"{MINE}:failing_backward"},
+            on_status=lambda status: monkeypatch.setenv("SPOILT", "1"),
+        )
+    assert Checkpoint.load(run / "latest.safetensors").training["decisions"] > 0
+
+
+def test_a_module_may_override_train_and_replace_its_storage(config, tmp_path):
+    plain, silent, moving = (
+        train(config, tmp_path / name, settings=BRIEF | {"network.kind": f"{MINE}:{name}"}).latest
+        for name in ("Lazy", "Silent", "Moving")
+    )
+    assert weights(silent) == weights(plain)
+    for name, learnt in plain.weights.items():
+        np.testing.assert_allclose(moving.weights[name], learnt, atol=1e-5)
+
+
 def unchanged_loss(batch):
     batch.log("held", batch.observation[:, :52].sum(dim=1).mean())
     assert batch.action_mask.gather(1, batch.actions[:, None]).all()

@@ -99,7 +99,9 @@ class OwnNetwork:
         torch, self.game, self.name = sys.modules["torch"], game, f"the network {kind.__name__}"
         with torch.random.fork_rng(devices=[]), blamed(self.name):
             torch.default_generator.manual_seed(seed)
-            self.module = kind(game.layout.size, game.num_actions, **options).float().eval()
+            self.module = kind(game.layout.size, game.num_actions, **options)
+            self.module.float()
+            self.module.eval()  # Not chained: an override of `train` may return nothing.
             history = bool(getattr(self.module, "history", False))
             if any(
                 map(torch.nn.parameter.is_lazy, self.module.state_dict(keep_vars=True).values())

@@ -55,7 +55,7 @@ class Learner:
         for minibatches in zip(*each_thread(self._minibatches, experience, randoms), strict=True):
             gradients = each_thread(gradient_of, minibatches, logs, randoms)
             gradient = over_ranks(sum(gradients[1:], gradients[0]) / len(gradients))
-            norm = model.optimiser.step(
+            norm = model.step(
                 gradient, learning_rate, ppo.max_gradient_norm, ppo.optimiser == "muon", each_thread
             )
             logs[0].add("gradient_norm", norm)
@@ -101,7 +101,7 @@ class Learner:
                 logits, values = network.run(minibatch.encoder, len(actions), inputs)
                 given = (minibatch, actions, numbers, logits, values, network.module)
                 losses.append(self.loss(Batch(*given, self.settings, log, random, **schedule)))
-        return network.gradient(losses)
+        return network.gradient(losses, self.settings.loss)
 
 
 @kernel()

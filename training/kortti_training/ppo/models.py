@@ -97,9 +97,10 @@ class Trainable:
     leaves: list[Tensor]
     module: torch.nn.Module | None = None
 
-    def gradient(self, losses: list[Tensor]) -> Tensor:
-        code = None if self.module is None else f"the backward pass of {type(self.module).__name__}"
-        with network_time, blamed(code):
+    def gradient(self, losses: list[Tensor], own_loss: str | None) -> Tensor:
+        own_network = None if self.module is None else type(self.module).__name__
+        own = " or ".join(filter(None, (own_network, own_loss)))
+        with network_time, blamed(f"the backward pass of {own}" if own else None):
             if losses:
                 parts = torch.autograd.grad(losses, self.leaves, materialize_grads=True)
             else:
@@ -149,6 +150,9 @@ class Model:
     def trainable(self) -> Trainable:
         vector = self._working_copy().requires_grad_()
         return Trainable(partial(self._run, self._named(vector)), [vector])
+
+    def step(self, *how: Any) -> Tensor:
+        return self.optimiser.step(*how)
 
     def moments(self) -> tuple[Weights, Weights]:
         return self._arrays(self.optimiser.mean), self._arrays(self.optimiser.square)
@@ -211,13 +215,22 @@ class OwnModel(Model):
     ) -> None:
         self._make = partial(OwnNetwork, kind, game, shape.options)
         self._network = self._make(weights)
-        self._module = module = self._network.module.to(hardware.device).train()
+        self._module = module = self._network.module
+        module.to(hardware.device)
+        module.train()
         self._leaves = {name: p for name, p in module.named_parameters() if p.requires_grad}
         if not self._leaves:
             raise OwnCodeError(f"{self._network.name} has no parameters to train")
         super().__init__(game, shape, weights, hardware)
-        for name, view in self._named(self.vector).items():
-            self._leaves[name].data = view
+
+    def step(self, *how: Any) -> Tensor:
+        """Copies both ways, since a module may replace its tensors' storage, as `nn.GRU` does."""
+        with torch.no_grad():
+            torch.cat([leaf.flatten() for leaf in self._leaves.values()], out=self.vector)
+            norm = super().step(*how)
+            for name, stepped in self._named(self.vector).items():
+                self._leaves[name].copy_(stepped)
+        return norm
 
     def weights(self) -> Weights:
         return weights_of(self._module)

@@ -8,8 +8,6 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from kortti.core.errors import KorttiError
 from kortti.policies.network import NetworkPolicy
 from kortti_training.config.files import STATE, Request
@@ -164,7 +162,8 @@ def _out_of_memory_as(kind: type[Exception]) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if not isinstance(error.__cause__ or error, torch.cuda.OutOfMemoryError):
+        cause = error.__cause__ or error  # MPS has no class for it, nor has CUDA for all of them.
+        if not (isinstance(cause, RuntimeError) and "out of memory" in str(cause)):
             raise
         raise kind(
             "the GPU is out of memory: raise ppo.minibatches, lower ppo.tables or set device=cpu"
