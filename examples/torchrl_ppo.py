@@ -8,7 +8,7 @@ import torch
 from tensordict.nn import TensorDictModule
 from torch.nn.utils import parameters_to_vector
 from torchrl.collectors import Collector
-from torchrl.envs import Compose, DTypeCastTransform, GymWrapper, TransformedEnv
+from torchrl.envs import DTypeCastTransform, GymWrapper, TransformedEnv
 from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor, ValueOperator
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
@@ -25,10 +25,7 @@ def train(env_id: str, steps: int, games: int, seed: int = 0) -> None:
     seat = gymnasium.make(env_id, opponents="tips")
     env = TransformedEnv(
         GymWrapper(MaskInObservation(seat), categorical_action_encoding=True),
-        Compose(
-            DTypeCastTransform(torch.int8, torch.float32, ["observation"], in_keys_inv=[]),
-            DTypeCastTransform(torch.int8, torch.bool, ["action_mask"], in_keys_inv=[]),
-        ),
+        DTypeCastTransform(torch.float32, torch.bool, ["action_mask"], in_keys_inv=[]),
     )
     env.set_seed(seed)
     size, actions = env.observation_spec["observation"].shape[0], env.action_spec.n

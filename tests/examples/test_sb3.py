@@ -1,5 +1,6 @@
 """The SB3 adapter, and the MaskablePPO example."""
 
+import pickle
 import re
 import runpy
 from pathlib import Path
@@ -9,12 +10,14 @@ import pytest
 
 from gym.helpers import IDS, assert_same, highest, make, make_vec
 from kortti import PASS, KorttiError, records
+from kortti.adapters.masked import MaskInObservation
 
 pytest.importorskip("sb3_contrib")
 
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
 
 from kortti.adapters.sb3 import SB3VecEnv
@@ -35,9 +38,10 @@ def test_the_example_trains_and_is_scored(capsys):
 )
 def test_the_adapter_equals_sb3s_own_vectorisation(options):
     ours = SB3VecEnv(make_vec("fan_tan", 3, **options))
-    theirs = DummyVecEnv([lambda: make("fan_tan", dtype="float32", **options)] * 3)
+    theirs = DummyVecEnv([lambda: make("fan_tan", **options)] * 3)
     assert is_masking_supported(ours) and not ours.has_attr("missing")
     assert ours.observation_space == theirs.observation_space
+    assert theirs.metadata.items() <= ours.metadata.items()
     for envs in (ours, theirs):
         envs.seed(5)
         envs.set_options({"dealer": 2})
@@ -80,9 +84,13 @@ def model_on(envs, policy="MlpPolicy"):
 @pytest.mark.parametrize(
     ("envs", "policy"),
     [
-        (lambda: SB3VecEnv(make_vec("fan_tan", 2)), "MlpPolicy"),
+        (lambda: SB3VecEnv(make_vec("fan_tan", 2, dtype="int8")), "MlpPolicy"),
         (lambda: SB3VecEnv(make_vec("fan_tan", 2, history=True)), "MultiInputPolicy"),
-        (lambda: DummyVecEnv([lambda: make("fan_tan", dtype=np.float32)] * 2), "MlpPolicy"),
+        (lambda: make_vec_env(IDS["fan_tan"], 2), "MlpPolicy"),
+        (
+            lambda: DummyVecEnv([lambda: MaskInObservation(make("fan_tan", history=True))] * 2),
+            "MultiInputPolicy",
+        ),
     ],
 )
 def test_what_is_trained_on_is_what_was_acted_on(envs, policy):
@@ -104,18 +112,24 @@ def test_what_is_trained_on_is_what_was_acted_on(envs, policy):
     assert len(compare.acted_on) == 8
 
 
-def test_saved_models_load_on_either_dtype(tmp_path):
-    envs, path = SB3VecEnv(make_vec("fan_tan", 2)), tmp_path / "model.zip"
-    model_on(make("fan_tan")).save(path)  # Its space is a plain box of int8.
-    assert MaskablePPO.load(path, env=envs).learn(16).num_timesteps == 16
+def test_a_model_saved_on_int8_never_rounds_scaled_observations(tmp_path):
+    envs, path = VecNormalize(SB3VecEnv(make_vec("fan_tan", 2))), tmp_path / "model.zip"
+    model_on(make("fan_tan", dtype="int8")).save(path)
     with pytest.raises(ValueError, match="spaces do not match"):
-        MaskablePPO.load(path, env=SB3VecEnv(make_vec("newmarket", 2)))
+        MaskablePPO.load(path, env=envs)
     as_floats = {"observation_space": envs.observation_space}
-    model = MaskablePPO.load(path, env=VecNormalize(envs), custom_objects=as_floats)
+    model = MaskablePPO.load(path, env=envs, custom_objects=as_floats)
     assert model.rollout_buffer.observations.dtype == np.float32
-    model.save(path)
-    assert MaskablePPO.load(path, env=make("fan_tan")).n_envs == 1
-    assert SB3VecEnv(make_vec("fan_tan", 2), dtype=np.int8).reset().dtype == np.int8
+    bytewise = SB3VecEnv(make_vec("fan_tan", 2), dtype=np.int8)
+    assert MaskablePPO.load(path, env=bytewise).learn(16).num_timesteps == 16
+
+
+def test_the_space_in_a_model_of_release_0_2_opens():
+    space = SB3VecEnv(make_vec("fan_tan", 2)).observation_space
+    stored = pickle.dumps(space, 0).replace(
+        b"gymnasium.spaces.box\nBox", b"kortti.adapters.sb3\nBoxOfAnyType"
+    )
+    assert b"BoxOfAnyType" in stored and pickle.loads(stored) == space
 
 
 def test_attributes_take_effect_or_are_refused():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gym.helpers import assert_same, episode, highest, make, make_vec
+from gym.helpers import assert_same, episode, highest, lowest, make, make_vec
 from kortti import PASS, KorttiError
 
 SETTERS = [
@@ -41,17 +41,27 @@ def test_a_vector_env_sets_attributes_as_gymnasiums_do():
         envs.set_attr("note", 7)
     for _ in range(15):
         assert_same(ours.step([PASS, PASS]), theirs.step([PASS, PASS]))
-    for name in ("on_illegal", "note", "chips", "observation_space"):
+    for name in ("on_illegal", "note", "chips", "observation_space", "np_random_seed"):
         assert ours.get_attr(name) == theirs.get_attr(name)
+    for call in (["action_masks"], ["get_wrapper_attr", "chips"], ["set_wrapper_attr", "note", 8]):
+        assert_same(ours.call(*call), theirs.call(*call))
+    assert ours.call("note") == (8, 8)
+    with pytest.raises(KorttiError, match="all tables at once"):
+        ours.call("reset")
     with pytest.raises(KorttiError, match="share their attributes"):
         ours.set_attr("opponents", ["tips", "random"])
 
 
-def remembering(seen):
-    return highest(seen)
-
-
-remembering.history = True
+@pytest.mark.filterwarnings("error")
+def test_opponents_set_later_read_the_order_of_the_moves():
+    env, twin = make("fan_tan"), make("fan_tan", history=True, opponents="pretrained")
+    env.set_wrapper_attr("opponents", "pretrained")
+    for seed in range(12):
+        episode(env, seed)
+        info, over = twin.reset(seed=seed)[1], False
+        while not over:
+            *_, over, _, info = twin.step(lowest(info))
+        assert env.unwrapped.chips == twin.unwrapped.chips
 
 
 @pytest.mark.parametrize("setter", SETTERS)
@@ -60,11 +70,10 @@ remembering.history = True
     [
         *((name, 5, f"{name} cannot be changed") for name in ("rules", "game", "num_players")),
         *((name, True, f"{name} cannot be changed") for name in ("ace_low", "history")),
-        ("dtype", "float32", "dtype cannot be changed"),
+        ("dtype", "int8", "dtype cannot be changed"),
         ("on_illegal", "ignore", "on_illegal must be"),
         ("render_seat", 4, "render_seat must be"),
         ("opponents", "tipz", "did you mean 'tips'"),
-        ("opponents", remembering, "history=True"),
     ],
 )
 def test_what_cannot_take_effect_is_refused(setter, name, value, message):

@@ -118,7 +118,7 @@ def test_the_learner_and_its_opponents_in_gymnasium(game, options):
         return highest(seen)
 
     answer.history = True
-    env = MaskInObservation(make(game, opponents=answer, history=True, **options))
+    env = MaskInObservation(make(game, opponents=answer, history=True, dtype="int8", **options))
     (seen, _), terminated = env.reset(seed=4), False
     while not terminated:
         assert seen in env.observation_space

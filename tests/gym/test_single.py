@@ -105,6 +105,25 @@ def test_opponents_follow_the_seed(opponents):
     assert first[0] != first[1]
 
 
+def test_an_unseeded_episode_is_replayed_from_np_random_seed():
+    env = make("fan_tan", opponents="random")
+    twin = copy.deepcopy(env)
+    played = [episode(env), episode(env)]
+    assert played == [episode(env, env.np_random_seed), episode(env)]
+    assert episode(twin) not in played
+
+
+def test_deals_follow_an_assigned_generator():
+    env = make("fan_tan", opponents="random")
+
+    def played(seed):
+        env.np_random = np.random.default_rng(seed)
+        return episode(env), episode(env)
+
+    first, second = played(1)
+    assert played(1) == (first, second) and first not in (second, played(2)[0])
+
+
 def test_the_seed_changes_random_opponents_on_the_same_cards():
     env = make("davoserjazz", deals=(1,), opponents="random")
     options = {"dealer": 3, "hands": [[list(range(seat, 52, 4)) for seat in range(4)]]}
@@ -136,6 +155,13 @@ def test_policies_load_for_the_env():
     assert (env.unwrapped.rules.num_players, env.unwrapped.rules.rounds) == (5, 2)
     observation, info = env.reset(seed=0)
     assert info["action_mask"][kortti.load_policy("tips", env)(observation, info["action_mask"])]
+
+
+@pytest.mark.filterwarnings("error")
+def test_gymnasiums_wrappers_scale_the_default_observation():
+    observation = make("fan_tan").reset(seed=0)[0]
+    env = gymnasium.wrappers.RescaleObservation(make("fan_tan"), *np.float32([-0.5, 0.5]))
+    assert np.array_equal(env.reset(seed=0)[0], observation - 0.5)
 
 
 def test_the_spec_remakes_the_env_with_its_wrapper():

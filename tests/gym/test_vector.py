@@ -74,7 +74,7 @@ def test_it_equals_single_envs(game, mode, house):
     "options",
     [
         {"max_episode_steps": 1},
-        {"max_episode_steps": 7, "history": True, "dtype": "float32"},
+        {"max_episode_steps": 7, "history": True, "dtype": "int8"},
         {"max_episode_steps": -1, "disable_env_checker": True},
     ],
 )
@@ -105,6 +105,20 @@ def test_seed_lists_scripts_and_partial_resets():
     reset_both(*pair, seed=[None, 4, None], options=options)
     masks = reset_both(*pair, seed=20, options={"reset_mask": np.array([False, True, False])})
     assert play_both(*pair, masks, 40) >= 3
+    assert pair[0].np_random_seed == pair[1].np_random_seed == (9, 21, 9)
+
+
+def test_unseeded_episodes_are_replayed_from_np_random_seed():
+    envs = make_vec("fan_tan", 3, opponents="random")
+    twin, stranger = copy.deepcopy(envs), copy.deepcopy(envs)
+    observations, infos = envs.reset()
+    assert len(set(envs.np_random_seed)) == 3
+    assert_same(twin.reset(seed=envs.np_random_seed), (observations, infos))
+    assert play_both(envs, twin, infos["action_mask"], 30) >= 3
+    assert not np.array_equal(stranger.reset()[0], observations)
+    for each in (envs, stranger):
+        each.np_random = np.random.default_rng(0)
+    assert_same(envs.reset(), stranger.reset())
 
 
 @every_game

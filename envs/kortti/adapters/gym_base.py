@@ -1,22 +1,22 @@
 """What the single Gymnasium env and the vector env share: options, attributes and rendering."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from kortti.adapters.seated import Opponents, OpponentsSpec, SeatedTables
+from kortti.adapters.seated import LEARNER, SeatedTables
 from kortti.adapters.spaces import history_space, zeros_and_ones
 from kortti.core.compiled import Array
 from kortti.core.errors import KorttiError, nearest
 from kortti.core.game import Game
 from kortti.core.options import one_of, refuse, true_or_false
 from kortti.core.registry import game_of
-from kortti.core.tables import Tables
-from kortti.policies.loading import default_opponent
+from kortti.core.tables import Tables, allocating_tables
+from kortti.policies.loading import PolicySpec, default_opponent, load_seats
 from kortti.render import RENDER_MODES, checked_mode, checked_seat, render_table
 
 METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 2}
@@ -37,35 +37,45 @@ def checked_dtype(dtype: Any) -> np.dtype[Any]:
 class OneSeat:
     """The learner is `player_0` at each table. An option that is set takes effect or is refused."""
 
-    on_illegal: str
-    render_mode: str | None
-    render_seat: int | None
+    np_random: Any
+    _np_random_seed: int | None
 
-    def _seat(
+    def __init__(
         self,
         game: Game | str,
         num_envs: int,
-        rule_options: Mapping[str, Any],
-        opponents: OpponentsSpec | None,
-        history: bool,
-        dtype: Any,
-        network: Any,
+        *,
+        opponents: PolicySpec | Sequence[PolicySpec] | None = None,
+        on_illegal: str = "raise",
+        render_mode: str | None = None,
+        render_seat: int | None = LEARNER,
+        history: bool = False,
+        dtype: Any = "float32",  # Trainers store scaled observations in the dtype of the space.
+        network: Any = None,
+        **rules: Any,
     ) -> None:
         self.game = game = game_of(game)
-        for name in rule_options.keys() & _VECTOR_KWARGS:
+        for name in rules.keys() & _VECTOR_KWARGS:
             raise KorttiError(
                 f"Gymnasium's own vector envs take {name} in vector_kwargs, "
                 "with vectorization_mode='sync' or 'async'"
             )
-        self.rules = game.options.from_options(
-            rule_options, others=(*_SETTABLE, "history", "dtype")
-        )
+        self.rules = game.options.from_options(rules, others=(*_SETTABLE, "history", "dtype"))
         self.history, self.dtype = true_or_false("history", history), checked_dtype(dtype)
         self.network = network
+        # A batched space keeps two bounds and two flags an entry, and a step makes one array.
+        entries = game.layout.size + self.history * 2 * game.longest_deal
+        each = entries * (3 * self.dtype.itemsize + 2)
+        with allocating_tables(game, num_envs, True, each):
+            # The order of the moves is always kept, since opponents may read it.
+            tables = Tables(game, self.rules, num_envs, history=True, journal=self.history)
+            self._seated = SeatedTables(tables)
+            self._make_spaces()
         self.opponents = default_opponent(game) if opponents is None else opponents
-        loaded = Opponents(self.opponents, game, self.rules, network)
-        tables = Tables(game, self.rules, num_envs, self.history or loaded.history, self.history)
-        self._seated = SeatedTables(tables, loaded)
+        self.on_illegal, self.render_mode, self.render_seat = on_illegal, render_mode, render_seat
+
+    def _make_spaces(self) -> None:
+        raise NotImplementedError
 
     def __setattr__(self, name: str, value: Any) -> None:
         if "_seated" in vars(self):
@@ -74,8 +84,7 @@ class OneSeat:
                 if not np.array_equal(current, value):
                     raise _fixed(name)
             if name == "opponents":
-                loaded = Opponents(value, self.game, self.rules, self.network)
-                self._seated.replace_opponents(loaded)
+                self._seated.seat(load_seats(value, self.game, self.rules, name, self.network))
             elif name == "on_illegal":
                 value = one_of(name, value, ("raise", "substitute"))
             elif name == "render_mode":
@@ -99,6 +108,14 @@ class OneSeat:
     @property
     def tables(self) -> Tables:
         return self._seated.tables
+
+    def _or_own(self, seeds: Sequence[int | None], own: Sequence[int]) -> Sequence[int | None]:
+        """Tables without a seed begin from `np_random_seed`, or follow an assigned `np_random`."""
+        if self._np_random_seed == -1:
+            own = self.np_random.integers(1 << 63, size=len(seeds)).tolist()
+        elif self.tables.started:
+            return seeds
+        return [own[row] if seed is None else seed for row, seed in enumerate(seeds)]
 
     def _observation_space(self, *batch: int) -> spaces.Space[Any]:
         flat = zeros_and_ones(*batch, self.game.layout.size, dtype=self.dtype)

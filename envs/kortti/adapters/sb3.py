@@ -15,25 +15,11 @@ from kortti.adapters.vector import SingleSeatVectorEnv
 from kortti.core.compiled import Array
 from kortti.core.errors import KorttiError
 
-
-class BoxOfAnyType(spaces.Box):
-    """Equal to the same box of another dtype, because SB3 loads a model only for an equal space.
-
-    A model saved on int8 observations thus takes this env, and one saved here takes theirs.
-    Saved models name this class, so it cannot move.
-    """
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, spaces.Box) and all(
-            map(np.array_equal, (self.low, self.high), (other.low, other.high))
-        )
+BoxOfAnyType = spaces.Box  # The name of the space in models that were saved with release 0.2.
 
 
 class SB3VecEnv(VecEnv):
-    """Wraps the result of `gymnasium.make_vec`, and gives `MaskablePPO` its masks.
-
-    SB3 stores observations in the dtype of their space, also once `VecNormalize` has scaled them.
-    """
+    """Wraps the result of `gymnasium.make_vec`, and gives `MaskablePPO` its masks."""
 
     def __init__(self, envs: VectorEnv[Any, Any, Any], *, dtype: Any = "float32") -> None:
         native = getattr(envs, "unwrapped", None)
@@ -48,14 +34,14 @@ class SB3VecEnv(VecEnv):
         self._dtype = checked_dtype(dtype)
         space = self._cast(envs.single_observation_space)
         super().__init__(envs.num_envs, space, envs.single_action_space)
+        self.metadata = envs.metadata
 
     def _cast(self, seen: Any) -> Any:
         """Observations, or their space, in this env's dtype."""
         if isinstance(seen, dict | spaces.Dict):
             return type(seen)({key: self._cast(part) for key, part in seen.items()})
         if isinstance(seen, spaces.Box):
-            dtype = self._dtype.type
-            return BoxOfAnyType(seen.low.astype(dtype), seen.high.astype(dtype), dtype=dtype)
+            return spaces.Box(self._cast(seen.low), self._cast(seen.high), dtype=self._dtype.type)
         return seen.astype(self._dtype, copy=False) if isinstance(seen, np.ndarray) else seen
 
     def reset(self) -> Any:
@@ -86,21 +72,12 @@ class SB3VecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        if method_name in ("action_masks", "render"):
-            results = getattr(self._native, method_name)(*args, **kwargs)
-        elif method_name == "get_wrapper_attr":
-            results = self._native.get_attr(*args, **kwargs)
-        elif method_name == "set_wrapper_attr":
-            if set(self._get_indices(indices)) != set(range(self.num_envs)):
-                raise KorttiError("the tables share their attributes: leave out indices")
-            results = [self._native.set_wrapper_attr(*args, **kwargs)] * self.num_envs
-            self.render_mode = self._native.render_mode
-        else:
-            raise KorttiError(
-                "a table's methods are action_masks, render, get_wrapper_attr and "
-                f"set_wrapper_attr, not {method_name!r}"
-            )
-        return [results[row] for row in self._get_indices(indices)]
+        rows = self._get_indices(indices)
+        if method_name == "set_wrapper_attr" and set(rows) != set(range(self.num_envs)):
+            raise KorttiError("the tables share their attributes: leave out indices")
+        results = self._native.call(method_name, *args, **kwargs)
+        self.render_mode = self._native.render_mode
+        return [results[row] for row in rows]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return self.env_method("get_wrapper_attr", attr_name, indices=indices)

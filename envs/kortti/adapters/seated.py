@@ -3,9 +3,8 @@
 The single Gymnasium env and the vector env are both views of this.
 """
 
-import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,52 +12,20 @@ from kortti.core import flow
 from kortti.core.cards import MAX_ACTIONS
 from kortti.core.compiled import Array
 from kortti.core.errors import KorttiError, NotResetError
-from kortti.core.game import Game
-from kortti.core.options import Rules
 from kortti.core.table import NOBODY
 from kortti.core.tables import Tables
 from kortti.core.views import as_mask
-from kortti.policies.loading import PolicySpec, load_seats
+from kortti.policies.base import Policy
 
 LEARNER = 0
 _MOST_REDEALS = 200
-
-OpponentsSpec: TypeAlias = PolicySpec | Sequence[PolicySpec]
-
-
-class Opponents:
-    """The policies of seats 1 and up."""
-
-    def __init__(self, given: OpponentsSpec, game: Game, rules: Rules, network: Any) -> None:
-        by_seat = load_seats(given, game, rules, "opponents", network)
-        distinct = {id(policy): policy for policy in by_seat}
-        self.policies = list(distinct.values())
-        self.history = any(policy.history for policy in by_seat)
-        self._policy_of_seat = np.array([NOBODY, *map(list(distinct).index, map(id, by_seat))])
-
-    def reseed(self, seeds: np.random.SeedSequence) -> None:
-        # Derived, so that a learner who uses the env's seed draws other numbers.
-        streams = seeds.generate_state(len(self.policies))
-        for policy, stream in zip(self.policies, streams.tolist(), strict=True):
-            policy.reseed(stream)
-
-    def choose(self, tables: Tables, rows: Array) -> Array:
-        """The moves of the seats on turn at some tables."""
-        if len(self.policies) == 1:
-            return self.policies[0].choose_at(tables, rows)
-        owners = self._policy_of_seat[tables.array["turn"][rows]]
-        moves = np.empty(len(rows), np.int64)
-        for index, policy in enumerate(self.policies):
-            if len(own := np.flatnonzero(owners == index)):
-                moves[own] = policy.choose_at(tables, rows[own])
-        return moves
 
 
 class SeatedTables:
     """Between calls, each table either waits for the learner's move or is over."""
 
-    def __init__(self, tables: Tables, opponents: Opponents) -> None:
-        self.tables, self._opponents = tables, opponents
+    def __init__(self, tables: Tables) -> None:
+        self.tables = tables
         self.rows = np.arange(len(tables))
         self._seeds: np.random.SeedSequence | None = None
         self.ready = False
@@ -78,18 +45,19 @@ class SeatedTables:
         """Balances by table and seat."""
         return self.tables.array["chips"][:, : self.tables.rules.num_players]
 
-    def replace_opponents(self, opponents: Opponents) -> None:
-        if opponents.history and not self.tables.keeps_history:
-            advice = (
-                "these opponents read the order of the moves, which this env does not keep: "
-                "make it with them, or with history=True"
-            )
-            if any(p.history and not p.history_is_optional for p in opponents.policies):
-                raise KorttiError(advice)
-            warnings.warn(f"{advice}, for their full strength", stacklevel=3)
+    def seat(self, opponents: Sequence[Policy]) -> None:
+        """Give seats 1 and up their policies. One that has several seats moves in one batch."""
+        distinct = {id(policy): policy for policy in opponents}
+        self._policies = list(distinct.values())
+        self._policy_of_seat = np.array([NOBODY, *map(list(distinct).index, map(id, opponents))])
         if self._seeds:
-            opponents.reseed(self._seeds.spawn(1)[0])
-        self._opponents = opponents
+            self._reseed_opponents(self._seeds.spawn(1)[0])
+
+    def _reseed_opponents(self, seeds: np.random.SeedSequence) -> None:
+        # Derived, so that a learner who uses the env's seed draws other numbers.
+        streams = seeds.generate_state(len(self._policies))
+        for policy, stream in zip(self._policies, streams.tolist(), strict=True):
+            policy.reseed(stream)
 
     def reset(self, seeds: Sequence[int | None], options: Mapping[str, Any] | None) -> None:
         """Begin at every table. One whose seed is None goes on to its next episode."""
@@ -104,7 +72,7 @@ class SeatedTables:
     def _open(self, rows: Array, seeds: Sequence[int | None], scripted: bool) -> None:
         if given := [seed for seed in seeds if seed is not None]:
             self._seeds = np.random.SeedSequence(given)
-            self._opponents.reseed(self._seeds)
+            self._reseed_opponents(self._seeds)
         for _ in range(_MOST_REDEALS):
             # Nothing is skipped yet: a learner with only forced moves would miss the episode.
             self._play_opponents(rows, flow.SKIP_NONE)
@@ -144,8 +112,18 @@ class SeatedTables:
         tables, turn, legal = self.tables, self.tables.array["turn"], self.legal
         self.ready = False
         while len(rows := rows[np.logical_and(turn[rows] != LEARNER, legal[rows])]):
-            tables.move(rows, self._opponents.choose(tables, rows), skip)
+            tables.move(rows, self._opponents_moves(rows), skip)
         self.ready = True
+
+    def _opponents_moves(self, rows: Array) -> Array:
+        if len(self._policies) == 1:
+            return self._policies[0].choose_at(self.tables, rows)
+        owners = self._policy_of_seat[self.tables.array["turn"][rows]]
+        moves = np.empty(len(rows), np.int64)
+        for index, policy in enumerate(self._policies):
+            if len(own := np.flatnonzero(owners == index)):
+                moves[own] = policy.choose_at(self.tables, rows[own])
+        return moves
 
     def observe(self, rows: Array | None, history: bool, dtype: Any) -> tuple[Any, Array]:
         """The learner's observations and masks at some tables or all, in new arrays."""

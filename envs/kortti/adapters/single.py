@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from kortti.adapters.gym_base import METADATA, OneSeat
-from kortti.adapters.seated import LEARNER, OpponentsSpec, by_table
+from kortti.adapters.seated import LEARNER, by_table
 from kortti.core.compiled import Array
 from kortti.core.errors import NotResetError
 from kortti.core.game import Game
@@ -16,28 +16,15 @@ from kortti.core.tables import checked_seed
 
 
 class SingleSeatEnv(OneSeat, gymnasium.Env[Any, Any]):
-    """A step is one choice of `player_0`. Options not named here are the game's house rules."""
+    """A step is one choice of `player_0`. Options that `OneSeat` lacks are house rules."""
 
     metadata = METADATA
 
-    def __init__(
-        self,
-        game: Game | str,
-        num_players: int | None = None,
-        opponents: OpponentsSpec | None = None,
-        on_illegal: str = "raise",
-        render_mode: str | None = None,
-        render_seat: int | None = LEARNER,
-        *,
-        history: bool = False,
-        dtype: Any = "int8",
-        network: Any = None,
-        **house_rules: Any,
-    ) -> None:
-        rule_options = {"num_players": num_players, **house_rules}
-        self._seat(game, 1, rule_options, opponents, history, dtype, network)
-        self.on_illegal, self.render_mode, self.render_seat = on_illegal, render_mode, render_seat
+    def __init__(self, game: Game | str, **options: Any) -> None:
+        super().__init__(game, 1, **options)
         self.metadata = dict(METADATA)
+
+    def _make_spaces(self) -> None:
         self.observation_space = self._observation_space()
         self.action_space = spaces.Discrete(self.game.num_actions)
 
@@ -45,7 +32,7 @@ class SingleSeatEnv(OneSeat, gymnasium.Env[Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         seed = None if seed is None else checked_seed(seed)
-        self._seated.reset([seed], options)
+        self._seated.reset(self._or_own([seed], [self.np_random_seed]), options)
         super().reset(seed=seed)
         return self._observe(substituted=False)
 

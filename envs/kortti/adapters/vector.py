@@ -1,26 +1,20 @@
 """One seat at each of many tables, as a Gymnasium vector environment."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 
-from kortti.adapters.gym_base import METADATA, OneSeat, checked_dtype
-from kortti.adapters.seated import LEARNER, OpponentsSpec, by_table
+from kortti.adapters.gym_base import METADATA, OneSeat
+from kortti.adapters.seated import LEARNER, by_table
 from kortti.core.compiled import Array
 from kortti.core.errors import IllegalMoveError, KorttiError, NotResetError
 from kortti.core.game import Game
-from kortti.core.options import (
-    is_integer,
-    is_list,
-    refuse,
-    true_or_false,
-    whole_number,
-)
-from kortti.core.registry import game_of
-from kortti.core.tables import allocating_tables, checked_seed
+from kortti.core.options import is_integer, is_list, refuse, whole_number
+from kortti.core.tables import checked_seed
 
 _NO_LIMIT = 2**63 - 1
 
@@ -38,19 +32,11 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Any, Any, Array]):
         self,
         game: Game | str,
         num_envs: int = 1,
-        num_players: int | None = None,
-        opponents: OpponentsSpec | None = None,
-        on_illegal: str = "raise",
-        render_mode: str | None = None,
-        render_seat: int | None = LEARNER,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
         *,
-        history: bool = False,
-        dtype: Any = "int8",
-        network: Any = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
         max_episode_steps: int | None = None,
         disable_env_checker: bool | None = None,
-        **house_rules: Any,
+        **options: Any,
     ) -> None:
         """The last two are `gymnasium.make`'s. There is no checker here to disable."""
         try:
@@ -58,25 +44,31 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Any, Any, Array]):
         except ValueError:
             modes = " or ".join(repr(mode.value) for mode in AutoresetMode)
             raise refuse("autoreset_mode", autoreset_mode, modes) from None
-        if isinstance(render_mode, str) and render_mode.endswith("_list"):
+        if str(render_mode := options.get("render_mode")).endswith("_list"):
             raise KorttiError(f"render_mode={render_mode!r} needs vectorization_mode='sync'")
         limit = max_episode_steps
         if limit is not None and not (is_integer(limit) and limit == -1):
             self.max_episode_steps = whole_number("max_episode_steps", limit, 1, _NO_LIMIT)
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
-        game, rule_options = game_of(game), {"num_players": num_players, **house_rules}
-        history, dtype = true_or_false("history", history), checked_dtype(dtype)
-        # The batched space keeps two bounds and two flags an entry, and a step makes one array.
-        entries = game.layout.size + history * 2 * game.longest_deal
-        with allocating_tables(game, num_envs, history, entries * (3 * dtype.itemsize + 2)):
-            self._seat(game, num_envs, rule_options, opponents, history, dtype, network)
-            self.num_envs = int(num_envs)
-            self.observation_space = self._observation_space(self.num_envs)
-            self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, game.num_actions))
-            self._steps = np.zeros(self.num_envs, np.int64)
-        self.on_illegal, self.render_mode, self.render_seat = on_illegal, render_mode, render_seat
+        super().__init__(game, num_envs, **options)
+        self._steps = np.zeros(self.num_envs, np.int64)
+
+    def _make_spaces(self) -> None:
+        self.num_envs = len(self.tables)
+        self.observation_space = self._observation_space(self.num_envs)
         self.single_observation_space = self._observation_space()
-        self.single_action_space = spaces.Discrete(game.num_actions)
+        self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, self.game.num_actions))
+        self.single_action_space = spaces.Discrete(self.game.num_actions)
+
+    @cached_property
+    def _table_seeds(self) -> Array:
+        """Drawn late, so that copies of a new env deal different cards."""
+        return np.array(self._seeds(super().np_random_seed), object)
+
+    @property
+    def np_random_seed(self) -> Any:
+        """The last seed of each table."""
+        return tuple(self._table_seeds)
 
     def reset(
         self,
@@ -85,7 +77,8 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Any, Any, Array]):
         options: dict[str, Any] | None = None,
     ) -> tuple[Any, dict[str, Any]]:
         """Table `i` gets `seed + i`, or its entry of a list. `reset_mask` picks some tables."""
-        seeds, chosen = self._seeds(seed), self._chosen(options)
+        given, chosen = self._seeds(seed), self._chosen(options)
+        seeds = self._or_own(given, self.np_random_seed)
         if chosen.all():
             self._seated.reset(seeds, options)
         else:
@@ -96,7 +89,9 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Any, Any, Array]):
             rows = np.flatnonzero(chosen)
             self._seated.restart(rows, [seeds[row] for row in rows])
         self._steps = self._steps * ~chosen
-        super().reset(seed=seeds[0])
+        is_seeded = chosen & [each is not None for each in seeds]
+        self._table_seeds = np.where(is_seeded, np.array(seeds, object), self._table_seeds)
+        super().reset(seed=given[0])
         return self._observe(chosen, np.zeros(self.num_envs, np.bool_))
 
     def _seeds(self, seed: Any) -> list[int | None]:
@@ -192,10 +187,23 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Any, Any, Array]):
         """Every seat's balance, [num_envs, num_players]."""
         return self._seated.chips.copy()
 
-    def get_attr(self, name: str) -> tuple[Any, ...]:
-        """For each table, the attribute that a single env has."""
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """For each table, what a single env's method returns, or else its attribute."""
+        if name in ("action_masks", "render", "get_wrapper_attr"):
+            return tuple(getattr(self, name)(*args, **kwargs))
+        if name == "set_wrapper_attr":
+            return (self.set_wrapper_attr(*args, **kwargs),) * self.num_envs
+        if name in ("reset", "step", "close"):
+            raise KorttiError(f"{name} is for all tables at once: call the vector env's own")
+        return self.get_wrapper_attr(name)
+
+    get_attr = call
+
+    def get_wrapper_attr(self, name: str) -> tuple[Any, ...]:
         value = getattr(self, f"single_{name}" if hasattr(self, f"single_{name}") else name)
-        return tuple(value.tolist()) if name == "chips" else (value,) * self.num_envs
+        if name == "chips":
+            return tuple(value.tolist())
+        return value if name == "np_random_seed" else (value,) * self.num_envs
 
     def set_attr(self, name: str, values: Any) -> None:
         """As in Gymnasium's vector envs, a list has a value for each table. All must be equal."""
