@@ -13,7 +13,7 @@ from kortti.kit import compiled
 Flaw = IntEnum(
     "Flaw",
     "NONE TURN NO_MOVE UNNAMED STAGE NEW_STAGE ENDLESS TWICE LACKS UNFIT UNWRITTEN WRITES LEAK "
-    "STALE CHANCE SEED TIPS RESTORE OPTION SCENE_LEAK ATTRIBUTE EVENTS INDEX LOOP RETURN",
+    "STALE CHANCE SEED TIPS RESTORE OPTION SCENE_LEAK ATTRIBUTE EVENTS INDEX LOOP RETURN SUM",
     start=0,
 )
 OWN = ("bonus", "trumps", "trick", "suit_led", "leader", "taker", "best", "flaw", "extra")
@@ -30,6 +30,10 @@ LAYOUT = kit.layout_with(
 @dataclass(frozen=True)
 class FlawedRules(bidding.BiddingRules):
     flaw: int = 0
+
+    @property
+    def zero_sum(self):
+        return self.flaw == Flaw.SUM
 
 
 @compiled

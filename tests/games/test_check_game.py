@@ -49,6 +49,7 @@ FAULTS = {
     Flaw.ENDLESS: "past longest_deal=24",
     Flaw.TWICE: "[♣♦♥♠] is in two places",
     Flaw.LACKS: "player_0 holds .* against table.lacks",
+    Flaw.SUM: r"declare zero_sum, and the final chips add up to \d+",
     Flaw.UNFIT: "view.extra is 128, and its field holds 0 to 127",
     Flaw.UNWRITTEN: "must set every entry of view.extra",
     Flaw.WRITES: "observe changes the table",

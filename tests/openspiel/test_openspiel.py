@@ -1,4 +1,5 @@
 import copy
+import dataclasses
 import pickle
 import runpy
 import subprocess
@@ -19,7 +20,13 @@ from policies import discards
 
 pyspiel = pytest.importorskip("pyspiel")
 
-from open_spiel.python import observation, policy  # noqa: E402
+from open_spiel.python import observation, policy, rl_agent, rl_agent_policy  # noqa: E402
+from open_spiel.python.algorithms import (  # noqa: E402
+    generate_playthrough,
+    mcts,
+    mcts_agent,
+)
+from open_spiel.python.bots.uniform_random import UniformRandomBot  # noqa: E402
 
 from kortti.adapters import openspiel  # noqa: E402
 
@@ -62,6 +69,7 @@ def outside_game(name):
     [
         "kortti_davoserjazz(deals=[3 6],players=5)",
         "kortti_fan_tan",
+        "kortti_newmarket(players=3,terminal_rewards=true)",
         "kortti_newmarket(fouls=true,players=3)",
         "hearts",
         "bidding",
@@ -127,9 +135,49 @@ def test_parameters_are_the_house_rules():
     for parameters, cause in [({"players": 8}, "from 3 to 7"), ({"payout": "x"}, "payout must")]:
         with pytest.raises(KorttiError, match=cause):
             pyspiel.load_game("kortti_fan_tan", parameters)
+
+
+def test_an_observer_that_the_games_lack_is_none():
+    game = openspiel.load_game(discards.GAME)
     public = pyspiel.IIGObservationType(True, False, pyspiel.PrivateInfoType.NONE)
-    with pytest.raises(KorttiError, match="only what one player sees"):
-        observation.make_observation(game, public)
+    assert observation.make_observation(game, public) is None
+    assert "IsTerminal() = True" in generate_playthrough.playthrough("kortti_discards", [])
+    with pytest.raises(KorttiError, match="no parameters"):
+        observation.make_observation(game, params={"x": 1})
+
+
+@pytest.mark.parametrize(
+    ("name", "is_zero_sum"),
+    [
+        ("fan_tan", True),
+        ("fan_tan(players=5)", False),
+        ("fan_tan(players=5,payout=[3])", True),
+        ("davoserjazz(deals=[5 6])", True),
+        ("davoserjazz(deals=[5])", False),
+        ("newmarket(fouls=true,players=3)", True),
+    ],
+)
+def test_the_utility_is_that_of_the_house_rules(name, is_zero_sum):
+    game = pyspiel.load_game(f"kortti_{name}")
+    assert game.get_type().utility.name == ("ZERO_SUM" if is_zero_sum else "GENERAL_SUM")
+    assert game.utility_sum() == (0 if is_zero_sum else None)
+    assert all(sum(states(game, seed)[-1].returns()) == 0 for seed in range(3)) == is_zero_sum
+
+
+def test_a_game_that_is_registered_again_is_the_one_that_plays():
+    for size in (3, 2):
+        options = type("Rules", (discards.DiscardRules,), {"hand_size": size})
+        game = kortti.register(dataclasses.replace(discards.GAME, name="twice", options=options))
+        loaded = pyspiel.load_game("kortti_twice")
+        assert loaded.game is game and loaded.max_chance_nodes_in_history() == 1 + 2 * size
+
+
+def test_terminal_rewards_are_the_same_chips_at_the_end():
+    game = pickle.loads(pickle.dumps(pyspiel.load_game("kortti_fan_tan(terminal_rewards=true)")))
+    *before, last = states(game, 0)
+    assert not any(any(state.returns()) for state in before)
+    assert last.rewards() == states(pyspiel.load_game("kortti_fan_tan"), 0)[-1].returns()
+    assert search_bot(game).step(before[-9]) in before[-9].legal_actions()
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
@@ -201,7 +249,7 @@ def holders(state):
 
 @pytest.mark.parametrize("proposals", [50, 0])
 def test_resampling_does_not_favour_the_real_cards(proposals, monkeypatch):
-    monkeypatch.setattr(openspiel, "_PROPOSALS", proposals)  # Without any, it walks by swaps.
+    monkeypatch.setattr(openspiel.state, "_PROPOSALS", proposals)  # Without any, it walks by swaps.
     state, random = states(pyspiel.load_game("kortti_fan_tan"), 0)[53], np.random.default_rng(0)
     real = holders(state)
     twins = [state.resample_from_infostate(2, random.random) for _ in range(proposals + 3)]
@@ -249,6 +297,68 @@ def test_an_openspiel_policy_is_scored_like_the_same_function():
     assert lowest.samples.any()
     with pytest.raises(KorttiError, match="no OpenSpiel bot"):
         openspiel.SpielPolicy("tips", game)
+
+
+def search_bot(game):
+    return mcts.MCTSBot(game, 2.0, 3, mcts.RandomRolloutEvaluator())
+
+
+class Lowest(rl_agent.AbstractAgent):
+    def __init__(self, player_id):
+        self.player_id = player_id
+
+    def step(self, time_step, is_evaluation=False):
+        action = time_step.observations["legal_actions"][self.player_id][0]
+        return rl_agent.StepOutput(action, np.eye(53)[action])
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda game: pyspiel.make_uniform_random_bot(2, 0),
+        lambda game: pyspiel.make_stateful_random_bot(game, 1, 0),
+        lambda game: UniformRandomBot(3, np.random.default_rng(0)),
+        lambda game: pyspiel.MCTSBot(
+            game, pyspiel.RandomRolloutEvaluator(1, 0), 2.0, 3, 10, True, 0, False
+        ),
+        lambda game: mcts_agent.MCTSAgent(2, 53, search_bot(game)),
+        lambda game: rl_agent_policy.RLAgentPolicy(game, Lowest(2), 2, True),
+    ],
+)
+def test_a_player_of_any_kind_and_id_plays_any_seat(make):
+    game = pyspiel.load_game("kortti_fan_tan(terminal_rewards=true)")
+    assert evaluate(game, openspiel.SpielPolicy(make(game), game), games=4).samples.any()
+
+
+def test_a_bot_for_a_player_that_the_game_lacks_is_refused():
+    for bot in (pyspiel.make_uniform_random_bot(4, 0), UniformRandomBot(4, None), Lowest(4)):
+        with pytest.raises(KorttiError, match=r"no move as any player|player id .* 0 to 3"):
+            openspiel.SpielPolicy(bot, "fan_tan")
+
+
+def test_a_state_from_an_observation_is_the_same_for_any_player():
+    game = pyspiel.load_game("kortti_fan_tan")
+    seen, random = states(game, 0)[70].observe(), np.random.default_rng(0)
+    first, second = (openspiel.state_from(seen, game, player=player) for player in (0, 1))
+    while not first.is_terminal():
+        assert second.current_player() == (first.current_player() + 1) % 4
+        assert knowledge(second, 1)[1:] == knowledge(first, 0)[1:]
+        assert knowledge(second.resample_from_infostate(2, random.random), 2) == knowledge(
+            second, 2
+        )
+        for state in (first, second):
+            state.apply_action(state.legal_actions()[0])
+    assert any(first.returns()) and second.returns() == np.roll(first.returns(), 1).tolist()
+
+
+def test_an_nfsp_agent_plays_its_average_policy():
+    nfsp = pytest.importorskip("open_spiel.python.pytorch.nfsp")
+    game = pyspiel.load_game("kortti_fan_tan")
+    agent = nfsp.NFSP(1, game.information_state_tensor_size(), 53, [4], 1, anticipatory_param=1.0)
+    player = openspiel.SpielPolicy(agent, game)
+    seen = next(s for s in states(game, 0)[53:] if len(s.legal_actions()) > 1).observe()
+    assert len({player(seen) for _ in range(40)}) > 1  # Its best response would never vary.
+    assert agent.mode == nfsp.MODE.BEST_RESPONSE
 
 
 def test_the_ismcts_example():

@@ -112,6 +112,11 @@ class Rules:
         """The number of deals in an episode."""
         return 1
 
+    @property
+    def zero_sum(self) -> bool:
+        """Whether the balances add up to zero at the end of every episode."""
+        return False
+
     def set_up(self, tables: Array) -> None:
         """Write these rules into tables. A number or a flag goes into any field of its name."""
         most = min(self.pack.bit_count() // self.num_players, 31)

@@ -8,7 +8,7 @@ import re
 import reprlib
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
@@ -30,6 +30,7 @@ _homes: dict[str, str] = {}  # By game id: the module whose import provides the 
 _installed: set[str] = set()  # The ids that any process finds by itself.
 _unloaded: list[EntryPoint] = []
 _broken: dict[EntryPoint, str] = {}
+on_register: list[Callable[["Game"], object]] = []  # For registries that are imported on request.
 
 
 def plain(name: str) -> str:
@@ -89,6 +90,8 @@ def _add(game: Any, home: str) -> "Game":
     _games[game.id] = game
     if game.id not in _installed:  # Gymnasium's spawned processes get the env's arguments alone.
         gymnasium.registry[gymnasium_id(game.name, game.version)].kwargs = {"game": game}
+    for follow in on_register:
+        follow(game)
     return game
 
 

@@ -215,6 +215,8 @@ class _Trial:
             )
         if table["legal"] and table["deal_over"]:
             raise _Fault("a deal is over before its first move")
+        if not table["legal"] and self.rules.zero_sum and (total := table["chips"][:players].sum()):
+            raise _Fault(f"the options declare zero_sum, and the final chips add up to {total}")
         if beyond := [move for move in members(table["legal"]) if move >= game.num_actions]:
             raise _Fault(f"legal_moves offers {beyond[0]}, which needs a name in Game's actions")
         if table["stage"] not in game.stages:

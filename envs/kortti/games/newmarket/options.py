@@ -57,6 +57,10 @@ class NewmarketRules(Rules):
     def deals_total(self) -> int:
         return self.rounds * self.num_players
 
+    @property
+    def zero_sum(self) -> bool:
+        return True
+
     def set_up(self, tables: Array) -> None:
         super().set_up(tables)
         tables["boodle"] = card_set(self.boodle)

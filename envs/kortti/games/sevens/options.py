@@ -57,6 +57,11 @@ class FanTanRules(Rules):
     def deals_total(self) -> int:
         return self.games * len(self.deals_of_a_game)
 
+    @property
+    def zero_sum(self) -> bool:
+        """Shares are rounded down, so only a sole winner is sure to empty the pot."""
+        return len(self.payout or ()) == 1 and SEVENS_DEAL + 1 in self.deals_of_a_game
+
     def set_up(self, tables: Array) -> None:
         super().set_up(tables)
         assert self.payout is not None
