@@ -7,7 +7,6 @@ import pytest
 
 from kortti import load_policy
 from kortti_training import evaluate, report, train
-from kortti_training.runs.state import FORMAT, RunState
 from promises.release import SAMPLES
 from training.helpers import weights
 
@@ -20,15 +19,6 @@ def test_a_checkpoint_makes_the_moves_that_it_made(file, game):
     policy = load_policy(SAMPLES / f"{file}.safetensors", game)
     score = evaluate(game, policy, games=40, **({"ace_low": True} if game == "fan_tan" else {}))
     assert score.mean == pytest.approx(SCORES[file])
-
-
-@pytest.mark.parametrize("against", ["pretrained", "tips"])
-def test_a_score_that_a_run_of_version_1_won_against_a_replaced_agent_is_dropped(against):
-    data = (SAMPLES / "run-v1" / "state.safetensors").read_bytes()
-    facts = FORMAT.facts(data, "sample")
-    facts["config"]["evaluation.against"] = against
-    state = RunState.from_bytes(FORMAT.to_bytes(FORMAT.tensors(data, "sample"), facts), "sample")
-    assert state.best_score == (facts["best_score"] if against == "tips" else None)
 
 
 def test_a_run_of_version_2_is_reported_and_resumes(tmp_path):

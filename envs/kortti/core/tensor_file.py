@@ -27,7 +27,7 @@ class TensorFormat:
     def to_bytes(self, tensors: Mapping[str, Array], facts: Mapping[str, Any]) -> bytes:
         arrays = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
         metadata = {key: json.dumps(value) for key, value in facts.items()}
-        envelope = (self.name, str(self.version), _checksum(arrays, metadata))
+        envelope = (self.name, str(self.version), checksum(arrays, metadata))
         return safetensors.numpy.save(
             arrays, metadata | dict(zip(_ENVELOPE, envelope, strict=True))
         )
@@ -61,7 +61,7 @@ class TensorFormat:
         except Exception as error:  # The library has no one type for its errors.
             raise self.damaged(source, f"it is cut short or altered ({error})") from None
         facts = {key: value for key, value in metadata.items() if key not in _ENVELOPE}
-        if metadata.get("sha256") != _checksum(tensors, facts):
+        if metadata.get("sha256") != checksum(tensors, facts):
             raise self.damaged(source, "its checksum does not match")
         return tensors
 
@@ -91,7 +91,7 @@ class TensorFormat:
         return metadata
 
 
-def _checksum(tensors: Mapping[str, Array], metadata: Mapping[str, str]) -> str:
+def checksum(tensors: Mapping[str, Array], metadata: Mapping[str, str]) -> str:
     digest = hashlib.sha256(json.dumps(metadata, sort_keys=True).encode())
     for name, tensor in sorted(tensors.items()):
         digest.update(f"{name} {tensor.dtype.str} {tensor.shape}".encode())

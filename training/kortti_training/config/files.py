@@ -21,9 +21,10 @@ from kortti.core.files import read_text
 from kortti.core.options import is_integer
 from kortti.core.own_code import load_named, split_code
 from kortti.core.registry import find_game, game_names
+from kortti.policies.architecture import KINDS
 from kortti.policies.loading import is_code, split_spec, split_think
 from kortti_training.config.explain import explain_syntax, explain_values
-from kortti_training.config.keys import CONFIG_VERSION, Config
+from kortti_training.config.keys import CONFIG_VERSION, Config, listed
 from kortti_training.config.typed import OWN_OPTIONS, parse_float, plain_key
 
 MAX_BYTES = 64 * 1024
@@ -37,6 +38,7 @@ _MINUTES_WITHOUT_A_CONFIG = 2
 _OPEN_TABLES = ("ppo.player_weights", "ppo.deal_repeats", OWN_OPTIONS)
 _POLICY_KEYS = ("start_from", "opponents.specs", "evaluation.against")
 _CODE_KEYS = ("network.kind", "ppo.loss", "ppo.reward", "opponents.networks")
+_SPEC_KEYS = (*_POLICY_KEYS, *_CODE_KEYS)
 
 Settings = dict[str, Any]
 
@@ -86,7 +88,7 @@ class Request:
         base = self.file_settings if base is None else base
         settings = overridden(base, self.changes)
         if self.more_opponents:
-            specs = _listed(settings.get("opponents.specs") or [])
+            specs = listed(settings.get("opponents.specs") or [])
             settings["opponents.specs"] = specs + [s for s in self.more_opponents if s not in specs]
         try:
             return validated(settings)
@@ -178,8 +180,21 @@ def _plain(value: Any, key: str) -> Any:
     return value
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+def specs_in(settings: Settings) -> list[str]:
+    """The policies and the code that some settings name."""
+    values = (each for key in _SPEC_KEYS for each in listed(settings.get(key)))
+    return [spec for spec in values if isinstance(spec, str) and spec not in KINDS]
+
+
+def with_specs(settings: Settings, change: Callable[[str, Any], Any]) -> Settings:
+    """The settings with `change(key, spec)` in place of each policy and piece of code."""
+
+    def changed(key: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [changed(key, each) for each in value]
+        return change(key, value) if isinstance(value, str | os.PathLike) else value
+
+    return settings | {key: changed(key, settings[key]) for key in _SPEC_KEYS if key in settings}
 
 
 def _with_paths(settings: Settings, change: Callable[[str], str], base: Path) -> Settings:
@@ -188,11 +203,7 @@ def _with_paths(settings: Settings, change: Callable[[str], str], base: Path) ->
     def changed(key: str, spec: Any) -> Any:
         if isinstance(spec, os.PathLike):
             return change(os.fspath(spec))
-        if (
-            not isinstance(spec, str)
-            or "\0" in spec
-            or (key in _CODE_KEYS and not split_code(spec))
-        ):
+        if "\0" in spec or (key in _CODE_KEYS and not split_code(spec)):
             return spec
         search, network = split_think(spec) if key in _POLICY_KEYS else ("", None)
         if search and network:
@@ -200,13 +211,7 @@ def _with_paths(settings: Settings, change: Callable[[str], str], base: Path) ->
         path, rest = split_spec(spec, base)
         return rest if path is None else change(path) + rest
 
-    return settings | {
-        key: [changed(key, each) for each in value]
-        if isinstance(value, list)
-        else changed(key, value)
-        for key, value in settings.items()
-        if key in (*_POLICY_KEYS, *_CODE_KEYS)
-    }
+    return with_specs(settings, changed)
 
 
 def with_absolute_paths(settings: Settings, base: Path) -> Settings:
@@ -227,7 +232,7 @@ def publishable(config: Config) -> dict[str, Any]:
     """The config by section, with files' names in place of the user's paths."""
     sections = config.model_dump(mode="json", exclude_none=True)
     for key, value in _with_paths(settings_of(config), os.path.basename, Path()).items():
-        if key in (*_POLICY_KEYS, *_CODE_KEYS):
+        if key in _SPEC_KEYS:
             section, _, name = key.rpartition(".")
             (sections[section] if section else sections)[name] = value
     return sections
@@ -235,12 +240,7 @@ def publishable(config: Config) -> dict[str, Any]:
 
 def code_in(settings: Settings) -> set[str]:
     """The specs in some settings that would import code."""
-    return {
-        spec
-        for key in (*_POLICY_KEYS, *_CODE_KEYS)
-        for spec in _listed(settings.get(key))
-        if isinstance(spec, str) and (split_code(spec) if key in _CODE_KEYS else is_code(spec))
-    }
+    return set(filter(is_code, specs_in(settings)))
 
 
 def overridden(settings: Settings, changes: Settings) -> Settings:

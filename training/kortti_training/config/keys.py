@@ -29,7 +29,7 @@ from kortti_training.config.typed import plain_key, rules_from, whole
 CONFIG_VERSION = 1
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
@@ -54,7 +54,7 @@ def _kind(kind: str) -> str:
 
 Code = Annotated[str, AfterValidator(_code)]
 Count = Annotated[int, BeforeValidator(whole)]
-Specs = Annotated[list[str], BeforeValidator(_listed)]
+Specs = Annotated[list[str], BeforeValidator(listed)]
 
 
 def key(default: Any, meaning: str, **limits: Any) -> Any:
@@ -112,7 +112,7 @@ class Opponents(Section):
     specs: Specs = key(
         [], "Fixed opponents: any policies. `--opponent` adds to them.", max_length=64
     )
-    networks: Annotated[list[Code], BeforeValidator(_listed)] = key(
+    networks: Annotated[list[Code], BeforeValidator(listed)] = key(
         [], "Your classes that open this run's checkpoints, as `--network` gives them."
     )
     share: float = key(0.5, "Share of tables with fixed opponents, if there are any.", ge=0, le=1)
@@ -140,7 +140,7 @@ class Evaluation(Section):
 class Config(Section):
     version: Count = key(CONFIG_VERSION, "The config format's version.", ge=1)
     game: str = key(..., "The name of any registered game.")
-    players: Annotated[list[Count], BeforeValidator(_listed)] = key(
+    players: Annotated[list[Count], BeforeValidator(listed)] = key(
         [4],
         "A player count, or several to share the tables. By default the game's own.",
         min_length=1,

@@ -14,6 +14,7 @@ from kortti.policies.architecture import Shape, architecture_for
 from kortti.policies.checkpoint import FORMAT
 from kortti.policies.network import NetworkPolicy
 from kortti.policies.own_network import OwnNetwork, OwnShape, class_for, network_class
+from kortti_training.config.contents import by_content, contents_of
 from kortti_training.config.explain import all_keys
 from kortti_training.config.files import (
     BUDGETS,
@@ -34,6 +35,7 @@ from kortti_training.seeds import Purpose, derived_seed, generator
 _DECISIONS_A_DEAL, _BYTES_A_DECISION, _BYTES_A_UNIT = 50, 400, 200
 # A save holds each weight three times. Beside the pool are latest, best and Adam's two moments.
 _COPIES_IN_A_SAVE, _OTHER_SNAPSHOTS = 3, 4
+_YARDSTICK = ("evaluation.against", "evaluation.games", "evaluation.seed")
 
 
 def new_run(request: Request) -> RunState:
@@ -56,9 +58,11 @@ def new_run(request: Request) -> RunState:
         own = OwnNetwork(network_class(network.kind), game, network.options, seed=seed)
         weights = weights_of(own.module)
     first = Snapshot(weights)
-    return _checked(
+    state = _checked(
         RunState(config, shape, _storable(request.file_settings), first, first), request
     )
+    state.contents = contents_of(config)
+    return state
 
 
 def resumed_run(request: Request, state: RunState, folder: Path) -> RunState:
@@ -92,14 +96,19 @@ def resumed_run(request: Request, state: RunState, folder: Path) -> RunState:
                 f"the run in {folder} has {name} = {was}, which --resume cannot change to "
                 f"{wanted}; to build on it, begin a new run with --start-from {folder}"
             )
-    yardstick = ("against", "games", "seed")
-    if any(getattr(old.evaluation, key) != getattr(config.evaluation, key) for key in yardstick):
-        state.best_score, state.evaluation_due = None, True
     if config.ppo.player_weights != old.ppo.player_weights:
         state.tables, state.table_split = {}, []
     state.config, state.file_settings = config, state.file_settings if is_its_own else now
     state.set_pool(state.pool)
-    return _checked(state, request)
+    _checked(state, request)
+    # The start's file was read once, and may since have changed or gone.
+    contents = {spec: digest for spec, digest in state.contents.items() if spec == old.start_from}
+    contents |= contents_of(config.model_copy(update={"start_from": None}))
+    before, after = by_content(stored, state.contents), by_content(settings_of(config), contents)
+    if any(before.get(key) != after.get(key) for key in _YARDSTICK):
+        state.best_score, state.evaluation_due = None, True
+    state.contents = contents
+    return state
 
 
 def _shape_of(config: Config) -> Shape | OwnShape:

@@ -1,6 +1,6 @@
 """What a run leaves for programs to read. Nothing here needs PyTorch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,8 @@ class Result:
     """Those of `best` on fresh deals, by player count. Empty on ranks that do not write."""
     best_decisions: int = 0
     """What `best` was trained on. At 0 it is the untouched start."""
+    contents: dict[str, str] = field(default_factory=dict)
+    """Digests of the code and the checkpoints that made it, by spec."""
 
     @property
     def best(self) -> Path:
@@ -51,4 +53,5 @@ class Result:
             "folder": str(self.folder),
             "checkpoint": str(self.best),
             "settings": settings_of(self.config),
+            "contents": self.contents,
         }

@@ -18,7 +18,7 @@ from kortti.policies.own_network import OwnShape
 from kortti_training.config.files import Settings, publishable, settings_of, validated
 from kortti_training.config.keys import Config
 
-FORMAT = TensorFormat("kortti run state", version=2, most_bytes=32 << 30)
+FORMAT = TensorFormat("kortti run state", version=3, most_bytes=32 << 30)
 
 Weights = dict[str, Array]
 
@@ -59,6 +59,8 @@ class RunState:
     evaluation_due: bool = True
     retired_snapshots: list[str] = field(default_factory=list)
     """The files of those that have left the pool, until they are deleted."""
+    contents: dict[str, str] = field(default_factory=dict)
+    """Digests of the code and the checkpoints that the config names, by spec."""
 
     def budget_spent(self) -> float:
         return self.config.budget_spent(self.latest.decisions, self.latest.seconds)
@@ -117,8 +119,6 @@ class RunState:
             shape = read_shape(facts.network or asdict(Shape(sizes.width, sizes.depth)))
         except (KorttiError, KeyError, TypeError, AttributeError) as error:
             raise KorttiError(f"{source}: {error}") from None
-        if not facts.network and config.evaluation.against in ("pretrained", "pretrained:sample"):
-            rest["best_score"] = None  # It was won against the agent of release 0.1.
         rest["evaluation_due"] |= rest["best_score"] is None
         state = cls(config, shape, latest=latest, best=best, pool=pool, **rest)
         if not state._networks_fit():
@@ -167,6 +167,7 @@ class _Facts(BaseModel, allow_inf_nan=False):
     network: dict[str, Any] | None = None
     evaluation_due: bool = False
     retired_snapshots: list[str] = []
+    contents: dict[str, str] = {}
 
 
 _TENSOR_GROUPS = ("adam_mean", "adam_square", "tables")

@@ -147,10 +147,15 @@ def _train_and_score(
     if stop := stop or signals.caught:
         name = signal.Signals(stop).name
         raise Interrupted(stop, f"stopped by {name}, and saved in {folder.path}")
-    latest = state.latest
-    spent = (latest.decisions, latest.seconds)
     result = Result(
-        folder.path, state.config, state.checkpoint(latest), *spent, scores, state.best.decisions
+        folder.path,
+        state.config,
+        state.checkpoint(state.latest),
+        state.latest.decisions,
+        state.latest.seconds,
+        scores,
+        state.best.decisions,
+        state.contents,
     )
     if ranks.writes:
         folder.write(RESULT, json.dumps(result.to_dict(), indent=2).encode() + b"\n")

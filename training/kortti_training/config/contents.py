@@ -1,0 +1,64 @@
+"""Knowing the code and the checkpoints that a config names by what they hold."""
+
+import hashlib
+import inspect
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from kortti.core.own_code import is_file, load_named, split_code
+from kortti.core.tensor_file import checksum
+from kortti.policies.loading import is_code, split_think
+from kortti.policies.network import NetworkPolicy
+from kortti.policies.search.inference import beliefs_for
+from kortti_training.config.files import Settings, settings_of, specs_in, with_specs
+from kortti_training.config.keys import Config
+
+Contents = dict[str, str]
+"""Digests, by spec."""
+
+
+def contents_of(config: Config) -> Contents:
+    """A digest for each spec of code or of a checkpoint, shipped ones too. This imports the code.
+
+    Specs that stand for the same thing have the same digest, wherever their files lie.
+    """
+    parts = {spec: list(_parts(spec, config)) for spec in specs_in(settings_of(config))}
+    return {spec: hashlib.sha256(repr(p).encode()).hexdigest() for spec, p in parts.items() if p}
+
+
+def by_content(settings: Settings, contents: Contents) -> Settings:
+    """The settings with digests in place of specs, for comparing."""
+    return with_specs(settings, lambda _key, spec: contents.get(spec, spec))
+
+
+def _parts(spec: str, config: Config) -> Iterator[object]:
+    """Nothing for a bot."""
+    search, guide = split_think(spec)
+    if is_code(spec):
+        yield from _code(spec)
+        return
+    player = config.load_policy((guide or "pretrained") if search else spec)
+    if isinstance(network := getattr(player, "source", player), NetworkPolicy):
+        # Only the weights: a run writes its checkpoints again at each save, with other facts.
+        yield from (search, checksum(network.checkpoint.weights, {}), network is player)
+        if search and (beliefs := beliefs_for(network)):
+            yield checksum(beliefs.weights, {})
+
+
+def _code(spec: str) -> Iterator[object]:
+    """Its name, its file, and the files beside it that it imports."""
+    found, (home, name) = load_named(spec), split_code(spec) or ("", "")
+    yield name
+    file = home if is_file(home) else getattr(sys.modules[home], "__file__", "")
+    files = [Path(file)] if file and Path(file).is_file() else []
+    if not files:
+        with suppress(OSError, TypeError):  # A notebook keeps the source of its functions.
+            yield inspect.getsource(found)
+    for each in files:
+        yield (source := each.read_bytes()).splitlines()
+        imports = b" ".join(re.findall(rb"(?m)^\s*(?:from|import) [^#\n]*", source))
+        beside = (each.with_name(f"{word.decode()}.py") for word in re.findall(rb"\w+", imports))
+        files += [path for path in dict.fromkeys(beside) if path not in files and path.is_file()]
