@@ -23,7 +23,7 @@ LAYERS = [
     "kortti_training.runs",
     "kortti_training.experiments kortti_training.beliefs",
     "kortti_training",
-    "kortti_app.output kortti_app.session kortti_app.analysis",
+    "kortti_app.output kortti_app.saving kortti_app.session kortti_app.analysis",
     "kortti_app.terminal kortti_app.web",
     "kortti_app",
 ]

@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from kortti.core.cards import PASS, card_name, parse_card
+from kortti.core.cards import PASS, card_name
 from kortti.core.errors import (
     CheckpointError,
     IllegalMoveError,
@@ -13,6 +13,7 @@ from kortti.core.errors import (
     OwnCodeError,
 )
 from kortti.core.registry import all_games, discover_games, find_game, register
+from kortti.core.typed import parse_card
 
 if TYPE_CHECKING:
     import kortti.testing as testing

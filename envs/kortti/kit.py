@@ -18,7 +18,7 @@ from kortti.core.bitsets import (
     whole_suit,
     without_lowest,
 )
-from kortti.core.cards import FULL_PACK, NO_CARD, NO_SUIT, NUM_CARDS, SUIT_NAMES, card_set, members
+from kortti.core.cards import FULL_PACK, NO_CARD, NO_SUIT, NUM_CARDS, SUIT_NAMES, members
 from kortti.core.compiled import Array, Record, compiled
 from kortti.core.features import feature_type, put_bits, put_choice, put_tally
 from kortti.core.layout import by_seat, cards, flag, number, one_card, one_hot, one_seat, one_suit
@@ -28,6 +28,7 @@ from kortti.core.scene import Middle, Rows, Stakes, Trick
 from kortti.core.shuffle import card_aside
 from kortti.core.step import Step
 from kortti.core.table import MAX_PLAYERS, NOBODY, lay_down, left_of, table_with
+from kortti.core.typed import card_set
 from kortti.core.words import card_label, card_labels, counted
 
 __all__ = [

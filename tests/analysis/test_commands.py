@@ -27,6 +27,33 @@ def test_advice_lists_every_legal_move_best_first(kortti):
     assert any(line.startswith("2♣ 3♣") and line.endswith("best") for line in lines)
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"davoserjazz --hand {HAND} --moves 4C 7C QC",
+        f"--moves=1. 4C 2. 7C 3. QC --hand={HAND} --seed 0 davoserjazz",
+        "davoserjazz --hand risti K 3 2, ruutu 4 3 2, hertta 4 3 2, pata 5 4 3 2 --moves "
+        "seat 1: risti 4 seat 2: 7C 3:QC",
+        "--hand 5432.432.432.K32 --moves 4C7CQC davoserjazz",
+    ],
+)
+def test_cards_need_no_quotes(kortti, line):
+    assert advised(kortti, *DUCK[1:5], *line.split()) == advised(kortti, *DUCK)
+
+
+def test_the_answer_shows_who_was_taken_to_play_what(kortti):
+    line = ["advise", "fan_tan", "--hand", HAND, *QUICK, "--moves"]
+    whole, short = (kortti(*line, moves).out for moves in ("7H pass 7D", "7H 7D"))
+    assert whole.startswith(
+        "The dealer is taken to be you, and the moves:\n"
+        "  1. seat 1: 7♥, 2. seat 2: pass, 3. seat 3: 7♦\n"
+    )
+    assert "to be seat 1, and the moves:\n  1. seat 2: 7♥, 2. seat 3: 7♦\n" in short
+    story = json.loads(kortti(*line, short.splitlines()[1], "--json").out)["story"]
+    assert story == [{"seat": 2, "move": "7H"}, {"seat": 3, "move": "7D"}]
+    assert "It is not seat 3's turn" in kortti(*line, "seat 1: 7H, seat 3: 7D").err
+
+
 def test_a_forced_pass_is_rated_too(kortti):
     assert list(advised(kortti, "fan_tan", "--hand", HAND)) == ["pass"]
 
@@ -39,7 +66,9 @@ def test_the_pot_counts(kortti):
 
 def test_the_boodle_chips_count(kortti):
     lead = ["newmarket", "--hand", "2C 3C 4C 5C 2D 3D 4D 5D 6D 2H 3H QS", "--adviser", "search"]
-    usual, rich = (advised(kortti, *lead, *more) for more in ([], ["--boodle", "q♠ = 104, ah=4"]))
+    usual, rich = (
+        advised(kortti, *lead, *more) for more in ([], ["--boodle", "pata Q = 104, ah=4"])
+    )
     assert rich["QS"] - usual["QS"] == pytest.approx(75)
 
 

@@ -106,7 +106,8 @@ def test_a_real_deal_is_never_refused_and_shows_what_its_player_saw(name, option
         ("davoserjazz", HAND, "3H 7S", {"dealer": 2}, 2, "You must follow suit: hearts were led"),
         ("davoserjazz", HAND, "AC 2H 3C 4C 2C 6C", {}, 6, "move 2 (2♥ by seat 1) showed that"),
         ("davoserjazz", HAND, "2C 2H 3H 6H", {}, 4, "must follow suit, and clubs were led"),
-        ("davoserjazz", HAND, "2C!", {}, 1, "cannot have been a false lead"),
+        ("davoserjazz", HAND, "2C!", {}, 1, "a false lead, and Davoserjazz has none"),
+        ("fan_tan", HAND, "7S!", {}, 1, "a false lead, and Fan-Tan has none"),
         ("fan_tan", HAND, "pass", {}, 1, "You may pass only when you cannot play"),
         ("fan_tan", HAND, "pass pass pass", {"dealer": 0}, 3, "who can play may not pass"),
         ("fan_tan", HAND, "7S 9S", {}, 2, "9♠ is not next to the row of spades"),
@@ -119,7 +120,14 @@ def test_a_real_deal_is_never_refused_and_shows_what_its_player_saw(name, option
         ("newmarket", TWELVE, "0:3D 1:5D", {}, 2, "The run is at 3♦"),
         ("newmarket", TWELVE, "0:3D 0:2C 2:3C 2:4D", {}, 4, "move 2 (2♣ by you) showed"),
         ("newmarket", TWELVE, "1:8S 1:2H 1:3S", {"dealer": 0}, 3, "move 1 (8♠ by seat 1) showed"),
-        ("newmarket", TWELVE, "1:8S!", {"dealer": 0}, 1, "cannot have been a false lead"),
+        (
+            "newmarket",
+            TWELVE,
+            "1:8S!",
+            {"dealer": 0},
+            1,
+            "it cannot have been one",
+        ),
         ("newmarket", TWELVE, "3D 4D 5D 6D", {}, 2, "put the seat before each move, as in 3:4D"),
         ("hearts", HAND, "5C", {}, 1, "The two of clubs leads"),
         ("hearts", HAND, "2C 3C 4C 6C 2H", {}, 5, "However the unseen cards lie, seat 3"),
@@ -144,22 +152,21 @@ def test_no_move_follows_the_end_of_the_deal():
 
 
 def test_cards_are_read_as_people_type_them():
-    hand = (
-        "\ufeff2c,5♣\ufe0f; ace of clubs 3D\u00a09d 10♦ ♦K 4 h 5♡ the Queen of Hearts 7s\r\njs AS"
-    )
+    hand = "\ufeff2c,5♣\ufe0f; ace of clubs 3D\u00a09d 10♦ ♦K 4h 5♡ the Queen of Hearts 7s\r\njs AS"
     story = tell("fan_tan", hand, "me: 7♠, P  2 : 7h player_3:PASS")
-    assert story.to_dict() == tell("fan_tan", HAND, "7S pass 7H pass", dealer=3).to_dict()
+    assert story.hand == list(map(kortti.parse_card, HAND.split()))
+    assert story.moves == [(0, 44), (1, 52), (2, 31), (3, 52)]
 
 
 @pytest.mark.parametrize(
     ("hand", "moves", "where", "why"),
     [
         (TWELVE, "", {}, "has 12 cards, but 4 players get 13 each; give it as dealt"),
-        (f"{TWELVE} 2C", "", {}, "2♣ is in the hand twice"),
-        (f"{TWELVE} 1S", "", {}, "cannot read '1S' in the hand"),
-        (f"{TWELVE} pass", "", {}, "the hand is a list of cards"),
-        (None, "", {}, "the hand must be text"),
-        (HAND, "2C zz", {}, "cannot read 'zz' in the moves"),
+        (f"{TWELVE} 2C", "", {}, "in the hand, 2C is dealt twice"),
+        (f"{TWELVE} 1S", "", {}, "in the hand, '1S' is not a card"),
+        (f"{TWELVE} pass", "", {}, "in the hand, 'pass' is not a card"),
+        (None, "", {}, "in the hand, cards must be text"),
+        (HAND, "2C zz", {}, "'zz' is not a card or a move"),
         (HAND, "2C " * 9999, {}, "up to 10000 characters"),
         (HAND, "", {"dealer": 4}, "dealer must be a whole number from 0 to 3"),
         (HAND, "", {"deal": 7}, r"one of 1 \(tricks\)"),
@@ -183,7 +190,7 @@ def test_the_dealer_is_the_one_who_makes_it_my_turn():
 
 def test_what_may_come_next_when_nobody_knows_who_holds_a_card():
     story = tell("newmarket", TWELVE, "0:3D", dealer=3)
-    told = {turn["seat"]: turn["moves"] for turn in story.to_dict()["next_moves"]}
+    told = {seat: list(map(card_name, moves)) for seat, moves in story.next_moves.items()}
     assert told == {0: ["2C", "4H", "7S"], 1: ["4D"], 2: ["4D"], 3: ["4D"]}
     assert story.may_be_my_turn and not story.is_my_turn
     scene = story.then("2:4D").scene()

@@ -13,7 +13,8 @@ from benchmarks.claims.luck import Meeting, chance_ahead, skill_share
 from benchmarks.claims.players import SteeredAgent, Tally, VariedTips
 from benchmarks.claims.setting import table_of
 from kortti import load_policy, parse_card
-from kortti.core.cards import NUM_ACTIONS, card_name, card_set, members
+from kortti.core.cards import NUM_ACTIONS, card_name, members
+from kortti.kit import card_set
 from kortti.policies.base import Policy
 from kortti.policies.encoding import by_features
 from kortti_training.evaluation import Estimate

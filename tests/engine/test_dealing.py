@@ -157,7 +157,7 @@ def test_unknown_keys_are_ignored_but_a_near_miss_warns():
         ({"options": with_card(False)}, "False is not a card"),
         ({"options": {"hands": [None, [*SUITS[:3], SUITS[3][1:]]]}}, "deal 2: .*player_3 has 12"),
         ({"options": {"hands": [SUITS[:3]]}}, "4 hands"),
-        ({"options": {"hands": [["2C-AC", *SUITS[1:]]]}}, "player_0 must be a list of cards"),
+        ({"options": {"hands": [["2C-AC", *SUITS[1:]]]}}, "player_0 has 2 cards.*reads as 2C AC"),
         ({"options": {"hands": SUITS}}, "deal 1: .*4 hands"),
         ({"options": {"hands": [SUITS] * 7}}, "7 deals, but an episode has 6"),
         ({"options": {"hands": "2C"}}, "hands must be a list"),
@@ -186,5 +186,5 @@ def test_a_refused_reset_names_the_cause_and_changes_nothing(arguments, message)
 def test_a_removed_card_cannot_be_dealt():
     hands = deal("fan_tan", ["", "", ""])
     hands[1][0] = "2D"
-    with pytest.raises(ValueError, match=r"2D .*player_1 is not in the pack"):
+    with pytest.raises(ValueError, match="player_1, 2D is not in the pack"):
         started("fan_tan", options={"hands": [hands]}, num_players=3)

@@ -62,7 +62,8 @@ def test_steps_keep_the_next_ante_out_of_a_deal():
 def test_every_version_stays_readable(name, finished, chips):
     record = records.load_record(SAMPLES / name)
     assert (record.finished, record.chips) == (finished, chips)
-    assert json.loads(records.record_to_json(record)) == json.loads((SAMPLES / name).read_bytes())
+    stored = json.loads((SAMPLES / name).read_bytes())
+    assert json.loads(records.record_to_json(record)) == stored | {"version": 2}
 
 
 def test_saving_replaces_nothing_unasked(tmp_path):

@@ -14,6 +14,7 @@ from kortti import Game, kit, parse_card, records
 from kortti_app.session import ONLOOKER, Session
 from kortti_app.terminal.play import Terminal
 from kortti_app.terminal.playback import show_record
+from terminal.typing_in import kept_in
 
 CARD = r"(?:10|[2-9JQKA])[♣♦♥♠]"
 BOT = """
@@ -114,9 +115,9 @@ def test_a_card_played_face_down_is_told_only_to_its_player(capsys):
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_a_signal_keeps_the_moves_since_the_last_prompt(tmp_path, name):
     (tmp_path / "bot.py").write_text(BOT.format(name))
-    line = "play davoserjazz --seed=3 --against=bot.py:stop --record=g"
+    line = "play davoserjazz --seed=3 --against=bot.py:stop"
     start = "import io, signal, sys; sys.stdin = io.StringIO('3h')\n"
     start += "signal.signal(signal.SIGHUP, signal.SIG_DFL)  # Also under nohup.\n"
     ran = Fork(start + KORTTI, *line.split(), cwd=tmp_path).wait()
     assert (ran.status, ran.err) == (128 + getattr(signal, name), "")
-    assert parse_card("3H") in records.load_record(tmp_path / "g").deals[0].moves
+    assert parse_card("3H") in records.load_record(kept_in(ran.out)).deals[0].moves

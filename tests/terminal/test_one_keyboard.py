@@ -2,11 +2,14 @@
 
 import json
 import re
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from kortti import parse_card, records
+from kortti_app.terminal import screen as screens
 from terminal.typing_in import CARD, first_legal
 
 CLEAR = "\x1b[2J\x1b[H\x1b[3J"
@@ -61,6 +64,16 @@ def test_the_hand_over_shows_what_was_missed_and_no_secret(kortti):
     assert screen.startswith("  player_2 2♥, player_3 7♥\nOver to player_0.")
     assert (screen.count("Press Enter first."), screen.count("> player_0")) == (2, 1)
     assert not seats_shown(screen)
+
+
+def test_keys_typed_ahead_are_dropped_on_windows_too(monkeypatch):
+    keys, screen = list("\r7h\r"), screens.Screen()
+    console = SimpleNamespace(kbhit=lambda: bool(keys), getwch=keys.pop)
+    windows = SimpleNamespace(platform="win32", stdin=SimpleNamespace(isatty=lambda: True))
+    monkeypatch.setitem(sys.modules, "msvcrt", console)
+    monkeypatch.setattr(screens, "sys", windows)
+    screen.drop_typed_ahead()
+    assert keys == []
 
 
 def test_undo_hands_the_keyboard_back(kortti):

@@ -1,12 +1,14 @@
 import re
+import shlex
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
+import typer
 
 from kortti import parse_card, records
-from terminal.typing_in import CARD, RUNS, SEVENS, TRICKS, first_legal, moves_in
+from terminal.typing_in import CARD, RUNS, SEVENS, TRICKS, first_legal, kept_in, moves_in
 
 
 @pytest.mark.parametrize(
@@ -49,7 +51,9 @@ def test_no_hidden_card_is_ever_shown(kortti, arguments):
     assert "The game is over" in kortti(*arguments, "--record=game.json", typed=check_and_move).out
 
 
-@pytest.mark.parametrize("typed", ["kh", " K♥ ", "♥k", "k h", "King of Hearts", "\ufeffKH\r"])
+@pytest.mark.parametrize(
+    "typed", ["kh", " K♥ ", "♥k", "k h", "King of Hearts", "herttakunkku", "\ufeffKH\r"]
+)
 def test_cards_as_people_type_them(kortti, typed):
     assert "you K♥" in kortti(*TRICKS, typed=[typed]).out
 
@@ -63,6 +67,8 @@ def test_cards_as_people_type_them(kortti, typed):
         (TRICKS, "pass", "Nobody passes in a deal of tricks"),
         (TRICKS, "hnit", "Did you mean hint?"),
         (TRICKS, "[/b]\x1b[2J", r"'[/b]\x1b[2J' is not a card"),
+        (TRICKS, "27", "'27' may be a rank or an id"),
+        (TRICKS, "3h 9h", "'3h 9h' is not one move alone"),
         (TRICKS, "hint", "tips would choose 3♥."),
         (TRICKS, "RULES", "Deal 4: avoid the king of clubs (15 chips)."),
         (TRICKS, "?", "save FILE"),
@@ -141,15 +147,28 @@ def test_undo_leads_back_across_the_end_of_a_deal(kortti):
     assert re.findall(r"(?m)^(?:Deal 1|Total) +(\S+)", out) == [own, own]
 
 
-def test_ctrl_c_keeps_the_record(kortti):
-    def move_then_interrupt(output):
-        if "you K♥" in output:
-            raise KeyboardInterrupt
-        return "kh"
+@pytest.mark.parametrize(("leave", "status"), [("quit", 0), (None, 0), (KeyboardInterrupt, 130)])
+def test_a_game_that_is_left_is_kept_among_those_of_the_browser(kortti, leave, status):
+    def move_then_leave(output):
+        if "you K♥" in output and leave is KeyboardInterrupt:
+            raise leave
+        return leave if "you K♥" in output else "kh"
 
-    ran = kortti(*TRICKS, "--record=game.json", typed=move_then_interrupt)
-    assert (ran.status, ran.err) == (130, "")
-    assert moves_in("game.json")[:3] == [parse_card(card) for card in ("2H", "7H", "KH")]
+    ran = kortti(*TRICKS, typed=move_then_leave)
+    assert (ran.status, ran.err) == (status, "")
+    file = Path(kept_in(ran.out))
+    assert moves_in(file)[:3] == [parse_card(card) for card in ("2H", "7H", "KH")]
+    assert file.parent == Path(typer.get_app_dir("kortti"), "games")
+    again = kortti(*shlex.split(re.search("To go on: kortti (.*)", ran.out)[1]))
+    assert "you K♥" in again.out and kept_in(again.out) == str(file.resolve())
+
+
+def test_a_seed_is_too_large_to_find_from_a_hand(kortti):
+    seeds = [
+        records.load_record(kept_in(kortti("play", "fan_tan", "--against=human").out)).seed
+        for _ in range(4)
+    ]
+    assert len(set(seeds)) == 4 and 2**55 < max(seeds) < 2**63
 
 
 def test_save_starts_a_record_in_mid_game(kortti):
@@ -160,9 +179,12 @@ def test_save_starts_a_record_in_mid_game(kortti):
     assert parse_card("KH") in moves_in("my game.json")
 
 
-@pytest.mark.parametrize("temporary_folder", [".", "missing"])
-def test_the_record_outlives_its_folder(kortti, monkeypatch, temporary_folder):
-    monkeypatch.setattr(tempfile, "tempdir", str(Path(temporary_folder).resolve()))
+@pytest.mark.parametrize("spare", ["settings", "temporary", None])
+def test_the_record_outlives_its_folder(kortti, monkeypatch, spare):
+    for name in {"settings", "temporary"} - {spare}:
+        Path(name).write_text("A file is in the way.")
+    monkeypatch.setattr(tempfile, "tempdir", "temporary")
+    monkeypatch.setattr(typer, "get_app_dir", lambda _: "settings")
     Path("stick").mkdir()
 
     def unplug_and_move(output):
@@ -171,8 +193,8 @@ def test_the_record_outlives_its_folder(kortti, monkeypatch, temporary_folder):
 
     ran = kortti(*TRICKS, "--rule=deals=1", "--record=stick/game.json", typed=unplug_and_move)
     assert (ran.status, ran.out.count("Warning: cannot write")) == (0, 1)
-    if temporary_folder == ".":
-        assert records.load_record(ran.out.rpartition("The record is in ")[2].strip()).finished
+    if spare:
+        assert kept_in(ran.out).startswith(spare) and records.load_record(kept_in(ran.out)).finished
     else:
         assert records.record_from_json(ran.out.partition("here is the record:")[2]).finished
 

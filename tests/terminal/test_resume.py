@@ -1,11 +1,13 @@
 import json
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from kortti import records
+from kortti import parse_card, records
 from records.games import SAMPLES
-from terminal.typing_in import RUNS, TRICKS, first_legal, moves_in
+from terminal.typing_in import RUNS, TRICKS, first_legal, kept_in, moves_in
 
 OLD = json.loads((SAMPLES / "record-v1-unfinished.json").read_text())
 
@@ -30,6 +32,35 @@ def test_a_resumed_game_ends_as_the_uninterrupted_one(kortti):
     assert "== Newmarket, deal 2 of 3" in kortti("play", "--resume=g", "--from=2:5").out
     kortti("play", "--resume=g", "--from=1", "--record=again.json", typed=first_legal)
     assert Path("g").read_text() == Path("whole.json").read_text() == Path("again.json").read_text()
+
+
+@pytest.mark.parametrize("last_words", [["quit"], ["kh", "quit"]])
+def test_two_terminals_on_one_file_lose_neither_game(kortti, last_words):
+    kortti(*TRICKS, "--rule=deals=1", "--record=g")
+    shutil.copy("g", "other")
+    kortti("play", "--resume=other", typed=first_legal)
+    finished, words = Path("other").read_bytes(), iter(last_words)
+
+    def after_the_other_terminal(_):
+        with suppress(FileNotFoundError):
+            Path("other").replace("g")
+        return next(words)
+
+    out = kortti("play", "--resume=g", typed=after_the_other_terminal).out
+    assert Path("g").read_bytes() == finished and records.load_record("g").finished
+    assert out.count("g was changed by another program") == 1
+    assert not records.load_record(kept_in(out)).finished
+    assert (parse_card("KH") in moves_in(kept_in(out))) == ("kh" in last_words)
+
+
+def test_a_look_at_a_saved_game_does_not_disturb_whoever_plays_it(kortti):
+    kortti(*TRICKS, "--record=g")
+    before = Path("g").stat()
+    kortti("play", "--resume=g", typed=["table", "quit"])
+    assert (Path("g").stat().st_ino, Path("g").stat().st_mtime_ns) == (
+        before.st_ino,
+        before.st_mtime_ns,
+    )
 
 
 @pytest.mark.parametrize(

@@ -31,3 +31,7 @@ def first_legal(output):
 
 def moves_in(path):
     return [move for deal in records.load_record(path).deals for move in deal.moves]
+
+
+def kept_in(output):
+    return output.rpartition("The record is in ")[2].strip()

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from kortti import records
-from kortti.core.cards import parse_card
+from kortti import parse_card, records
+from kortti_app import saving
 from kortti_app.web import limits, reviews, roster, shelf
 from web.helpers import Refused, has_choice, is_finished, legal, serving
 
@@ -70,7 +70,7 @@ def test_a_move_that_cannot_be_saved_is_not_made(client, monkeypatch):
 
     table = client.start("fan_tan", *THREE)
     with monkeypatch.context() as patch, pytest.raises(Refused, match=r"507 .*No space"):
-        patch.setattr(shelf, "write_atomically", full_disk)
+        patch.setattr(saving, "write_atomically", full_disk)
         client.step(table)
     assert client.look(table["id"]) == table
     assert len(client.step(table)["played"]) == 1
@@ -83,6 +83,23 @@ def test_two_servers_on_one_folder_follow_each_other(client):
     with pytest.raises(Refused, match="409"):
         client.step(table)
     assert client.look(table["id"])["scene"] == further["scene"]
+
+
+def test_of_two_servers_that_move_at_once_one_is_told_that_it_was_late(client, monkeypatch):
+    def save_together(*arguments):
+        both.wait(60)
+        return saving.save_game(*arguments)
+
+    table, both = client.until(client.start("fan_tan", *THREE), has_choice), threading.Barrier(2)
+    monkeypatch.setattr(shelf, "save_game", save_together)
+    with serving(client.folder) as other, ThreadPoolExecutor(2) as pool:
+        clicks = {
+            move: pool.submit(each.change, each.look(table["id"]), "move", move=move)
+            for each, move in zip((client, other), legal(table), strict=False)
+        }
+        outcomes = {str(click.exception())[:4]: move for move, click in clicks.items()}
+    assert outcomes.keys() == {"409 ", "None"}
+    assert moves_saved(client, table) == [*moves_shown(table), outcomes["None"]]
 
 
 @pytest.mark.parametrize(
@@ -201,6 +218,10 @@ def test_a_real_hand_is_followed_and_an_impossible_move_is_named(client):
     assert told["moves"] == [[3, parse_card("7C")]]
     assert told["next_moves"] == [[0, sorted(map(parse_card, ["6C", "7H", "7S"]))]]
     assert [seat["cards"] for seat in told["scene"]["seats"][1:]] == [None] * 3
+    typed = story | {"hand": "7.87.KQJT9.65432", "moves": ["1. pelaaja 3: ristiseiska"]}
+    assert client.post("story", **typed) == told
+    with pytest.raises(Refused, match="400 '7' may be a rank"):
+        client.post("story", **story, moves=["7", "C"])
     with pytest.raises(Refused, match=r"400 move 2 \(8♥\) cannot be"):
         client.post("advice", **story, moves="7C 8H")
 

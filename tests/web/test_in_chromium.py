@@ -9,8 +9,7 @@ import shutil
 import pytest
 
 from games import bidding
-from kortti import records
-from kortti.core.cards import parse_card
+from kortti import parse_card, records
 from web.helpers import has_choice, is_finished, legal
 
 PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")  # The quickest first.

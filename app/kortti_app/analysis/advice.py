@@ -40,6 +40,7 @@ class Advice:
             "players": story.rules.num_players,
             "deal": story.deal,
             "dealer": story.dealer,
+            "story": [{"seat": s, "move": story.game.move_name(m)} for s, m in story.moves],
             "adviser": self.adviser,
             "samples": self.samples,
             "moves": [asdict(o) | {"move": story.game.move_name(o.move)} for o in self.moves],

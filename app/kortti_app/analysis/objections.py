@@ -4,10 +4,10 @@ import numpy as np
 
 from kortti.core.cards import NUM_CARDS
 from kortti.core.compiled import Record
+from kortti.core.typed import Told
 from kortti.core.words import card_label, card_labels
 from kortti.render.guide import Guide
-from kortti_app.analysis.reading import Reading
-from kortti_app.analysis.telling import Told
+from kortti_app.analysis.reading import Reading, has_false_leads
 
 _MOST_LISTED = 13
 
@@ -25,6 +25,8 @@ def objection(reading: Reading, told: Told) -> str:
     players = reading.opening.rules.num_players
     if seat is not None and seat >= players:
         return f"The seats are 0 (you) to {players - 1}."
+    if told.is_marked and not has_false_leads(reading.opening):
+        return f"The ! marks a false lead, and {game.title} has none: leave it out."
     if move < NUM_CARDS:
         if fault := _fault_of_card(reading, seat, move):
             return fault
@@ -33,8 +35,8 @@ def objection(reading: Reading, told: Told) -> str:
     turns = {each: moves for each in range(players) if (moves := reading.moves_of(each))}
     if not turns:
         return "The deal is over by then."
-    if told.is_false_lead and any(move in turns[each] for each in turns if seat in (None, each)):
-        return "It cannot have been a false lead."
+    if told.is_marked and any(move in turns[each] for each in turns if seat in (None, each)):
+        return "The ! marks a false lead, and under these rules it cannot have been one."
     if seat is not None and seat not in turns:
         held = f"{card_label(move)} is in your hand, but it" if told.seat is None else "It"
         if list(turns) == [0]:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -13,12 +12,15 @@ from kortti.core.errors import KorttiError
 from kortti.core.game import Game
 from kortti.core.options import Rules, whole_number
 from kortti.core.scene import Scene
+from kortti.core.script import read_hand
+from kortti.core.typed import Told, read_moves
 from kortti.core.views import unpack
 from kortti.render.staging import scene_of
 from kortti_app.analysis.objections import either, objection
 from kortti_app.analysis.opening import Opening
 from kortti_app.analysis.reading import Reading, has_false_leads
-from kortti_app.analysis.telling import Told, Typed, told_hand, told_moves
+
+Typed = str | Sequence[str | int]
 
 # Moves without seats can be read in several ways, until later ones tell them apart.
 _MOST_READINGS = 16
@@ -50,7 +52,7 @@ def read_story(
     last = rules.num_players - 1
     dealers = range(last, -1, -1) if dealer is None else [whole_number("dealer", dealer, 0, last)]
     opening = Opening.of(game, rules, deal).with_stakes(stakes or {})
-    cards = told_hand(game, rules, hand)
+    cards = read_hand(hand, rules, 0, "the hand")
     return Story([Reading.at_start(opening.dealt_by(each), cards) for each in dealers]).then(moves)
 
 
@@ -65,18 +67,18 @@ class Story:
 
     def then(self, moves: Typed) -> "Story":
         readings = self._readings
-        for told in told_moves(self.game, moves):
+        for told in read_moves(moves, self.game.actions):
             readings = self._continued(readings, told)
         return Story(readings)
 
     def _continued(self, readings: list[Reading], told: Told) -> list[Reading]:
         found: dict[tuple[int, ...], Reading] = {}
         seats = [seat for seat in range(self.rules.num_players) if told.seat in (None, seat)]
-        if told.is_false_lead and not has_false_leads(readings[0].opening):
+        if told.is_marked and not has_false_leads(readings[0].opening):
             seats = []
         for reading in readings:
             for seat in seats:
-                if further := reading.then(seat, told.move, told.is_false_lead):
+                if further := reading.then(seat, told.move, told.is_marked):
                     found.setdefault(further.seats, further)
         if len(found) > _MOST_READINGS:
             raise self._needs_seat(list(found.values()))
@@ -181,21 +183,3 @@ class Story:
             middle=replace(scene.middle, task="to play"),
             status=status if turns else "The deal is over",
         )
-
-    def to_dict(self) -> dict[str, Any]:
-        name = self.game.move_name
-        return {
-            "game": self.game.name,
-            "players": self.rules.num_players,
-            "deal": self.deal,
-            "dealer": self.dealer,
-            "hand": list(map(name, self.hand)),
-            "story": [{"seat": seat, "move": name(move)} for seat, move in self.moves],
-            "is_over": self.is_over,
-            "next_moves": [
-                {"seat": seat, "moves": list(map(name, moves))}
-                for seat, moves in self.next_moves.items()
-            ],
-            "may_be_my_turn": self.may_be_my_turn,
-            "is_my_turn": self.is_my_turn,
-        }

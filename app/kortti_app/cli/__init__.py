@@ -12,7 +12,7 @@ from typer.core import TyperCommand, TyperGroup
 from kortti import KorttiError, __version__
 from kortti.core.errors import printable
 from kortti.core.registry import game_names
-from kortti_app.cli.advise import advise
+from kortti_app.cli.advise import advise, as_if_quoted
 from kortti_app.cli.beliefs import beliefs
 from kortti_app.cli.evaluate import evaluate
 from kortti_app.cli.exploit import exploit
@@ -47,6 +47,8 @@ class _Group(_BareFlags, TyperGroup):
 class _Command(_BareFlags, TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """The last value of a flag or a key wins, as scripts expect, but never silently."""
+        if self.name == "advise" and self.make_parser(ctx).parse_args(list(args))[1]:
+            args = as_if_quoted(args)  # There are words left over.
         given = list(args)
         rest = super().parse_args(ctx, args)
         for flag, values in self._values_by_flag(ctx, given).items():

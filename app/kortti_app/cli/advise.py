@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kortti.core.errors import KorttiError
+from kortti import KorttiError, card_name, parse_card
 from kortti_app.cli import shared
 
 if TYPE_CHECKING:
-    from kortti.core.game import Game
-    from kortti_app.analysis import Advice
+    from kortti_app.analysis import Advice, Story
 
 Adviser = Annotated[
     str | None,
@@ -74,13 +73,24 @@ def advise(
     from kortti_app import analysis
 
     played, rules = shared.game_and_rules(game, players, rule)
-    stakes = _chips_on_cards(played, boodle or "") | ({} if pot is None else {"pot": pot})
+    stakes = _chips_on_cards(boodle or "") | ({} if pot is None else {"pot": pot})
     story = analysis.read_story(played, rules, hand, moves, deal=deal, dealer=dealer, stakes=stakes)
     advice = analysis.advise(story, spec=adviser, network=network, effort=effort, seed=seed)
     if as_json:
         shared.print_json(advice.to_dict())
     else:
         show(_lines(advice))
+
+
+def as_if_quoted(arguments: list[str]) -> list[str]:
+    """The command line with the words after --hand, --moves or --boodle as one argument."""
+    joined: list[str] = []
+    for word in arguments:
+        if not word.startswith("--") and joined[-2:-1] in (["--hand"], ["--moves"], ["--boodle"]):
+            joined[-1] += f" {word}"
+        else:
+            joined += word.split("=", 1) if word.startswith(("--hand=", "--moves=")) else [word]
+    return joined
 
 
 def show(lines: list[str]) -> None:
@@ -90,19 +100,30 @@ def show(lines: list[str]) -> None:
         shared.console().print(fit_for_stdout(line.rstrip()))
 
 
-def _chips_on_cards(game: "Game", text: str) -> dict[str, int]:
-    from kortti.core.typed import typed_move
-
+def _chips_on_cards(text: str) -> dict[str, int]:
+    *entries, rest = re.split(r"=\s*([0-9]{1,9})(?![^\s,;])", text)
+    if rest.strip(" ,;"):
+        raise KorttiError(f"--boodle takes entries such as AH=8, not {reprlib.repr(rest.strip())}")
     stakes = {}
-    for entry in re.sub(r"\s*=\s*", "=", " ".join(text.replace(",", " ").split())).split():
-        name, _, chips = entry.partition("=")
-        card = typed_move(game, name)
-        if card is None or not re.fullmatch("[0-9]{1,9}", chips):
-            raise KorttiError(f"--boodle takes entries such as AH=8, not {reprlib.repr(entry)}")
-        if game.move_name(card) in stakes:
-            raise KorttiError(f"--boodle names {game.move_name(card)} twice")
-        stakes[game.move_name(card)] = int(chips)
+    for card, chips in zip(entries[::2], entries[1::2], strict=True):
+        if (name := card_name(parse_card(card))) in stakes:
+            raise KorttiError(f"--boodle names {name} twice")
+        stakes[name] = int(chips)
     return stakes
+
+
+def _moves_as_read(story: "Story") -> list[str]:
+    """A pass that was left out moves the dealer and the seats, which only the player can tell."""
+    from kortti_app.analysis.objections import seat_name
+
+    told = [
+        f"{number}. {seat_name(seat)}: {story.game.move_label(move)}"
+        for number, (seat, move) in enumerate(story.moves, 1)
+    ]
+    per_line = story.rules.num_players
+    rounds = (", ".join(told[start : start + per_line]) for start in range(0, len(told), per_line))
+    heading = f"The dealer is taken to be {seat_name(story.dealer)}"
+    return [f"{heading}, and the moves:" if told else f"{heading}.", *(f"  {r}" for r in rounds)]
 
 
 def _lines(advice: "Advice") -> list[str]:
@@ -117,6 +138,8 @@ def _lines(advice: "Advice") -> list[str]:
         verdict = "best" if option is first else "close" if option.close else ""
         rows.append([names, f"{option.chips:+z.2f}", *(o.text for o in option.outcomes), verdict])
     return [
+        *_moves_as_read(story),
+        "",
         *scene_text(story.scene()).splitlines(),
         "",
         *([] if story.is_my_turn else ["If it is your turn:"]),

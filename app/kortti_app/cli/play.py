@@ -4,7 +4,6 @@ import dataclasses
 import json
 import os
 import re
-import secrets
 import shlex
 import signal
 from collections.abc import Callable
@@ -46,7 +45,12 @@ def play(
     ] = None,
     rule: shared.HouseRules = None,
     record: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Keep the game's record in this file.")
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Keep the game's record in this file.",
+            show_default="a new one among the browser's games",
+        ),
     ] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the record file if it exists.")
@@ -78,12 +82,15 @@ def play(
     from kortti.records import load_record
     from kortti.records.targets import free_path
     from kortti.render import checked_seat
+    from kortti_app.saving import stamp_of
     from kortti_app.session import Session, seating
     from kortti_app.terminal.play import Terminal
 
     options: dict[str, Any] = {"hint": hint, "network": network, "ask_always": ask_always}
     if resume is not None:
-        saved = load_record(resume := Path(os.path.expanduser(resume)))
+        resume = Path(os.path.expanduser(resume))
+        stamp = stamp_of(resume) if os.path.exists(resume) else None  # Before it is read.
+        saved = load_record(resume)
         _refuse_contradictions(saved, game_name, players, rule, seed)
         if saved.finished and retry is None:
             raise KorttiError(
@@ -91,9 +98,7 @@ def play(
                 "or play a part again with --from DEAL:MOVE"
             )
         seats, at = _seats_of(saved, seat, against), _position(retry)
-        session = Session.resume(saved, seats, _or_short(seed), at=at, **options)
-        if at is None and (record is None or free_path(record, True) == resume.resolve()):
-            record, overwrite = resume, True
+        session = Session.resume(saved, seats, seed, at=at, **options)
     elif retry is not None:
         raise KorttiError("--from names a move of a saved game, so it needs --resume RECORD")
     elif game_name is None:
@@ -102,16 +107,13 @@ def play(
         game, rules = shared.game_and_rules(game_name, players, rule)
         seat = checked_seat(seat, rules, "--seat") or 0
         seats = seating(game, rules, seat, shared.opponents(against, rules))
-        session = Session(game, rules, seats, _or_short(seed), **options)
+        session = Session(game, rules, seats, seed, **options)
     terminal = Terminal(session)
-    if record is not None:
+    if resume and retry is None and (not record or free_path(record, True) == resume.resolve()):
+        terminal.keeper.follow(resume.resolve(), stamp, saved)
+    elif record is not None:
         terminal.keeper.start(record, overwrite)
     _run_then_save(terminal.run, terminal.keeper.finish)
-
-
-def _or_short(seed: int | None) -> int:
-    """A seed that is easy to type again."""
-    return secrets.randbelow(10**6) if seed is None else seed
 
 
 def _position(text: str | None) -> tuple[int, int] | None:

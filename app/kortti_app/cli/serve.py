@@ -58,13 +58,14 @@ def serve(
         raise KorttiError(f"--runs: there is no folder {folder}")
 
     from kortti.policies.own_network import network_class
+    from kortti_app.saving import games_folder
     from kortti_app.web.api import Api
     from kortti_app.web.guards import is_loopback
     from kortti_app.web.server import listen, web_server
 
     classes = [network_class(spec) for spec in network or []]
     with listen(host, port) as listener:
-        saved = _writable(games or Path(typer.get_app_dir("kortti"), "games"))
+        saved = _writable(games or games_folder())
         server = web_server(Api(saved, run_folders or [Path("runs")], classes), host)
         name = _EVERY_ADDRESS.get(host, host)
         address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/"

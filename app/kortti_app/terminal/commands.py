@@ -1,6 +1,5 @@
 """The commands that show or save something, and leave the game as it is."""
 
-import reprlib
 from pathlib import Path
 
 from kortti.core.cards import NUM_CARDS
@@ -19,7 +18,7 @@ COMMANDS = {
     "score": "score      the chips by deal",
     "table": "table      show the table again",
     "rules": "rules      the rules of this game",
-    "save": "save FILE  keep the record of this game in a file, from now on too",
+    "save": "save FILE  keep the record of this game in that file from here on",
     "help": "help       this list",
     "quit": "quit       stop playing",
 }
@@ -62,9 +61,10 @@ class Commands:
                 meant = nearest(answer, self._game.actions) or nearest(word, COMMANDS)
                 meant = "quit" if word == "q" else meant
                 advice = f"Did you mean {meant}?" if meant else "Type help for the commands."
-                screen.say(
-                    f"{reprlib.repr(answer)} is not a card (like qs or 10h) or a command. {advice}"
-                )
+                try:
+                    self._game.parse_move(answer)
+                except KorttiError as error:
+                    screen.say(f"{error}. {advice}")
 
     def _show_played(self, viewer: int) -> None:
         session = self._session

@@ -1,8 +1,7 @@
 """A session in the terminal, for one person or for several who take turns at the keyboard."""
 
 from kortti.core.cards import NUM_CARDS
-from kortti.core.errors import IllegalMoveError
-from kortti.core.typed import typed_move
+from kortti.core.errors import IllegalMoveError, KorttiError
 from kortti.core.words import card_labels
 from kortti.records import Step
 from kortti_app.session import ONLOOKER, Position, Session
@@ -114,7 +113,7 @@ class Terminal:
         self._commands.obey("table", seat)
         while True:
             answer = self._read(f"Your move ({self._offer()}): ")
-            move = typed_move(self._game, answer)
+            move = self._move_in(answer)
             if move is None or (move not in session.legal and answer.lower() in COMMANDS):
                 if answer and not self._obey(answer):
                     return None
@@ -124,11 +123,17 @@ class Terminal:
             except IllegalMoveError as error:
                 self._screen.say(str(error))
 
+    def _move_in(self, answer: str) -> int | None:
+        try:
+            return self._game.parse_move(answer)
+        except KorttiError:
+            return None
+
     def _wait(self, prompt: str) -> bool:
         """Until Enter, or else False once a move is taken back."""
         self._catch_up()
         while answer := self._read(prompt):
-            if command_in(answer) == "hint" or typed_move(self._game, answer) is not None:
+            if command_in(answer) == "hint" or self._move_in(answer) is not None:
                 self._screen.say("Press Enter first.")
             elif not self._obey("quit" if answer.lower() == "q" else answer):
                 return False

@@ -40,12 +40,18 @@ class Screen:
             sys.modules["readline"].clear_history()
 
     def drop_typed_ahead(self) -> None:
-        if sys.stdin is not None and sys.stdin.isatty():
-            with suppress(ImportError):
-                import termios
+        if sys.stdin is None or not sys.stdin.isatty():
+            return
+        if sys.platform == "win32":
+            import msvcrt
 
-                with suppress(termios.error):
-                    termios.tcflush(sys.stdin, termios.TCIFLUSH)
+            while msvcrt.kbhit():
+                msvcrt.getwch()
+        else:
+            import termios
+
+            with suppress(termios.error):
+                termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
     def show(self, *lines: str, style: str = "") -> None:
         for line in lines or [""]:

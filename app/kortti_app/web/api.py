@@ -20,7 +20,7 @@ from kortti_app.web.reviews import Reviews
 from kortti_app.web.roster import Roster
 from kortti_app.web.scenes import Json
 from kortti_app.web.setting import house_rule_fields
-from kortti_app.web.shelf import Shelf, uploaded_record
+from kortti_app.web.shelf import Shelf, checked_record
 
 
 class Api:
@@ -63,7 +63,7 @@ class Api:
         return {"id": self._lobby.start(*form.game_and_rules(), form.seats)}
 
     def upload(self, data: bytes) -> Json:
-        return {"id": self._shelf.add(uploaded_record(data))}
+        return {"id": self._shelf.add(checked_record(data))}
 
     def delete(self, name: str, _form: forms.Form) -> Json:
         self._lobby.remove(name)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from kortti.core.cards import MAX_ACTIONS, NUM_CARDS
+from kortti.core.cards import MAX_ACTIONS
 from kortti.core.game import Game
 from kortti.core.options import Rules
 from kortti.core.registry import find_game
@@ -35,8 +35,8 @@ class NewGame(Setting):
 
 
 class RealHand(Setting):
-    hand: list[Word] = Field(max_length=NUM_CARDS)
-    moves: str = ""
+    hand: str | list[str]
+    moves: str | list[str] = ""
     deal: int | None = None
     dealer: Seat | None = None
     stakes: dict[Word, int] | None = None

@@ -11,11 +11,12 @@ from kortti.core.options import Rules
 from kortti.policies.base import Policy
 from kortti.policies.loading import load_policy
 from kortti.records import GameRecord
+from kortti_app.saving import Stamp
 from kortti_app.session import HUMAN, Session, usual_opponent
 from kortti_app.session.seats import PERSON
 from kortti_app.web import limits
 from kortti_app.web.roster import Roster
-from kortti_app.web.shelf import Shelf, Stamp
+from kortti_app.web.shelf import Shelf
 
 _PATIENCE_SECONDS = 3
 _POLICIES_KEPT = 10
@@ -67,7 +68,7 @@ class OpenGame:
         _label(self.session, self.players)
         self.stand_ins = []
         self._is_unsaved = True  # If the disk refuses, the change is forgotten.
-        self._stamp = self._shelf.save(self.name, self.session.record())
+        self._stamp = self._shelf.save(self.name, self.session.record(), self._stamp)
         self.version, self._is_unsaved = secrets.token_hex(8), False
 
     def visible_record(self) -> GameRecord:

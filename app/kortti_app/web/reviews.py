@@ -1,10 +1,9 @@
-"""Reviews take long, so each runs in a thread of its own while its page asks how far it is."""
+"""Reviews take long, so each runs in the background while its page asks how far it is."""
 
-import logging
 import threading
 import time
+from concurrent.futures import Executor, ThreadPoolExecutor
 
-from kortti.core.errors import KorttiError
 from kortti.records import GameRecord
 from kortti_app.analysis import Review, review
 from kortti_app.web import limits
@@ -14,30 +13,18 @@ _KEPT = 16
 _ABANDONED_SECONDS = 5
 
 
-class _Job(threading.Thread):
-    def __init__(self, record: GameRecord, seat: int, effort: float) -> None:
-        super().__init__(daemon=True)
-        self._asked_for = record, seat, effort
+class _Job:
+    def __init__(self, pool: Executor, record: GameRecord, seat: int, effort: float) -> None:
         self.asked, self.share, self.is_abandoned = time.monotonic(), 0.0, False
-        self.result: Review | None = None
-        self.failure = ""
-
-    def run(self) -> None:
-        record, seat, effort = self._asked_for
-        try:
-            self.result = review(
-                record,
-                seat,
-                effort=effort,
-                progress=self._progress,
-                should_stop=self._should_stop,
-                seconds=limits.REVIEW_SECONDS,
-            )
-        except KorttiError as error:
-            self.failure = str(error)
-        except Exception:
-            logging.exception("A review failed")
-            self.failure = "the review failed; the terminal of kortti serve has the cause"
+        self.future = pool.submit(
+            review,
+            record,
+            seat,
+            effort=effort,
+            progress=self._progress,
+            should_stop=self._should_stop,
+            seconds=limits.REVIEW_SECONDS,
+        )
 
     def _progress(self, done: int, total: int) -> None:
         self.share = done / max(total, 1)
@@ -50,32 +37,29 @@ class _Job(threading.Thread):
 class Reviews:
     def __init__(self) -> None:
         self._jobs: dict[object, _Job] = {}
-        self._lock = threading.Lock()
+        self._pool, self._lock = ThreadPoolExecutor(limits.REVIEWS), threading.Lock()
 
     def ask(self, record: GameRecord, seat: int, effort: float) -> Json:
         """Start the review unless it is under way, and give its progress or its result."""
         key = (record.game, repr(record.rules), record.dealer, record.deals, seat, effort)
         with self._lock:
             job = self._jobs.get(key)
-            if job is None or (job.is_abandoned and not job.is_alive()):
-                job = self._start(key, _Job(record, seat, effort))
+            if job is None or (job.is_abandoned and job.future.done()):
+                self._make_room()
+                job = self._jobs[key] = _Job(self._pool, record, seat, effort)
             job.asked = time.monotonic()
-            if job.is_alive() or job.is_abandoned:
+            if not job.future.done() or job.is_abandoned:
                 return {"progress": job.share, "review": None}
-            if job.result is None:
+            if job.future.exception():
                 del self._jobs[key]
-                raise KorttiError(job.failure)
-        return {"progress": 1, "review": _review_json(job.result, record)}
+        return {"progress": 1, "review": _review_json(job.future.result(), record)}
 
-    def _start(self, key: object, job: _Job) -> _Job:
-        ended = [each for each, other in self._jobs.items() if not other.is_alive()]
+    def _make_room(self) -> None:
+        ended = [key for key, job in self._jobs.items() if job.future.done()]
         if len(self._jobs) - len(ended) >= limits.REVIEWS:
             raise limits.Busy(f"{limits.REVIEWS} reviews are running, which is the limit")
-        for each in ended[:-_KEPT]:
-            del self._jobs[each]
-        self._jobs[key] = job
-        job.start()
-        return job
+        for key in ended[:-_KEPT]:
+            del self._jobs[key]
 
 
 def _review_json(result: Review, record: GameRecord) -> Json:

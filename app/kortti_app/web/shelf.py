@@ -1,39 +1,22 @@
 """The folder of saved games. A game's id is its file's name, and is only ever looked up."""
 
-import json
 import os
-import secrets
-import time
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from kortti.core.errors import KorttiError
-from kortti.core.files import read_text, write_atomically
-from kortti.records import GameRecord, record_from_json, record_to_json
+from kortti.core.files import read_bytes
+from kortti.records import GameRecord, record_from_json
 from kortti.records.steps import Cursor
+from kortti_app.saving import Changed, Stamp, new_name, save_game, stamp_of
 from kortti_app.session import HUMAN, seats_in
 from kortti_app.web import limits
 
 
-class Stamp(NamedTuple):
-    """It changes whenever a file is written."""
-
-    modified_ns: int
-    inode: int
-    size: int
-
-
-def uploaded_record(data: bytes) -> GameRecord:
-    try:
-        return _checked(data.decode(json.detect_encoding(data)))
-    except UnicodeDecodeError:
-        raise KorttiError("not a kortti record: it is not UTF-8 text") from None
-
-
-def _checked(text: str) -> GameRecord:
-    record = record_from_json(text)
+def checked_record(data: bytes) -> GameRecord:
+    record = record_from_json(data)
     limits.check_length(record.rules)
     return record
 
@@ -60,22 +43,23 @@ class Shelf:
     def stamp(self, name: str) -> Stamp:
         if name not in self._ids():
             raise limits.Missing("there is no saved game of that name")
-        return _stamp_of(self._file(name))
+        return stamp_of(self._file(name))
 
     def load(self, name: str) -> GameRecord:
         self.stamp(name)
-        return _checked(read_text(self._file(name), limits.RECORD_BYTES))
+        return checked_record(read_bytes(self._file(name), limits.RECORD_BYTES))
 
     def add(self, record: GameRecord) -> str:
         if len(self._ids()) >= limits.SAVED_GAMES:
             raise limits.Busy(f"the limit of {limits.SAVED_GAMES} saved games is reached")
-        name = f"{record.game.name}-{time.strftime('%Y%m%d-%H%M')}-{secrets.token_hex(4)}"
-        self.save(name, record)
+        self.save(name := new_name(record), record, None)
         return name
 
-    def save(self, name: str, record: GameRecord) -> Stamp:
-        write_atomically(self._file(name), record_to_json(record).encode())
-        return _stamp_of(self._file(name))
+    def save(self, name: str, record: GameRecord, known: Stamp | None) -> Stamp:
+        try:
+            return save_game(record, self._file(name), known)
+        except Changed:
+            raise limits.OutOfDate("the game has moved on in another program") from None
 
     def remove(self, name: str) -> None:
         self.load(name)  # A file that is not a record is not ours to delete.
@@ -86,21 +70,16 @@ class Shelf:
         found = []
         for name in self._ids()[: limits.SAVED_GAMES]:
             with suppress(FileNotFoundError):
-                stamp = _stamp_of(self._file(name))
+                stamp = stamp_of(self._file(name))
                 saved = {"id": name, "saved": stamp.modified_ns // 10**6}
                 found.append(saved | _summary(self._file(name), stamp))
         return sorted(found, key=lambda summary: summary["saved"], reverse=True)
 
 
-def _stamp_of(file: Path) -> Stamp:
-    status = file.lstat()
-    return Stamp(status.st_mtime_ns, status.st_ino, status.st_size)
-
-
 @lru_cache(2 * limits.SAVED_GAMES)
 def _summary(file: Path, _stamp: Stamp) -> dict[str, Any]:
     try:
-        record = _checked(read_text(file, limits.RECORD_BYTES))
+        record = checked_record(read_bytes(file, limits.RECORD_BYTES))
     except KorttiError as error:
         return {"error": str(error)}
     return {

@@ -3,10 +3,6 @@
 A card is `13 * suit + rank`. A set of cards, or of moves, is an integer with one bit for each.
 """
 
-import reprlib
-from collections.abc import Iterable
-from numbers import Integral
-
 from kortti.core.errors import KorttiError
 
 SUIT_LETTERS = "CDHS"
@@ -33,15 +29,6 @@ QUEENS = TWOS << QUEEN
 KINGS = TWOS << KING
 ACES = TWOS << ACE
 
-_SUIT_SPELLINGS = {
-    spelling: suit
-    for spellings in (SUIT_LETTERS, SUIT_SYMBOLS, "♧♢♡♤")
-    for suit, spelling in enumerate(spellings)
-}
-_RANK_SPELLINGS = {letter: rank for rank, letter in enumerate(RANK_LETTERS)} | {"10": 8}
-# Phones and chat programs put a variation selector after a suit symbol.
-_IGNORED = str.maketrans("", "", " \t\ufe0e\ufe0f")
-
 
 def card_name(move: int) -> str:
     """`"QS"` for 49, and `"pass"` for 52."""
@@ -51,23 +38,6 @@ def card_name(move: int) -> str:
         raise KorttiError(f"{move} is not an action from 0 to {PASS}")
     suit, rank = divmod(move, NUM_RANKS)
     return RANK_LETTERS[rank] + SUIT_LETTERS[suit]
-
-
-def parse_card(card: object) -> int:
-    """The id of a card given by id or by name: `49`, `"QS"`, `"qs"`, `"10h"` or `"Q♠"`."""
-    if isinstance(card, str):
-        text = card.translate(_IGNORED).strip().upper()
-        if text[:-1] in _RANK_SPELLINGS and text[-1] in _SUIT_SPELLINGS:
-            return NUM_RANKS * _SUIT_SPELLINGS[text[-1]] + _RANK_SPELLINGS[text[:-1]]
-    elif isinstance(card, Integral) and not isinstance(card, bool) and 0 <= int(card) < NUM_CARDS:
-        return int(card)
-    raise KorttiError(
-        f"{reprlib.repr(card)} is not a card: give a name such as 'QS' or '10h', or an id 0 to 51"
-    )
-
-
-def card_set(cards: Iterable[object]) -> int:
-    return sum({1 << parse_card(card) for card in cards})
 
 
 def members(moves: int) -> list[int]:

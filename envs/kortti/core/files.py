@@ -1,12 +1,13 @@
 """Reading files as people save them, and writing files that are never half there."""
 
-import codecs
 import os
 import stat
 import time
 from contextlib import suppress
 from importlib import resources
 from pathlib import Path
+
+import webencodings
 
 from kortti.core.errors import KorttiError
 
@@ -15,8 +16,7 @@ PARTIAL_SUFFIX = ".partial"
 _PAUSES_FOR_READERS = (0.01, 0.04, 0.15, *[0.4] * 12)
 
 
-def read_text(path: Path, most_bytes: int) -> str:
-    """A small text file in UTF-8 or UTF-16, without its BOM and with plain line ends."""
+def read_bytes(path: Path, most_bytes: int) -> bytes:
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise KorttiError(f"{path} is not a file")
@@ -26,11 +26,15 @@ def read_text(path: Path, most_bytes: int) -> str:
         raise KorttiError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > most_bytes:
         raise KorttiError(f"{path} is larger than the limit of {most_bytes:,} bytes")
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    """A small text file in UTF-8 or UTF-16, without its BOM and with plain line ends."""
     try:
-        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
+        text: str = webencodings.decode(read_bytes(path, most_bytes), "utf-8", "strict")[0]
     except UnicodeDecodeError as error:
-        line = data[: error.start].count(b"\n") + 1
+        line = error.object[: error.start].count(b"\n") + 1
         raise KorttiError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

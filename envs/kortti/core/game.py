@@ -1,7 +1,6 @@
 """A game: its name, its actions and its parts. docs/your_own_game.md describes each part."""
 
 import re
-import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kortti.core import registry
-from kortti.core.cards import MAX_ACTIONS, NUM_CARDS, card_name, members, parse_card
+from kortti.core.cards import MAX_ACTIONS, NUM_CARDS, card_name, members
 from kortti.core.compiled import Record, compiled
 from kortti.core.errors import KorttiError
 from kortti.core.layout import Layout
@@ -19,6 +18,7 @@ from kortti.core.mistakes import COMPILED, definition
 from kortti.core.observation import COMMON_VIEW
 from kortti.core.options import Rules, is_list, refuse, whole_number
 from kortti.core.table import COMMON_FIELDS, MAX_PLAYERS, MIN_PLAYERS
+from kortti.core.typed import parse_move
 from kortti.core.words import card_label
 
 Part = Any
@@ -168,15 +168,8 @@ class Game:
         return ", ".join(f"{move} ({self.move_name(move)})" for move in members(moves)) or "none"
 
     def parse_move(self, move: object) -> int:
-        """The action of a card, as `parse_card` takes it, or of another action's name."""
-        try:
-            return parse_card(move)
-        except KorttiError as error:
-            for action, name in enumerate(self.actions, NUM_CARDS):
-                if isinstance(move, str) and registry.plain(move) == registry.plain(name):
-                    return action
-            others = f"; the other moves are {reprlib.repr(list(self.actions))[1:-1]}"
-            raise KorttiError(f"{error}{others if self.actions else ''}") from None
+        """The action of a card as `parse_card` takes it, or of another move by name or id."""
+        return parse_move(move, tuple(self.actions))
 
     def __repr__(self) -> str:
         return f"Game({self.id})"

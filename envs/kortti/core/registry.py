@@ -151,6 +151,11 @@ def find_game(name: str) -> "Game":
     for game in reversed(all_games()):
         if is_meant(game.name, game.version, *game.aliases):
             return game
+    for game in reversed(all_games()):
+        later = re.fullmatch(rf"{plain(game.name)}v([0-9]{{1,3}})", plain(name))
+        if later and int(later[1]) > game.version:
+            package = _homes[game.id].partition(".")[0]
+            raise KorttiError(f"{name} is newer than {game.id}, the latest here: upgrade {package}")
     raise KorttiError(
         f"unknown game {reprlib.repr(name)}{did_you_mean(name, game_names())}; "
         f"the games are {', '.join(game_names()) or 'missing: install kortti again'}"

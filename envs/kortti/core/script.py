@@ -1,16 +1,18 @@
 """Reading the options of `reset`: a chosen dealer and scripted deals."""
 
 import warnings
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kortti.core.cards import card_name, parse_card
+from kortti.core.cards import card_name, members
 from kortti.core.compiled import Array
 from kortti.core.errors import KorttiError, nearest
 from kortti.core.options import Rules, is_list, refuse, whole_number
 from kortti.core.table import MAX_PLAYERS, NOBODY
+from kortti.core.typed import read_cards
+from kortti.core.words import counted
 
 _KEYS = ("dealer", "hands")
 
@@ -65,28 +67,34 @@ def _read_deals(deals: Any, rules: Rules) -> Array:
 def _read_deal(deal: Any, rules: Rules) -> list[int]:
     if not is_list(deal) or len(deal) != rules.num_players:
         raise refuse("a deal", deal, f"a list of {rules.num_players} hands")
-    pack = rules.pack
-    holders: dict[int, int] = {}
-    hands = [0] * rules.num_players
-    for seat, hand in enumerate(deal):
-        owner = f"the hand of player_{seat}"
-        if not is_list(hand) and not isinstance(hand, Set):
-            raise refuse(owner, hand, "a list of cards")
-        for given in hand:
-            try:
-                card = parse_card(given)
-            except KorttiError as error:
-                raise KorttiError(f"in {owner}, {error}") from None
-            if not pack >> card & 1:
+    hands: list[int] = []
+    for seat, given in enumerate(deal):
+        hand = read_hand(given, rules, seat, f"the hand of player_{seat}")
+        for holder, other in enumerate(hands):
+            if twice := members(hand & other):
                 raise KorttiError(
-                    f"{card_name(card)} in {owner} is not in the pack for {len(deal)} players"
+                    f"{card_name(twice[0])} is dealt twice, to player_{holder} and player_{seat}"
                 )
-            if card in holders:
-                raise KorttiError(
-                    f"{card_name(card)} is dealt twice, to player_{holders[card]} and player_{seat}"
-                )
-            holders[card] = seat
-            hands[seat] |= 1 << card
-        if len(hand) != rules.hand_size:
-            raise KorttiError(f"{owner} has {len(hand)} cards, and must have {rules.hand_size}")
+        hands.append(hand)
     return hands
+
+
+def read_hand(given: object, rules: Rules, seat: int, owner: str) -> int:
+    """A seat's whole hand as it was dealt, as a set of cards."""
+    hand, pack, players = 0, rules.pack, f"{rules.num_players} players"
+    try:
+        for card in read_cards(given, seat):
+            if hand >> card & 1:
+                raise KorttiError(f"{card_name(card)} is dealt twice")
+            if not pack >> card & 1:
+                raise KorttiError(f"{card_name(card)} is not in the pack for {players}")
+            hand |= 1 << card
+    except KorttiError as error:
+        raise KorttiError(f"in {owner}, {error}") from None
+    if (size := hand.bit_count()) != rules.hand_size:
+        raise KorttiError(
+            f"{owner} has {counted(size, 'card')}, but {players} get {rules.hand_size} each"
+            + "; give it as dealt, with the cards that have been played" * (size < rules.hand_size)
+            + f" (it reads as {' '.join(map(card_name, members(hand)))})" * bool(hand)
+        )
+    return hand

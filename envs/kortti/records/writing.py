@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 
 from kortti.core.game import Game
-from kortti.records.record import FORMAT, Deal, GameRecord, Hands
+from kortti.records.record import FORMAT, VERSION, Deal, GameRecord, Hands
 from kortti.records.targets import write_file
 
 _MOVES_A_LINE = 12
@@ -17,10 +17,9 @@ def save_record(record: GameRecord, path: str | os.PathLike[str], overwrite: boo
 
 
 def record_to_json(record: GameRecord) -> str:
-    needs_version_2 = record.seed is not None or record.later_hands
     fields = {
         "format": FORMAT,
-        "version": 2 if needs_version_2 else 1,  # The lowest, so that more releases read it.
+        "version": VERSION,
         "game": record.game.id,
         "rules": dataclasses.asdict(record.rules),
         "players": record.players,

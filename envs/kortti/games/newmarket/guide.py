@@ -4,18 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from kortti.core.cards import (
-    ACE,
-    NO_CARD,
-    NUM_CARDS,
-    NUM_RANKS,
-    PASS,
-    SUIT_NAMES,
-    members,
-    parse_card,
-)
+from kortti.core.cards import ACE, NO_CARD, NUM_CARDS, NUM_RANKS, PASS, SUIT_NAMES, members
 from kortti.core.compiled import Array, Record
 from kortti.core.step import Step
+from kortti.core.typed import parse_card
 from kortti.core.words import card_label, counted
 from kortti.games.newmarket.options import NewmarketRules
 

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from kortti.core.cards import card_name, card_set, parse_card
+from kortti.core.cards import card_name
 from kortti.core.compiled import Array
 from kortti.core.errors import KorttiError
 from kortti.core.options import Rules, is_list, one_of, refuse, true_or_false, whole_number
+from kortti.core.typed import card_set, parse_card
 from kortti.games.newmarket.rules import NUM_BOODLE
 
 MAX_ROUNDS = 100

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from kortti.core.cards import FULL_PACK, card_set
+from kortti.core.cards import FULL_PACK
 from kortti.core.compiled import Array
 from kortti.core.options import Rules, is_integer, is_list, refuse, true_or_false, whole_number
+from kortti.core.typed import card_set
 from kortti.games.sevens.rules import SEVENS_DEAL
 
 MAX_GAMES = 1000

@@ -110,7 +110,7 @@ class RealTable {
 
   ask(path, moves) {
     const { setting, hand, deal, dealer, stakes } = this.real;
-    const story = { hand: hand.map(cardLabel), deal, dealer, stakes, moves: moves.join(" ") };
+    const story = { hand: hand.map(cardLabel), deal, dealer, stakes, moves };
     return request(path, { ...setting, ...story }, this.signal);
   }
 
