@@ -36,17 +36,21 @@ main()
     assert python(code, "--help") == python(code, "train", "--help") == "['typer']"
 
 
-def test_one_game_is_compiled_and_cached_outside_an_install_that_cannot_be_written(tmp_path):
+def test_one_game_is_compiled_and_cached_for_every_install_of_the_same_code(tmp_path):
     install, home = tmp_path / "install" / "kortti", tmp_path / "home"
-    source = Path(kortti.__file__).parent
-    shutil.copytree(source, install, ignore=shutil.ignore_patterns("__pycache__"))
-    # Unlike permissions, a file in the way stops root too.
-    (install / "core" / "__pycache__").touch()
-    where = {"PYTHONPATH": str(install.parent), "HOME": str(home), "XDG_CACHE_HOME": str(home)}
-    where["NUMBA_OPT"] = "0"  # Quicker to compile.
+    shutil.copytree(Path(kortti.__file__).parent, install)
+    where = {"HOME": str(home), "XDG_CACHE_HOME": str(home), "NUMBA_OPT": "0"}  # Compiles sooner.
     hits = FIRST_STEP + "print(len(engine.step_one.stats.cache_hits))"
 
     assert python(hits, **where) == "0"
-    cached = [file.name for file in home.rglob("*.nbi")]
+    cached = [file.parent.name for file in home.rglob("*.nbc")]
     assert cached and all("fan_tan_v0" in name for name in cached)
-    assert python(hits, **where) == "1"
+    assert python(hits, PYTHONPATH=str(install.parent), **where) == "1"
+
+
+def test_numbas_switch_for_plain_python_is_named():
+    code = """
+import kortti, pytest
+print(pytest.raises(kortti.KorttiError, kortti.env, "fan_tan").value)
+"""
+    assert "unset NUMBA_DISABLE_JIT" in python(code, NUMBA_DISABLE_JIT="1")

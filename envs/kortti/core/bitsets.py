@@ -1,4 +1,8 @@
-"""Compiled operations on sets of cards."""
+"""Compiled operations on sets of cards.
+
+A shift by less than 0 or more than 63 differs between processors, and between a loop and its
+vector form. Hence each `& 63`, which costs nothing where the instruction does it anyway.
+"""
 
 from typing import Any
 
@@ -39,12 +43,12 @@ def highest(typing_context: Any, cards: Any) -> Any:
 
 @compiled
 def only(card: int) -> int:
-    return 1 << card
+    return 1 << (card & 63)
 
 
 @compiled
 def holds(cards: int, card: int) -> bool:
-    return cards >> card & 1 != 0
+    return cards >> (card & 63) & 1 != 0
 
 
 @compiled
@@ -69,13 +73,14 @@ def rank_of(card: int) -> int:
 
 @compiled
 def whole_suit(suit: int) -> int:
-    return CLUBS << NUM_RANKS * suit
+    """Empty for `NO_SUIT`."""
+    return (CLUBS if suit >= 0 else 0) << (NUM_RANKS * suit & 63)
 
 
 @compiled
 def ranks_in(cards: int, suit: int) -> int:
     """The cards of one suit, as a set of ranks."""
-    return cards >> NUM_RANKS * suit & CLUBS
+    return cards >> (NUM_RANKS * suit & 63) & (CLUBS if suit >= 0 else 0)
 
 
 @compiled
@@ -87,7 +92,7 @@ def below(card: int) -> int:
 @compiled
 def above(card: int) -> int:
     """The higher cards of the same suit."""
-    return whole_suit(suit_of(card)) & -only(card + 1)
+    return whole_suit(suit_of(card)) & -only(card) << 1
 
 
 @compiled
@@ -107,18 +112,18 @@ def _ranks_present(cards: int) -> int:
 @compiled
 def highest_rank(cards: int) -> int:
     """The card of the highest rank; the lowest id among equals."""
-    return lowest(cards & TWOS << highest(_ranks_present(cards)))
+    return lowest(cards & TWOS << (highest(_ranks_present(cards)) & 63))
 
 
 @compiled
 def lowest_rank(cards: int) -> int:
     """The card of the lowest rank; the lowest id among equals."""
-    return lowest(cards & TWOS << lowest(_ranks_present(cards)))
+    return lowest(cards & TWOS << (lowest(_ranks_present(cards)) & 63))
 
 
 @instruction
 def nth(typing_context: Any, cards: Any, index: Any) -> Any:
-    """The member that has `index` members below it."""
+    """The member that has `index` members below it; 64 if there is none."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         (cards, index), word = args, args[0].type
@@ -128,13 +133,15 @@ def nth(typing_context: Any, cards: Any, index: Any) -> Any:
                 "llvm.x86.bmi.pdep.64", fnty=ir.FunctionType(word, [word, word])
             )
             member = builder.call(deposit, [builder.shl(word(1), index), cards])
-            return builder.cttz(member, cgutils.false_bit)
+            found = builder.cttz(member, cgutils.false_bit)
+            return builder.select(builder.icmp_unsigned("<", index, word(64)), found, word(64))
         position = word(0)
         for width in (32, 16, 8, 4, 2, 1):  # A binary search that never branches.
             further = builder.add(position, word(width))
             lower = builder.not_(builder.shl(word(-1), further))
             passed = builder.ctpop(builder.and_(cards, lower))
             position = builder.select(builder.icmp_signed("<=", passed, index), further, position)
-        return position
+        is_there = builder.icmp_unsigned("<", index, builder.ctpop(cards))
+        return builder.select(is_there, position, word(64))
 
     return types.int64(types.int64, types.int64), generate

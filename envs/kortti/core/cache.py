@@ -1,132 +1,111 @@
-"""Keeping compiled kernels on disk, in Numba's cache, under a key that is never stale.
+"""Keeping compiled kernels on disk and in memory, so that none is ever stale.
 
-Numba notices edits to a kernel's own file only. Here the key is the code and the constants that
-the kernel can reach, wherever they are written, so no other edit makes it compile again either.
+Numba's own cache notices edits to a kernel's file only, and its index can be raced. Here a kernel
+is one file, named by all that went into it. In memory, Numba notices no edit at all.
 """
 
 import hashlib
-import re
 import sys
-from collections.abc import Iterator
+from collections import defaultdict
 from contextlib import suppress
-from enum import EnumMeta
-from types import CodeType, FunctionType, ModuleType
+from pathlib import Path
+from types import FunctionType
 from typing import Any
 
+import llvmlite
 import numba
 import numpy as np
 from numba.core import caching, serialize
+from numba.core.compiler import CompileResult
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import builtin_registry
+from numba.misc.appdirs import user_cache_dir
 
-_LIBRARIES = {"numpy", "numba", "llvmlite", *sys.stdlib_module_names}
+from kortti.core.errors import KorttiError
+from kortti.core.files import write_atomically
+from kortti.core.fingerprint import Owner, Reads, fingerprint, is_library, is_part, reads_of
+from kortti.core.mistakes import is_outside
 
-
-def _is_library(module: str | None) -> bool:
-    return (module or "").partition(".")[0] in _LIBRARIES
-
-
-def fingerprint(kernel: FunctionType) -> str:
-    seen: dict[int, Any] = {}
-    names: set[str] = set()
-    modules: dict[ModuleType, set[str]] = {}
-
-    def describe(value: Any) -> Iterator[Any]:
-        if isinstance(value, numba.core.dispatcher.Dispatcher | numba.core.extending._Intrinsic):
-            value = getattr(value, "py_func", None) or value._defn
-        if isinstance(value, ModuleType):
-            yield value.__name__
-            if not _is_library(value.__name__):
-                modules.setdefault(value, set())
-        elif isinstance(value, FunctionType) and not _is_library(value.__module__):
-            yield value.__name__
-            if id(value) not in seen:
-                seen[id(value)] = value
-                yield from describe_code(value.__code__, value.__globals__)
-                cells = [cell.cell_contents for cell in value.__closure__ or ()]
-                yield from describe((cells, value.__defaults__))
-        elif isinstance(value, np.ndarray):
-            yield value.dtype, value.shape, value.tobytes()
-        elif isinstance(value, tuple | list):
-            yield len(value), getattr(value, "_fields", None)
-            for item in value:
-                yield from describe(item)
-        elif isinstance(value, EnumMeta):
-            yield value.__members__
-        elif isinstance(value, frozenset):
-            yield sorted(map(repr, value))
-        else:
-            yield re.sub(r" at 0x\w+", "", repr(value))
-
-    def describe_code(code: CodeType, scope: dict[str, Any]) -> Iterator[Any]:
-        yield code.co_code, code.co_names
-        if numba.config.BOUNDSCHECK:  # Its errors name their lines.
-            yield code.co_filename, code.co_firstlineno, code.co_linetable
-        names.update(code.co_names)
-        for each in code.co_consts:
-            yield from describe_code(each, scope) if isinstance(each, CodeType) else describe(each)
-        yield from describe([scope[name] for name in code.co_names if name in scope])
-
-    facts = [numba.config.BOUNDSCHECK, *describe(kernel)]
-    # Modules are passed around as arguments, so any name in any code may be read from any of them.
-    while unread := [(m, n) for m, read in modules.items() for n in vars(m).keys() & names - read]:
-        for module, name in sorted(unread, key=lambda pair: (pair[0].__name__, pair[1])):
-            modules[module].add(name)
-            facts += [name, *describe(vars(module)[name])]
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
+_VERSIONS = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+_last_read: Reads = {}
+_read_through_part: defaultdict[Owner, Reads] = defaultdict(dict)
 
 
-class _Checked(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    """Damaged machine code would crash the process that loads it."""
-
-    def reduce(self, compiled: Any) -> tuple[bytes, bytes]:
-        data = serialize.dumps(super().reduce(compiled))
-        return hashlib.sha256(data).digest(), data
-
-    def rebuild(self, context: Any, stored: tuple[bytes, bytes]) -> Any:
-        checksum, data = stored
-        if hashlib.sha256(data).digest() != checksum:
-            return None
-        return super().rebuild(context, serialize.loads(data))
+def _overloads() -> list[Any]:
+    """Numba's notes on what is marked `@overload`, or `@compiled`, which builds on that."""
+    return [each for each in builtin_registry.functions if hasattr(each, "_overload_func")]
 
 
-class _Files(caching.FunctionCache):  # type: ignore[misc]
-    _impl_class = _Checked
+def _edits(before: Reads, now: Reads) -> list[tuple[Owner, str]]:
+    return [key for key, state in now.items() if before.get(key, state) != state]
 
-    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        return signature, codegen.magic_tuple()
+
+def _heed_edits(reads: Reads) -> None:
+    """Refuse to mix old code and new in one game, and make Numba forget the old."""
+    # A part is a copy of a module's names, and so of a script's variables, which no kernel reads.
+    shared = {key: state for key, state in reads.items() if not is_part(key[0])}
+    for part in {owner for owner, _ in reads if is_part(owner)}:
+        for owner, name in _edits(_read_through_part[part], shared):
+            raise KorttiError(
+                f"{name or owner.__name__} has changed since this game was first played: "
+                "make a new kortti.Game"
+            )
+        _read_through_part[part].update(shared)
+    if _edits(_last_read, reads):
+        for overload in (each for each in _overloads() if not is_library(each.key)):
+            overload._impl_cache.clear()
+    _last_read.update(reads)
+
+
+def _checksum(file: Path, data: bytes) -> bytes:
+    """Damaged machine code, or another processor's, would crash the process that loads it."""
+    return hashlib.sha256(file.name.encode() + data).digest()
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
-    """A cache only saves time, so whatever goes wrong with it is a miss."""
+    """A cache only saves time, so whatever goes wrong with its files is a miss."""
 
-    def __init__(self, kernel: FunctionType, label: str) -> None:
-        self._kernel, self._label = kernel, label
-        self._files: _Files | None = None
+    def __init__(self, kernel: FunctionType, label: str, options: dict[str, Any]) -> None:
+        self._kernel, self._label, self._options = kernel, label, options
+        self._file: Path | None = None  # Numba looks a signature up just before it compiles it.
 
-    def _opened(self) -> _Files:
-        if self._files is None:  # Only now is everything defined that the kernel calls.
-            kernel = self._kernel
-            kernel.__qualname__ = f"{kernel.__name__}_{self._label}_{fingerprint(kernel)}"
-            self._files = _Files(kernel)
-        return self._files
+    def _folder(self, reads: Reads) -> Path:
+        """It holds a file for each signature."""
+        processor = cpu_target.target_context.codegen().magic_tuple()
+        settings = self._options, int(numba.config.OPT), bool(numba.config.BOUNDSCHECK)
+        key = fingerprint(reads, _VERSIONS, processor, settings)
+        # No name in a game's code leads to the overloads that it uses.
+        has_overloads = not all(is_library(each._overload_func) for each in _overloads())
+        if not key or (has_overloads and any(is_outside(owner) for owner, _ in reads)):
+            raise LookupError("this kernel cannot be cached")
+        # It names the machine code too, and kernels that two processes cached may meet in a third.
+        self._kernel.__qualname__ = name = f"{self._kernel.__name__}_{self._label}_{key}"
+        return Path(numba.config.CACHE_DIR or user_cache_dir("kortti", False), name)
 
     def is_empty(self) -> bool:
         """Whether there is a cache that could hold the kernel, and does not."""
         with suppress(Exception):
-            return not self._opened()._cache_file._load_index()
+            folder = self._folder(reads_of(self._kernel))
+            folder.mkdir(parents=True, exist_ok=True)
+            return not any(folder.glob("*.nbc"))
         return False
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            found = self._opened().load_overload(signature, context)
-            # Two processes that save at once can leave one's code under the other's signature.
-            return found if found and tuple(found.signature.args) == tuple(signature) else None
-        except Exception:
-            with suppress(OSError):
-                if self._files:
-                    self._files.flush()
-            return None
+        reads, self._file = reads_of(self._kernel), None
+        _heed_edits(reads)
+        context.refresh()
+        with suppress(Exception):
+            folder = self._folder(reads)
+            types = hashlib.sha256(f"{folder.name}{signature}".encode()).hexdigest()[:16]
+            self._file = folder / f"{types}.nbc"
+            stored = self._file.read_bytes()
+            if stored[:32] == _checksum(self._file, stored[32:]):
+                return CompileResult._rebuild(context, *serialize.loads(stored[32:]))
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(Exception):
-            if self._files:
-                self._files.save_overload(signature, compiled)
+        if self._file and not compiled.library.has_dynamic_globals:
+            with suppress(Exception):
+                self._file.parent.mkdir(parents=True, exist_ok=True)
+                data = serialize.dumps(compiled._reduce())
+                write_atomically(self._file, _checksum(self._file, data) + data)

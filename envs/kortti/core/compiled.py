@@ -10,6 +10,8 @@ from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
 from kortti.core.cache import KernelCache
+from kortti.core.errors import KorttiError
+from kortti.core.interrupts import signals_between_passes
 from kortti.core.mistakes import COMPILED, explained, trace_compiled_errors
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -21,6 +23,8 @@ Array: TypeAlias = NDArray[Any]
 # Compiled code never allocates, so it can do without reference counts.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
+if numba.config.DISABLE_JIT:
+    raise KorttiError("the games run only as compiled code: unset NUMBA_DISABLE_JIT")
 if numba.config.BOUNDSCHECK:
     trace_compiled_errors()
 
@@ -43,8 +47,9 @@ def kernel(label: str = "") -> Callable[[F], F]:
 
     def decorate(function: Any) -> Any:
         dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
-        dispatcher._cache = KernelCache(function, label)
-        dispatcher._compile_for_args = explained(dispatcher._compile_for_args)
+        dispatcher._cache = KernelCache(function, label, dispatcher.targetoptions)
+        compile_kernel = explained(dispatcher._compile_for_args)
+        dispatcher._compile_for_args = signals_between_passes()(compile_kernel)
         return dispatcher
 
     return decorate

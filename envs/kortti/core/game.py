@@ -13,6 +13,7 @@ from kortti.core import registry
 from kortti.core.cards import MAX_ACTIONS, NUM_CARDS, card_name, members
 from kortti.core.compiled import Record, compiled
 from kortti.core.errors import KorttiError
+from kortti.core.fingerprint import PART_PREFIX
 from kortti.core.layout import Layout
 from kortti.core.mistakes import COMPILED, definition
 from kortti.core.observation import COMMON_VIEW
@@ -47,10 +48,8 @@ def _nothing(table: Record) -> None:
 
 
 def completed(part: Part, **defaults: Any) -> ModuleType:
-    """A part as a module, which is what compiled code can call, with defaults for what it lacks."""
-    if isinstance(part, ModuleType) and all(hasattr(part, name) for name in defaults):
-        return part
-    module = ModuleType(f"part.{getattr(part, '__name__', 'unnamed')}")
+    """A part copied into a module, which compiled code can call, and defaults for the rest."""
+    module = ModuleType(f"{PART_PREFIX}{getattr(part, '__name__', 'unnamed')}")
     own = {name: getattr(part, name) for name in dir(part) if not name.startswith("_")}
     vars(module).update(defaults | own)
     return module

@@ -113,6 +113,7 @@ def standing_in(game: "Game") -> Iterator[None]:
 
 
 def _load(entry: EntryPoint) -> None:
+    import_module("kortti.core.game")  # If this fails, the plug-in is not to blame.
     with suppress(ValueError):
         _unloaded.remove(entry)
     try:
