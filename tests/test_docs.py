@@ -22,14 +22,18 @@ def page_name(page):
     return str(page.relative_to(ROOT))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if python_blocks(page)], ids=page_name)
-def test_examples_run(page, tmp_path, monkeypatch):
+def run_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(check_game.__kwdefaults__, "moves", 300)  # An episode at each count.
     module = types.ModuleType("__main__")  # As in a script, whose compiled code can be cached.
     monkeypatch.setitem(sys.modules, "__main__", module)
     for number, block in enumerate(python_blocks(page), 1):
         exec(compile(block, f"{page.name}, example {number}", "exec"), vars(module))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if python_blocks(page)], ids=page_name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    run_examples(page, tmp_path, monkeypatch)
 
 
 def anchors(page):

@@ -1,21 +1,20 @@
-"""Describes what a release offers. Run it once at each release, and never remake its output:
+"""Pins a release in a folder of its own. Run it once, with that release's code and docs:
 
-python tests/promises/release.py > tests/samples/release-VERSION.json
+    python tests/promises/release.py CHECKOUT
+
+Then write the folder's `names.toml` by hand, with the names that are new in its docs.
 """
 
 import hashlib
-import importlib
-import inspect
 import json
-import pkgutil
 import re
-import tomllib
+import sys
+import tempfile
 import warnings
 from pathlib import Path
 
 import gymnasium
 import numpy as np
-import tomli_w
 import typer
 
 import kortti
@@ -30,107 +29,22 @@ HOUSE_RULES = {
     "fan_tan": {"games": 3, "ace_low": True, "payout": (2, 1)},
     "newmarket": {"rounds": 2, "fouls": True, "lead_passes": "around"},
 }
-WITH_ALL = ["kortti", "kortti.records", "kortti.render", "kortti_training"]
-WITH_ALL += ["kortti_training.evaluation"]
-IN_THE_DOCS = [
-    *(f"kortti.{game}_v0:{name}" for game in GAMES for name in ("env", "raw_env", "batch_env")),
-    "kortti.adapters.masked:MaskInObservation",
-    "kortti.adapters.sb3:SB3VecEnv",
-    "kortti.adapters.single:SingleSeatEnv",
-    "kortti.adapters.vector:SingleSeatVectorEnv",
-    "kortti.playouts:random_playouts",
-    "kortti.policies.checkpoint:Checkpoint",
-    "kortti_training.evaluation.ladder:load_entrants",
-    "kortti_training.evaluation.ladder:play_ladder",
-]
-
-
-def named(name):
-    module, _, attribute = name.partition(":")
-    return getattr(importlib.import_module(module), attribute)
-
-
-def public_names():
-    listed = [f"{m}:{name}" for m in WITH_ALL for name in importlib.import_module(m).__all__]
-    return sorted({*listed, *IN_THE_DOCS})
-
-
-def parameters(function):
-    """Each one's name, kind and default. None for what has no signature."""
-    try:
-        found = inspect.signature(function).parameters.values()
-    except (TypeError, ValueError):
-        return None
-    return [[p.name, p.kind.name, default_of(p)] for p in found]
-
-
-def default_of(parameter):
-    if parameter.default is parameter.empty:
-        return None
-    return "function" if inspect.isfunction(parameter.default) else repr(parameter.default)
-
-
-def objects(scratch):
-    """One of each kind of thing that the public functions return."""
-    env, tables = kortti.fan_tan_v0.env(), kortti.fan_tan_v0.batch_env(2)
-    env.reset(seed=0)
-    env.step(env.last()[0]["action_mask"].argmax())
-    record = kortti.records.record_of(env)
-    statuses = []
-    result = kortti_training.train(SAMPLES / "config-v1.toml", scratch, on_status=statuses.append)
-    ladders = importlib.import_module("kortti_training.evaluation.ladder")
-    entrants = ladders.load_entrants(env.game, env.rules, ["tips", "random"])
-    return {
-        "env": env,
-        "batch_env": tables,
-        "turn": tables.reset(seed=0),
-        "gymnasium env": gymnasium.make("kortti/FanTan-v0").unwrapped,
-        "vector env": gymnasium.make_vec("kortti/FanTan-v0", 2),
-        "rules": env.rules,
-        "layout": env.game.layout,
-        "record": record,
-        "step": next(kortti.records.steps_of(record)),
-        "tips": kortti.load_policy("tips", env),
-        "search": kortti.load_policy("search", env),
-        "playouts": random_playouts("fan_tan", 1),
-        "result": result,
-        "config": result.config,
-        "checkpoint": result.latest,
-        "status": statuses[-1],
-        "score": result.scores[4],
-        "ladder": ladders.play_ladder(env.game, env.rules, entrants, games=8),
-    }
-
-
-def members(thing):
-    """The attributes that kortti itself gives it, with the parameters of its methods."""
-    own = [vars(kind) for kind in type(thing).__mro__ if kind.__module__.startswith("kortti")]
-    names = {name for found in (*own, getattr(thing, "__dict__", {})) for name in found}
-    names = {name for name in names if not re.match("_|model_", name)}
-    return {name: parameters(getattr(thing, name)) for name in sorted(names)}
 
 
 def flags():
-    """By command: the names of its arguments in order, and all spellings of its options."""
+    """By command: all spellings of its options."""
     group = typer.main.get_command(app)
     return {
-        name: {
-            "arguments": [p.metavar for p in command.params if p.param_type_name == "argument"],
-            "options": [o for p in command.params if p.param_type_name == "option" for o in p.opts],
-        }
+        name: [o for p in command.params if p.param_type_name == "option" for o in p.opts]
         for name, command in {"": group, **group.commands}.items()
     }
 
 
-def config_defaults(scratch):
-    (scratch / "bare.toml").write_text('game = "fan_tan"\nminutes = 1')
-    config = kortti_training.load_config(scratch / "bare.toml")
-    return tomllib.loads(tomli_w.dumps(config.model_dump(exclude_none=True)))
-
-
-def modules():
-    found = [pkgutil.walk_packages(p.__path__, f"{p.__name__}.") for p in (kortti, kortti_training)]
-    return sorted(m.name for package in found for m in package if not m.name.endswith("__main__"))
+def config_defaults():
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "bare.toml").write_text('game = "fan_tan"\nminutes = 1')
+        config = kortti_training.load_config(Path(folder, "bare.toml"))
+    return config.model_dump(mode="json", exclude_none=True)
 
 
 def episodes(game, options):
@@ -143,7 +57,7 @@ def episodes(game, options):
             seen, reward, terminated, *_ = env.last()
             yield from (seen["observation"], seen["action_mask"], reward, env.state())
             env.step(None if terminated else nth_legal(seen["action_mask"][None], step)[0])
-    yield np.frombuffer(kortti.records.record_to_json(kortti.records.record_of(env)).encode(), "u1")
+    yield content_of(kortti.records.record_of(env))
 
     tables = module.batch_env(8, skip_forced=True, **options)
     turn = tables.reset(seed=7)
@@ -160,6 +74,35 @@ def episodes(game, options):
     yield random_playouts(game, 50, seed=7, **options).chips
 
 
+def histories(game, options):
+    """What `history=True` adds: the order of the moves, and the records of a batch."""
+    tables = kortti.batch_env(game, 8, history=True, **options)
+    turn = tables.reset(seed=7)
+    for step in range(300):
+        turn = tables.step(nth_legal(turn.action_mask, step))
+        yield from (turn.observation, turn.history)
+    yield content_of(kortti.records.record_of(tables, table=3))
+
+
+def sessions(game, options):
+    """The deals and the policies' choices that follow from the seed in a saved game."""
+    from kortti_app.session import Session  # Not in 0.1.0.
+
+    env = kortti.env(game, **options)
+    seats = ["human", "tips"] + ["random"] * (options["num_players"] - 2)
+    session = Session(env.game, env.rules, seats, seed=7)
+    while not session.finished:
+        move = session.automatic_move()
+        session.play(session.legal[0] if move is None else move)
+    yield content_of(session.record())
+
+
+def content_of(record):
+    """Its text, whichever version of the format it is written in."""
+    text = re.sub(r'"version": \d+', '"version": 1', kortti.records.record_to_json(record))
+    return np.frombuffer(text.encode(), "u1")
+
+
 def nth_legal(masks, step):
     wanted = (step * 7 + np.arange(len(masks))) % masks.sum(axis=1)
     return (masks.cumsum(axis=1) > wanted[:, None]).argmax(axis=1)
@@ -172,7 +115,7 @@ def moves(game, spec, options):
         policy = kortti.load_policy(spec, tables, seed=5)
     turn = tables.reset(seed=11)
     for step in range(300):
-        yield policy(turn.observation, turn.action_mask)
+        yield policy(turn) if "history" in options else policy(turn.observation, turn.action_mask)
         turn = tables.step(nth_legal(turn.action_mask, step))
     yield kortti_training.evaluate(tables, policy, "random", games=24, seed=2).samples
 
@@ -185,11 +128,12 @@ def digest(arrays):
 
 
 def seeded(case):
-    """The digest of a case such as `fan_tan 5 house tips`."""
+    """The digest of a case such as `fan_tan 5 house tips`, or `fan_tan 4 usual+history tips`."""
     game, players, rules, spec = case.split()
-    options = {"num_players": int(players)} | (HOUSE_RULES[game] if rules == "house" else {})
-    if spec == "episodes":
-        return digest(episodes(game, options))
+    options = {"num_players": int(players)} | (HOUSE_RULES[game] if "house" in rules else {})
+    options |= {"history": True} if "history" in rules else {}
+    if play := {"episodes": episodes, "histories": histories, "sessions": sessions}.get(spec):
+        return digest(play(game, options))
     return digest(moves(game, SAMPLES / spec if spec.endswith("safetensors") else spec, options))
 
 
@@ -197,30 +141,26 @@ def cases():
     tables = [f"{players} usual" for players in range(3, 8)] + ["3 house", "6 house"]
     for game in GAMES:
         yield from (f"{game} {table} episodes" for table in tables)
-        for spec in ("random", "tips", "search:3", "pretrained"):
-            yield from (f"{game} {table} {spec}" for table in ("4 usual", "7 usual", "5 house"))
-    yield "davoserjazz 4 usual checkpoint-v1.safetensors"
-    yield "fan_tan 3 house run-v1/best.safetensors"
+        for table in ("4 usual", "7 usual", "5 house"):
+            for spec in ("random", "tips", "search:3", "histories", "sessions"):
+                yield f"{game} {table} {spec}"
+            yield f"{game} {table}+history pretrained"
+
+
+def examples(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def save_examples(checkout, folder):
+    for page in [checkout / "README.md", *checkout.glob("docs/*.md")]:
+        if blocks := [f"```python\n{block}```\n" for block in examples(page)]:
+            (folder / page.name).write_text("\n".join(blocks), "utf-8")
 
 
 if __name__ == "__main__":
-    import tempfile
-
-    with tempfile.TemporaryDirectory() as folder:
-        offer = {
-            "names": {name: parameters(named(name)) for name in public_names()},
-            "objects": {kind: members(x) for kind, x in objects(Path(folder, "run")).items()},
-            "flags": flags(),
-            "config": config_defaults(Path(folder)),
-            "modules": modules(),
-            "digests": {case: seeded(case) for case in cases()},
-        }
-    parts = (
-        f" {json.dumps(key)}: " + json.dumps(part, indent=2)
-        if isinstance(part, list)
-        else f" {json.dumps(key)}: {{\n"
-        + ",\n".join(f"  {json.dumps(k)}: {json.dumps(v)}" for k, v in part.items())
-        + "\n }"
-        for key, part in offer.items()
-    )
-    print("{\n" + ",\n".join(parts) + "\n}")
+    folder = Path(__file__).parent / kortti.__version__
+    (folder / "examples").mkdir(parents=True)
+    save_examples(Path(sys.argv[1]), folder / "examples")
+    digests = {case: seeded(case) for case in cases()}
+    pins = {"flags": flags(), "config": config_defaults(), "digests": digests}
+    (folder / "pins.json").write_text(json.dumps(pins, indent=1) + "\n")
