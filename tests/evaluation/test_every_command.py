@@ -32,29 +32,12 @@ def test_help_lists_the_installed_games(run):
     )
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_every_flag_that_is_overridden_is_named(name, capsys):
-    command = COMMANDS[name]
-    arguments = ["x" for param in command.params if param.param_type_name == "argument"]
-    options = [param for param in command.params if param.param_type_name == "option"]
-    flags = [option.opts[0] for option in options if not (option.is_flag or option.multiple)]
-    assert flags
-    given = arguments + [f"{flag}={n}" for flag in flags for n in (3, 5)]
-    command.make_context(name, given, resilient_parsing=True)  # Not every flag takes a number.
-    expected = [f"warning: {flag} is given again: '5' replaces '3'" for flag in flags]
-    assert capsys.readouterr().err.splitlines() == expected
-
-
-def test_the_last_value_wins_and_only_a_dropped_one_is_named(run):
-    _, out, err = run(
+def test_the_last_value_wins(run):
+    _, out, _ = run(
         "kortti eval fan_tan tips --games 400 --games 8 --seed 1 --seed 1 --json --json "
         "--rule ace_low=true --rule games=2 --rule Ace-Low=false"
     )
     assert (json.loads(out)["games"], json.loads(out)["rules"]["ace_low"]) == (8, False)
-    assert err.splitlines() == [
-        "warning: --games is given again: '8' replaces '400'",
-        "warning: --rule ace_low is given again: 'false' replaces 'true'",
-    ]
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,6 @@ from kortti import davoserjazz_v0
 from kortti.core.errors import CheckpointError
 from kortti.core.registry import find_game
 from kortti.core.tables import Tables
-from kortti.core.tensor_file import MAX_HEADER_BYTES
 from kortti.policies.architecture import MAX_DEPTH, MAX_WIDTH, Shape
 from kortti.policies.checkpoint import FORMAT, Checkpoint
 from kortti.policies.network import NetworkPolicy
@@ -185,4 +184,4 @@ def test_a_pipe_is_refused_without_waiting_for_it(tmp_path):
 def test_the_largest_network_fits_in_a_checkpoint():
     for game in map(find_game, GAME_NAMES):
         shapes = Shape(MAX_WIDTH, MAX_DEPTH).of_game(game).values()
-        assert 4 * sum(map(np.prod, shapes)) + MAX_HEADER_BYTES < FORMAT.most_bytes
+        assert 4 * sum(map(np.prod, shapes)) + (1 << 20) < FORMAT.most_bytes

@@ -46,7 +46,7 @@ def test_seeded_episodes_and_moves(case, digest):
 
 
 def pages_since_changed():
-    """tests/test_docs.py runs the others. A page runs whole, as its examples build on each other."""
+    """tests/test_docs.py runs the others. A page runs whole: its examples build on each other."""
     today = [release.examples(page) for page in PAGES]
     return [p for p in sorted(HERE.glob("*/examples/*.md")) if release.examples(p) not in today]
 

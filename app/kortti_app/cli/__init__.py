@@ -1,9 +1,7 @@
 """The `kortti` command. Each command imports what it needs when it runs, so help is quick."""
 
-import copy
 import sys
 import warnings
-from collections import defaultdict
 from typing import Annotated, Any
 
 import typer
@@ -46,32 +44,8 @@ class _Group(_BareFlags, TyperGroup):
 
 class _Command(_BareFlags, TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """The last value of a flag or a key wins, as scripts expect, but never silently."""
-        if self.name == "advise" and self.make_parser(ctx).parse_args(list(args))[1]:
-            args = as_if_quoted(args)  # There are words left over.
-        given = list(args)
-        rest = super().parse_args(ctx, args)
-        for flag, values in self._values_by_flag(ctx, given).items():
-            if dropped := [value for value in dict.fromkeys(values) if value != values[-1]]:
-                ignored = ", ".join(map(repr, dropped))
-                _tell(f"warning: {flag} is given again: {values[-1]!r} replaces {ignored}")
-        return rest
-
-    def _values_by_flag(self, ctx: Any, args: list[str]) -> dict[str, list[str]]:
-        """Parse again, as if every flag could be repeated. Each KEY= counts as a flag."""
-        options = [param for param in self.params if param.param_type_name == "option"]
-        twin = TyperCommand(self.name, params=[copy.copy(option) for option in options])
-        for option in twin.params:
-            option.multiple = True
-        parsed, found = twin.make_parser(ctx).parse_args(args)[0], defaultdict(list)
-        for option in options:
-            for value in parsed.get(option.name or "", ()):
-                if (option.metavar or "").startswith("KEY="):
-                    key, _, value = value.partition("=")
-                    found[f"{option.opts[0]} {key.strip().lower().replace('-', '_')}"].append(value)
-                elif not option.multiple:
-                    found[option.opts[0]].append(value)
-        return found
+        has_words_left = self.name == "advise" and self.make_parser(ctx).parse_args([*args])[1]
+        return super().parse_args(ctx, as_if_quoted(args) if has_words_left else args)
 
 
 app = typer.Typer(

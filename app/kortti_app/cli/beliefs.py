@@ -18,7 +18,9 @@ def beliefs(
     policy: Annotated[str, typer.Argument(metavar="POLICY", help=shared.SPEC_HELP)],
     out: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", show_default="beside the checkpoint, where think finds it"),
+        shared.path_option(
+            metavar="FILE", show_default="beside the checkpoint, where think finds it"
+        ),
     ] = None,
     positions: Annotated[int, typer.Option(help="The budget: about 1,500 a second.")] = 400_000,
     seed: shared.Seed = 0,

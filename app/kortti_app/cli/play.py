@@ -46,7 +46,7 @@ def play(
     rule: shared.HouseRules = None,
     record: Annotated[
         Path | None,
-        typer.Option(
+        shared.path_option(
             metavar="FILE",
             help="Keep the game's record in this file.",
             show_default="a new one among the browser's games",
@@ -57,7 +57,9 @@ def play(
     ] = False,
     resume: Annotated[
         Path | None,
-        typer.Option(metavar="RECORD", help="Go on with a saved game, and keep saving it there."),
+        shared.path_option(
+            metavar="RECORD", help="Go on with a saved game, and keep saving it there."
+        ),
     ] = None,
     retry: Annotated[
         str | None,
@@ -88,7 +90,6 @@ def play(
 
     options: dict[str, Any] = {"hint": hint, "network": network, "ask_always": ask_always}
     if resume is not None:
-        resume = Path(os.path.expanduser(resume))
         stamp = stamp_of(resume) if os.path.exists(resume) else None  # Before it is read.
         saved = load_record(resume)
         _refuse_contradictions(saved, game_name, players, rule, seed)

@@ -10,7 +10,7 @@ from kortti_app.cli import shared
 
 
 def replay(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A record, as JSON.")],
+    file: Annotated[Path, shared.path_argument(metavar="FILE", help="A record, as JSON.")],
     seat: Annotated[
         int | None, typer.Option(help="Show only what this seat saw.", show_default="all hands")
     ] = None,
@@ -19,7 +19,7 @@ def replay(
         bool, typer.Option("--step", help="Show the table after every move, and wait for Enter.")
     ] = False,
     gif: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write an animated GIF instead.")
+        Path | None, shared.path_option(metavar="FILE", help="Write an animated GIF instead.")
     ] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the GIF if it exists.")

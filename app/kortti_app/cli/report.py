@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 import kortti_training
 from kortti_app.cli import shared
 
@@ -16,10 +14,10 @@ _MOST_NOT_BEGUN = 5
 
 def report(
     folders: Annotated[
-        list[Path], typer.Argument(metavar="DIR...", help="Sweeps, runs, or folders of them.")
+        list[Path], shared.path_argument(metavar="DIR...", help="Sweeps, runs, or folders of them.")
     ],
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the curves: .png, .svg or .pdf.")
+        Path | None, shared.path_option(metavar="FILE", help="Draw the curves: .png, .svg or .pdf.")
     ] = None,
     logdir: shared.Logdir = None,
     as_json: shared.AsJson = False,

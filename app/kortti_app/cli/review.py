@@ -15,7 +15,7 @@ _USUAL_THREADS = 4  # More only queue up for the interpreter.
 
 
 def review(
-    file: Annotated[Path, typer.Argument(metavar="RECORD", help="A record, as JSON.")],
+    file: Annotated[Path, shared.path_argument(metavar="RECORD", help="A record, as JSON.")],
     seat: Annotated[int, typer.Option(help="The seat whose choices are rated, from 0.")] = 0,
     top: Annotated[int, typer.Option(min=0, help="List so many of the costliest moves.")] = 10,
     adviser: Adviser = None,

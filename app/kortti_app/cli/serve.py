@@ -31,13 +31,13 @@ def serve(
     ] = "127.0.0.1",
     games: Annotated[
         Path | None,
-        typer.Option(
+        shared.path_option(
             metavar="DIR", help="Where games are saved.", show_default="in your settings folder"
         ),
     ] = None,
     runs: Annotated[
         list[Path] | None,
-        typer.Option(
+        shared.path_option(
             metavar="DIR",
             help="Offer the checkpoints in this folder as players. It can be repeated.",
             show_default="runs",
@@ -53,8 +53,7 @@ def serve(
         )
     if not host.strip():  # It would mean every address, and is more likely an unset variable.
         raise KorttiError("--host is empty: give an address, such as 127.0.0.1")
-    run_folders = [Path(os.path.expanduser(folder)) for folder in runs or []]
-    for folder in (folder for folder in run_folders if not os.path.isdir(folder)):
+    for folder in (folder for folder in runs or [] if not os.path.isdir(folder)):
         raise KorttiError(f"--runs: there is no folder {folder}")
 
     from kortti.policies.own_network import network_class
@@ -66,7 +65,7 @@ def serve(
     classes = [network_class(spec) for spec in network or []]
     with listen(host, port) as listener:
         saved = _writable(games or games_folder())
-        server = web_server(Api(saved, run_folders or [Path("runs")], classes), host)
+        server = web_server(Api(saved, runs or [Path("runs")], classes), host)
         name = _EVERY_ADDRESS.get(host, host)
         address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/"
         print(f"The table is at {address}")
@@ -79,7 +78,7 @@ def serve(
 
 
 def _writable(given: Path) -> Path:
-    folder = Path(os.path.abspath(os.path.expanduser(given)))
+    folder = Path(os.path.abspath(given))
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

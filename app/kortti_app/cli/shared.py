@@ -1,9 +1,9 @@
 """Arguments and output that several commands have."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +11,7 @@ import typer
 from rich.progress import Progress
 
 from kortti.core.errors import KorttiError, printable
+from kortti.core.files import typed_path
 from kortti.core.registry import find_game, game_names
 from kortti_app.output import console as console
 from kortti_app.output import print_json as print_json
@@ -26,10 +27,8 @@ KILLED_BY_SIGNAL = 128
 SPEC_HELP = "random, tips, search[:N], think[:N], pretrained, a checkpoint's path or FILE.py:NAME."
 
 
-def _from_home(path: Path | None) -> Path | None:
-    """The shell leaves the tilde in `--out=~/run`."""
-    return None if path is None else Path(os.path.expanduser(path))
-
+path_option = partial(typer.Option, parser=typed_path)
+path_argument = partial(typer.Argument, parser=typed_path)
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help=", ".join(game_names()) + ".")]
 Players = Annotated[
@@ -57,18 +56,12 @@ ConfigChanges = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Change a config key, such as ppo.epochs=2."),
 ]
 RunFolder = Annotated[
-    Path | None,
-    typer.Option(
-        "--out", metavar="DIR", callback=_from_home, help="The run folder; by default under runs/."
-    ),
+    Path | None, path_option("--out", metavar="DIR", help="The run folder; by default under runs/.")
 ]
 Threads = Annotated[int | None, typer.Option(help="CPU threads of each rank.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR.")]
 Logdir = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="DIR", callback=_from_home, help="Also write to TensorBoard, in this folder."
-    ),
+    Path | None, path_option(metavar="DIR", help="Also write to TensorBoard, in this folder.")
 ]
 Repeats = Annotated[
     int, typer.Option(help="Variations that the control plays of each deal and each departure.")

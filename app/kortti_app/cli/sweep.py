@@ -23,7 +23,7 @@ _MARKS = re.compile(r"""(?:^|(?<=[,\[({=])) *(?:"(?:[^"\\]|\\.)*"|'[^']*')|[][()
 def sweep(
     config: Annotated[str, typer.Argument(metavar="CONFIG", help=CONFIG_HELP)],
     seeds: Annotated[int, typer.Option(metavar="N", help="Runs of each setting.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The sweep's folder.")],
+    out: Annotated[Path, shared.path_option(metavar="DIR", help="The sweep's folder.")],
     vary: Annotated[
         list[str] | None,
         typer.Option(metavar="KEY=A,B", help="Try each value, such as ppo.epochs=1,2."),

@@ -1,8 +1,11 @@
 """`kortti train`."""
 
+import json
+import os
 import shlex
 import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -55,23 +58,33 @@ def _report(result: "Result") -> None:
     say(f"Trained on {result.decisions:,} decisions in {result.seconds / 60:.1f} minutes.")
     say(f"Best checkpoint: {result.best}")
     if not result.best_decisions:
-        advice = ". A trained start needs smaller steps, such as --set ppo.learning_rate=1e-3"
         say(
             "That is the untouched start: no evaluation during training beat it. The trained "
-            f"weights are in latest.safetensors{advice * bool(result.config.start_from)}."
+            "weights are in latest.safetensors."
         )
     for players, score in result.scores.items():
         say(
             f"Score against {result.config.evaluation.against}, {players} players: "
             f"{shared.figure(score)} chips an episode (95 % interval, {score.games:,} fresh games)"
         )
-    say(f"See the curves: {shlex.join([_tensorboard(), '--logdir', str(result.folder)])}")
+    say(f"See the curves: {_typed('tensorboard', '--logdir', result.folder)}")
+    say(f"Play against it: {_typed('kortti', 'play', *_at_its_table(result))}")
 
 
-def _tensorboard() -> str:
-    """The command as it can be typed, also if this environment is not activated."""
-    beside_python = shutil.which("tensorboard", path=Path(sys.executable).parent)
-    if beside_python in (None, shutil.which("tensorboard")):
-        return "tensorboard"
-    path = Path(str(beside_python))
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+def _at_its_table(result: "Result") -> Iterator[object]:
+    config, game = result.config, result.config.played_game()
+    usual = game.options.from_options({}).num_players
+    rules = min(config.table_rules(), key=lambda each: each.num_players != usual)
+    yield from (game.name, "--against", result.folder)
+    yield from ("--players", rules.num_players) * (rules.num_players != usual)
+    yield from ("--network", config.network.kind) * config.network.is_own
+    for name, value in rules.house_rules().items():
+        yield from ("--rule", f"{name}={json.dumps(value)}")
+
+
+def _typed(program: str, *arguments: object) -> str:
+    """A command as it can be typed, also if this environment is not activated."""
+    beside_python = shutil.which(program, path=Path(sys.executable).parent)
+    if beside_python and beside_python != shutil.which(program):
+        program = beside_python.removeprefix(f"{Path.cwd()}{os.sep}")
+    return shlex.join([program, *map(str, arguments)])

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from kortti.core.errors import KorttiError, printable
 from kortti.core.game import Game
 from kortti.core.options import refuse
-from kortti.core.tensor_file import MAX_HEADER_BYTES
 from kortti.policies.checkpoint import FORMAT
 from kortti.policies.loading import PolicySpec
 from kortti.policies.network import pretrained_path
@@ -110,5 +109,4 @@ def _game_of(file: Path) -> object:
 
 @lru_cache(4 * limits.CHECKPOINTS)
 def _game_in_header(file: Path, _changed: int) -> object:
-    with file.open("rb") as opened:
-        return FORMAT.facts(opened.read(8 + MAX_HEADER_BYTES), file).get("env")
+    return FORMAT.facts_in(file).get("env")

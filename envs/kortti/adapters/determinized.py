@@ -117,7 +117,7 @@ def determinize(
     for key in ("observation", "action_mask"):
         if (getattr(turn, key) != np.asarray(observation[key])).any():
             raise not_a_turn(game)
-    if history and (turn.history != position.views["history"]).any():
+    if history and np.any(turn.history != position.views["history"]):
         raise other_history()
     return sampled, turn
 

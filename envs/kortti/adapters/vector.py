@@ -87,7 +87,7 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Any, Any, Array]):
             if options and any(options.get(key) is not None for key in ("dealer", "hands")):
                 raise KorttiError("dealer and hands are for all tables: leave out reset_mask")
             rows = np.flatnonzero(chosen)
-            self._seated.restart(rows, [seeds[row] for row in rows])
+            self._seated.restart(rows, [seeds[row] for row in rows.tolist()])
         self._steps = self._steps * ~chosen
         is_seeded = chosen & [each is not None for each in seeds]
         self._table_seeds = np.where(is_seeded, np.array(seeds, object), self._table_seeds)

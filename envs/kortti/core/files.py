@@ -16,6 +16,13 @@ PARTIAL_SUFFIX = ".partial"
 _PAUSES_FOR_READERS = (0.01, 0.04, 0.15, *[0.4] * 12)
 
 
+def typed_path(given: str | os.PathLike[str]) -> Path:
+    """A path as a user gives it. The shell leaves the tilde in `--out=~/run`."""
+    if not os.fspath(given).strip():
+        raise KorttiError("a path is empty, perhaps from an unset variable; this folder is '.'")
+    return Path(os.path.expanduser(given))
+
+
 def read_bytes(path: Path, most_bytes: int) -> bytes:
     try:
         if not stat.S_ISREG(path.stat().st_mode):

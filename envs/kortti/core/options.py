@@ -117,6 +117,14 @@ class Rules:
         """Whether the balances add up to zero at the end of every episode."""
         return False
 
+    def offered(self, legal: Array) -> Array:
+        """Sets of legal moves, less those that only other house rules than these allow."""
+        return legal
+
+    def pays_alike(self, views: Array) -> bool:
+        """Whether chips move in the deals of these views as they would under these rules."""
+        return True
+
     def set_up(self, tables: Array) -> None:
         """Write these rules into tables. A number or a flag goes into any field of its name."""
         most = min(self.pack.bit_count() // self.num_players, 31)

@@ -14,10 +14,12 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from kortti.core.errors import KorttiError, OwnCodeError, did_you_mean
+from kortti.core.files import read_bytes, typed_path
 
+_MOST_BYTES = 64 << 20
 _SPEC = re.compile(r"(?P<home>.+\.py|[^\W\d]\w*(\.\w+)*):(?P<name>[^\W\d][\w.]*)", re.I | re.S)
 
 
@@ -58,7 +60,7 @@ def load_named(spec: str) -> Any:
         raise KorttiError(f"{spec!r} must be of the form file.py:name or package.module:name")
     home, name = parts
     with blamed(f"importing {home}"):
-        found: Any = _run_file(Path(home).expanduser()) if is_file(home) else _import(home)
+        found: Any = _import(home)
     for attribute in name.split("."):
         if not hasattr(found, attribute):
             raise KorttiError(f"{home} has no {name!r}{did_you_mean(attribute, dir(found))}")
@@ -73,6 +75,9 @@ def _look_also_in(folder: Path) -> None:
 
 
 def _import(name: str) -> ModuleType:
+    if is_file(name):
+        source = read_bytes(path := typed_path(name), _MOST_BYTES)
+        return _run_file(path.resolve(), source)
     _look_also_in(Path.cwd())  # Python does this for `python -m`, but not for a command.
     try:
         return import_module(name)
@@ -93,22 +98,38 @@ def _refuse_hidden_neighbours(path: Path, source: bytes) -> None:
             raise KorttiError(f"{path} would import {origin}, not {beside}: rename one of them")
 
 
-def _run_file(path: Path) -> ModuleType:
+class _OwnFile(ModuleType):
+    __source__: bytes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _run_file, (Path(str(self.__file__)), self.__source__)
+
+
+def _run_file(path: Path, source: bytes) -> ModuleType:
     """A file is run once, and again when it has been edited."""
-    try:
-        path, source = path.resolve(), path.read_bytes()
-    except (OSError, ValueError) as error:
-        raise KorttiError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     name = f"kortti_own_{hashlib.sha256(os.fsencode(path) + source).hexdigest()[:12]}"
     if name not in sys.modules:
         _look_also_in(path.parent)
         _refuse_hidden_neighbours(path, source)
-        module = ModuleType(name)
-        module.__file__, sys.modules[name] = str(path), module
+        module = sys.modules[name] = _OwnFile(name)
+        module.__file__, module.__source__ = str(path), source
         try:
             exec(compile(source, path, "exec"), vars(module))
         except BaseException:
-            with suppress(KeyError):
-                del sys.modules[name]
+            sys.modules.pop(name, None)
             raise
     return sys.modules[name]
+
+
+class PickledWithItsFiles:
+    """Its pickle first runs the user's files that it needs, which no process can import by name."""
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        make, arguments, *rest = cast(Any, super().__reduce_ex__(protocol))
+        homes = (getattr(each, "__module__", "") for each in (self, *vars(self).values()))
+        files = [file for file in map(sys.modules.get, homes) if isinstance(file, _OwnFile)]
+        return _after, (files, make, *arguments), *rest
+
+
+def _after(files: object, make: Any, *arguments: Any) -> Any:
+    return make(*arguments)

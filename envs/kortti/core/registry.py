@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
+from multiprocessing.context import get_spawning_popen
 from typing import TYPE_CHECKING, Any, cast
 
 import gymnasium
@@ -166,6 +167,12 @@ def find_game(name: str) -> "Game":
 def home_of(game: "Game") -> str:
     if game.id not in _homes:
         raise KorttiError(f"call kortti.register for {game.id} before you pickle its envs")
+    is_typed = _homes[game.id] == "__main__" and not hasattr(sys.modules["__main__"], "__file__")
+    if is_typed and get_spawning_popen():
+        raise KorttiError(
+            f"a new process cannot import {game.id} from a notebook or a prompt: move the game "
+            "into a module, or use kortti's own vector env, which needs no processes"
+        )
     return _homes[game.id]
 
 

@@ -14,7 +14,7 @@ import safetensors.numpy
 from kortti.core.compiled import Array
 from kortti.core.errors import CheckpointError
 
-MAX_HEADER_BYTES = 1 << 20
+_MOST_HEADER_BYTES = 100_000_000  # As in the safetensors library.
 _ENVELOPE = ("format", "format_version", "sha256")
 
 
@@ -54,6 +54,12 @@ class TensorFormat:
         except (ValueError, TypeError, RecursionError):
             raise self.damaged(source, "its metadata is not JSON") from None
 
+    def facts_in(self, path: Path) -> dict[str, Any]:
+        """Like `facts`, reading no more of a file than its header."""
+        with path.open("rb") as file:
+            length = min(int.from_bytes(start := file.read(8), "little"), _MOST_HEADER_BYTES)
+            return self.facts(start + file.read(length), path)
+
     def tensors(self, data: bytes, source: object) -> dict[str, Array]:
         metadata = self._metadata(data, source)
         try:
@@ -71,7 +77,7 @@ class TensorFormat:
     def _metadata(self, data: bytes, source: object) -> dict[str, Any]:
         length = int.from_bytes(data[:8], "little")
         try:
-            header = json.loads(data[8 : 8 + min(length, MAX_HEADER_BYTES)])
+            header = json.loads(data[8 : 8 + min(length, _MOST_HEADER_BYTES)])
         except (ValueError, RecursionError):
             raise CheckpointError(
                 f"{source} is damaged, cut short or not a {self.name}: "

@@ -3,13 +3,14 @@
 import re
 import reprlib
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Set
 from functools import cached_property, lru_cache
 from numbers import Integral
 from typing import Any, NamedTuple
 
 from kortti.core.cards import NUM_CARDS, NUM_RANKS, RANK_LETTERS, SUIT_LETTERS, SUIT_SYMBOLS
 from kortti.core.errors import KorttiError
+from kortti.core.options import is_list
 from kortti.core.registry import plain
 from kortti.core.spellings import Token, tokens_in
 
@@ -93,7 +94,7 @@ def read_cards(given: object, seat: int) -> Iterator[int]:
 def _items(given: Any, what: str) -> Iterable[object]:
     if isinstance(given, str):
         return [given]
-    if isinstance(given, bytes) or not (isinstance(given, Sequence) or getattr(given, "ndim", 0)):
+    if not is_list(given):
         raise KorttiError(f"{what} must be text or a list, not {reprlib.repr(given)}")
     return given
 

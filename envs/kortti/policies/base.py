@@ -16,7 +16,7 @@ from kortti.core.compiled import Array, kernel
 from kortti.core.engine import first_illegal
 from kortti.core.errors import IllegalMoveError, KorttiError
 from kortti.core.history import view_type, with_empty_history, without_history
-from kortti.core.own_code import blamed
+from kortti.core.own_code import PickledWithItsFiles, blamed
 from kortti.core.registry import game_of
 from kortti.core.tables import Tables
 from kortti.core.views import as_mask, check_views, pack
@@ -54,7 +54,7 @@ def _unless_forced(decide: Callable[[Array, Array], Array], views: Array, legal:
     return moves
 
 
-class Policy:
+class Policy(PickledWithItsFiles):
     """A player of one game, which is given observations and nothing else.
 
     A subclass implements `decide`, and `rate` if it can tell how good each move is.

@@ -57,11 +57,11 @@ class Checkpoint:
             ) from None
         except (KeyError, TypeError, AttributeError):
             raise FORMAT.damaged(source, "its metadata is incomplete") from None
-        if game is not None and found is not game:
+        if game is not None and found.id != game.id:
             raise CheckpointError(
                 f"{source} is a checkpoint for another game: {found.id}, not {game.id}"
             )
-        weights = FORMAT.tensors(data, source)
+        found, weights = game or found, FORMAT.tensors(data, source)
         if isinstance(shape, Shape):  # A user's own class is checked when it is given.
             if {name: tensor.shape for name, tensor in weights.items()} != shape.of_game(found):
                 raise FORMAT.damaged(source, "its tensors do not fit the network that it describes")

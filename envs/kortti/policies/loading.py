@@ -201,7 +201,9 @@ def _own_policy(given: Any, game: Game) -> Policy:
     if not isinstance(given, Policy):
         return FunctionPolicy(game, given)
     if getattr(given, "game", game) is not game:
-        raise KorttiError(f"{given.name} plays {given.game.id}, not {game.id}")
+        other = f"{game.id} as it was before it was redefined: load the policy again"
+        other = other if given.game.id == game.id else f"{given.game.id}, not {game.id}"
+        raise KorttiError(f"{given.name} plays {other}")
     if not hasattr(given, "game"):
         Policy.__init__(given, game)
     if type(given).decide is Policy.decide and type(given).__call__ is not Policy.__call__:
@@ -210,8 +212,7 @@ def _own_policy(given: Any, game: Game) -> Policy:
 
 
 def _checkpoint_path(spec: str) -> Path:
-    # An empty path would name the current folder, and is more likely an unset variable.
-    if not spec or "\0" in spec:
+    if not spec.strip() or "\0" in spec:
         raise CheckpointError(f"{reprlib.repr(spec)} is neither a policy nor a path")
     path = Path(os.path.expanduser(spec))
     if os.path.isdir(path):

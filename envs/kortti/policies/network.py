@@ -12,7 +12,7 @@ import numpy as np
 
 from kortti.core.bitsets import count, highest, lowest, several, without_lowest
 from kortti.core.compiled import Array, kernel
-from kortti.core.errors import CheckpointError
+from kortti.core.errors import CheckpointError, KorttiError
 from kortti.core.files import shipped_file
 from kortti.core.game import Game
 from kortti.core.options import Rules
@@ -64,6 +64,11 @@ class GreedyPolicy(Policy):
 
     rating_unit = "probability"
     reading: Reading
+    trained_under: Rules | None = None
+    """A stored network makes no move that its own rules never offered."""
+
+    def _offered(self, legal: Array) -> Array:
+        return self.trained_under.offered(legal) if self.trained_under else legal
 
     def _judge(
         self, encoder: Any, views: Array, options: Array, rows: Array
@@ -72,7 +77,7 @@ class GreedyPolicy(Policy):
         raise NotImplementedError
 
     def _decide(self, views: Array, legal: Array) -> Array:
-        found, needed = self.reading.sort(views, legal)
+        found, needed = self.reading.sort(views, self._offered(legal))
         candidates, moves = found[0], found[2]
         if (
             needed and len(legal) == 1
@@ -90,7 +95,7 @@ class GreedyPolicy(Policy):
     def logits(self, views: Array, legal: Array) -> Array:
         """Logits [rows, actions]. Illegal moves, and those that only repeat another, have -inf."""
         views = self._checked(views, legal)
-        candidates, _, _, experts = self.reading.sort(views, legal)[0]
+        candidates, _, _, experts = self.reading.sort(views, self._offered(legal))[0]
         table = np.zeros((len(legal), self.game.num_actions), np.float32)
         for rows, logits, _ in self._judged(views, candidates, experts):
             table[rows] = logits
@@ -106,12 +111,14 @@ class GreedyPolicy(Policy):
         return self.rate(views, legal)
 
     def _chances(self, views: Array, legal: Array, moves: Array) -> tuple[Array, Array]:
+        legal = self._offered(legal)
+        is_offered = legal >> moves & 1
         candidates, _, own, experts = self.reading.sort(views, legal)[0]
         rated = 1 / as_mask(self.game, legal).sum(axis=1)
         for rows, logits, _ in self._judged(views, candidates, experts):
             _best_moves(candidates, rows, logits, own)
-            _chances_of(moves, legal, candidates, rows, logits, rated)
-        return (own == moves).astype(float), rated
+            _chances_of(np.where(is_offered, moves, own), legal, candidates, rows, logits, rated)
+        return (own == moves).astype(float), rated * is_offered
 
     def _judged(self, views: Array, options: Array, experts: Array) -> Iterator[tuple[Array, ...]]:
         for index, encoder in enumerate(self.reading.encoders):
@@ -130,6 +137,7 @@ class NetworkPolicy(GreedyPolicy):
         super().__init__(checkpoint.game, name)
         self.file = file
         self.checkpoint, self.own, shape = checkpoint, None, checkpoint.shape
+        self.trained_under = next(iter(checkpoint.tables), None)
         self._prepare()
         if isinstance(shape, OwnShape):
             trained_as = None
@@ -171,7 +179,9 @@ class NetworkPolicy(GreedyPolicy):
 
     def _values(self, views: Array, legal: Array) -> Array:
         values = np.zeros(len(legal))
-        for rows, _, judged in self._judged(views, *self.reading.triage(views, legal)):
+        for rows, _, judged in self._judged(
+            views, *self.reading.triage(views, self._offered(legal))
+        ):
             values[rows] = judged
         values[are_settled(self.game, views)] = 0  # Training never shows the network these.
         stages = self.game.stages
@@ -180,6 +190,11 @@ class NetworkPolicy(GreedyPolicy):
         for players in np.unique(views["players"]).tolist():
             rules = trained.get(players) or self.game.options.from_options({"num_players": players})
             rows = views["players"] == players
+            if not (trained.get(players) or self.trained_under or rules).pays_alike(views[rows]):
+                raise KorttiError(
+                    f"{self.name} was trained with other payouts, so it has no value here; "
+                    "think has one under any rules"
+                )
             values[rows] *= stakes(self.game, rules).take(stage[rows], mode="clip")
         return values
 

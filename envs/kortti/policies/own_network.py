@@ -13,7 +13,7 @@ from kortti.core.compiled import Array
 from kortti.core.errors import CheckpointError, KorttiError, OwnCodeError
 from kortti.core.game import Game
 from kortti.core.options import is_list
-from kortti.core.own_code import blamed, load_named
+from kortti.core.own_code import PickledWithItsFiles, blamed, load_named
 from kortti.core.views import unpack
 from kortti.policies.architecture import ABSENT
 from kortti.policies.encoding import Padding, Reading
@@ -85,7 +85,7 @@ def class_for(shape: OwnShape, given: Any, source: object, trained_as: object = 
     )
 
 
-class OwnNetwork:
+class OwnNetwork(PickledWithItsFiles):
     """One instance of the user's class, in eval mode."""
 
     def __init__(

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from kortti.core.errors import KorttiError
-from kortti.core.files import write_atomically
+from kortti.core.files import typed_path, write_atomically
 
 
 def free_path(
@@ -12,7 +12,7 @@ def free_path(
 ) -> Path:
     """The file to write, unless something is in the way. `how` is the caller's way to insist."""
     try:
-        target = Path(path).expanduser().resolve()
+        target = typed_path(path).resolve()
         exists, is_file, has_folder = target.exists(), target.is_file(), target.parent.is_dir()
     except (OSError, RuntimeError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error

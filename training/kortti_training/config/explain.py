@@ -15,15 +15,6 @@ from kortti.core.registry import all_games
 from kortti_training.config.keys import Config
 
 _DECIMAL_COMMA = "a decimal comma? Write a point, as in 0.5, and thousands as in 1_000"
-_TOML_HINTS = {
-    r"[^\S \t]|\u200b": "replace the invisible character with a plain space",
-    r"=\s*[-+]?\d+,\d+\s*(#.*)?$": _DECIMAL_COMMA + "; a list needs brackets",
-    r"=\s*\d+([,. ]\d{3})+\s*(#.*)?$": "write thousands as in 1_000_000",
-    r'".*\\': "put a path with backslashes in 'single quotes'",
-    r"=\s*(True|False|TRUE|FALSE)\b": "write true and false in lower case",
-    r"[“”‘’]": "use straight quotes",
-    r"=\s*(?!true|false)[A-Za-z]": "put text in quotes",
-}
 _QUOTED_NUMBER = r"'-?\d[\d_.e-]*'"
 _MOST_PROBLEMS = 5
 
@@ -43,8 +34,7 @@ def explain_syntax(error: tomllib.TOMLDecodeError, text: str) -> str:
     lines = text.split("\n")
     found = re.search(r"at line (\d+)", str(error))
     line = lines[int(found[1]) - 1 if found else -1].strip(" \t")[:200]
-    hint = next((f": {h}" for pattern, h in _TOML_HINTS.items() if re.search(pattern, line)), "")
-    return f"not valid TOML: {error}" + (f", in {line!r}{hint}" if line else "")
+    return f"not valid TOML: {error}" + (f", in {line!r}" if line else "")
 
 
 def explain_values(error: ValidationError) -> str:

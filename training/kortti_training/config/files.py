@@ -17,8 +17,8 @@ import tomli_w
 from pydantic import ValidationError
 
 from kortti.core.errors import KorttiError, did_you_mean
-from kortti.core.files import read_text
-from kortti.core.options import is_integer
+from kortti.core.files import read_text, typed_path
+from kortti.core.options import is_integer, is_list
 from kortti.core.own_code import load_named, split_code
 from kortti.core.registry import find_game, game_names
 from kortti.policies.architecture import KINDS
@@ -63,7 +63,7 @@ class Request:
         resumed: str | os.PathLike[str] | None = None,
     ) -> "Request":
         """`resumed` is the folder of a run to resume, which then goes before a shipped name."""
-        given, key = Path(os.path.expanduser(source)), "opponents.specs"
+        given, key = typed_path(source), "opponents.specs"
         is_resumed = resumed is not None and os.path.realpath(resumed) == os.path.realpath(given)
         path: Path | None
         settings: Settings
@@ -150,7 +150,7 @@ def flattened(sections: Mapping[str, Any], prefix: str = "") -> Settings:
     settings: Settings = {}
     for name, value in sections.items():
         key = plain_key(f"{prefix}{name}")
-        is_section = isinstance(value, dict) and not key.startswith(f"{OWN_OPTIONS}.")
+        is_section = isinstance(value, Mapping) and not key.startswith(f"{OWN_OPTIONS}.")
         is_section = is_section and bool(value or key not in _OPEN_TABLES)
         found = flattened(value, f"{key}.") if is_section else {key: _plain(value, key)}
         for repeated in found.keys() & settings.keys():
@@ -163,9 +163,9 @@ def _plain(value: Any, key: str) -> Any:
     """What a program may pass, as TOML would have given it."""
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
-    if isinstance(value, list | tuple | range):
+    if is_list(value):
         return [_plain(item, key) for item in value]
-    if isinstance(value, dict):
+    if isinstance(value, Mapping):
         return {name: _plain(item, key) for name, item in value.items()}
     if key.startswith(f"{OWN_OPTIONS}.") and (value is None or callable(value)):
         raise KorttiError(f"{key} must be text, a number, true, false or a list, not {value}")
@@ -205,6 +205,8 @@ def _with_paths(settings: Settings, change: Callable[[str], str], base: Path) ->
             return change(os.fspath(spec))
         if "\0" in spec or (key in _CODE_KEYS and not split_code(spec)):
             return spec
+        if not spec.strip():
+            raise KorttiError(f"{key} is empty, perhaps from an unset variable")
         search, network = split_think(spec) if key in _POLICY_KEYS else ("", None)
         if search and network:
             return f"{search}:{changed(key, network)}"

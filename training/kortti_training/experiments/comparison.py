@@ -2,14 +2,17 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from kortti.core.errors import KorttiError
+from kortti.core.files import typed_path
+from kortti_training.config.contents import by_content
 from kortti_training.config.files import Settings
 from kortti_training.evaluation.score import Estimate
 from kortti_training.experiments.hparams import HParams
@@ -95,11 +98,11 @@ class Report:
         """Draw the score's curves, with 95 % bands, as PNG, SVG or PDF."""
         from kortti_training.experiments.plot import plot
 
-        plot(self, Path(os.path.expanduser(file)))
+        plot(self, typed_path(file))
 
     def write_hparams(self, logdir: str | os.PathLike[str]) -> None:
         """Put every counted run into TensorBoard's HParams view of this folder."""
-        view = HParams(Path(os.path.expanduser(logdir)), [g.runs[0].settings for g in self.groups])
+        view = HParams(typed_path(logdir), [g.runs[0].settings for g in self.groups])
         for run in (run for group in self.groups for run in group.runs):
             view.write(run)
 
@@ -107,20 +110,21 @@ class Report:
 def report(*folders: str | os.PathLike[str]) -> Report:
     """Do what `kortti report` does. A folder is a sweep or a run, or has such folders in it."""
     left_out: list[LeftOut] = []
-    by_settings: dict[str, dict[int, Run]] = {}
+    found: list[Run] = []
     for folder in _run_folders(folders, left_out):
         try:
-            if not os.path.lexists(folder / RESULT):
+            if os.path.lexists(folder / RESULT):
+                found.append(Run.read(folder))
+            else:
                 left_out.append(LeftOut(folder, *why_no_result(folder)))
-                continue
-            run = Run.read(folder)
         except KorttiError as error:
             left_out.append(LeftOut(folder, "damaged", str(error)))
-            continue
+    by_settings: dict[str, dict[int, Run]] = {}
+    for run in _told_apart(found):
         first = by_settings.setdefault(_key(run.settings), {}).setdefault(run.seed, run)
         if first is not run:
             reason = f"it has the settings and the seed of {first.folder}"
-            left_out.append(LeftOut(folder, "repeated", reason))
+            left_out.append(LeftOut(run.folder, "repeated", reason))
 
     seeded = [[runs[seed] for seed in sorted(runs)] for runs in by_settings.values()]
     seeded.sort(key=lambda runs: -fmean(run.mean for run in runs))
@@ -143,7 +147,7 @@ def report(*folders: str | os.PathLike[str]) -> Report:
 
 def _run_folders(given: Iterable[str | os.PathLike[str]], left_out: list[LeftOut]) -> list[Path]:
     folders: dict[str, Path] = {}
-    for path in (Path(os.path.expanduser(each)) for each in given):
+    for path in map(typed_path, given):
         if not os.path.isdir(path):
             raise KorttiError(f"{path} is not a folder")
         found = list(find_runs(path))
@@ -156,6 +160,14 @@ def _run_folders(given: Iterable[str | os.PathLike[str]], left_out: list[LeftOut
     if not folders:
         raise KorttiError("name at least one folder to report on")
     return list(folders.values())
+
+
+def _told_apart(runs: list[Run]) -> Iterator[Run]:
+    """Where a spec has stood for different code or weights, each gets its digest added."""
+    versions = Counter(spec for spec, _ in {pair for run in runs for pair in run.contents.items()})
+    for run in runs:
+        names = {s: f"{s}@{digest[:8]}" for s, digest in run.contents.items() if versions[s] > 1}
+        yield replace(run, settings=by_content(run.settings, names))
 
 
 def _planned(left_out: list[LeftOut]) -> list[Settings]:

@@ -15,7 +15,6 @@ from pydantic import AliasPath, BaseModel, Field, JsonValue, ValidationError
 
 from kortti.core.errors import KorttiError
 from kortti.core.files import read_text
-from kortti.core.tensor_file import MAX_HEADER_BYTES
 from kortti_training.config.files import STATE, Settings, settings_of, validated
 from kortti_training.runs.results import METRICS, RESULT, RESULT_FORMAT, RESULT_VERSION
 from kortti_training.runs.state import FORMAT
@@ -90,6 +89,8 @@ class _ResultFile(_File):
     scores: dict[str, _Score] = Field(min_length=1)
     decisions: _Seed
     settings: dict[str, JsonValue]
+    earlier_settings: dict[str, JsonValue] = {}
+    contents: dict[str, str] = {}
     games: _Games = Field(validation_alias=AliasPath("settings", "evaluation.games"))
     final_games: _Games = Field(validation_alias=AliasPath("settings", "evaluation.final_games"))
 
@@ -123,19 +124,17 @@ class Run:
     """Its mean on each batch of deals, over the player counts."""
     curve_luck: float
     """How many times the final score's luck a point of the curve has, from its fewer games."""
+    contents: dict[str, str]
 
     @staticmethod
     def read(folder: Path) -> "Run":
         file = _ResultFile.read(folder / RESULT)
         (low, high), counts = file.ci95, [score.batches for score in file.scores.values()]
         batches = [sum(each) / len(each) for each in zip(*counts, strict=False)]
-        settings, luck = (
-            comparable(file.settings),
-            (len(counts) * file.final_games / file.games) ** 0.5,
-        )
-        return Run(
-            folder, settings, file.seed, file.mean, (low, high), file.decisions, batches, luck
-        )
+        earlier = {f"earlier.{key}": values for key, values in file.earlier_settings.items()}
+        luck = (len(counts) * file.final_games / file.games) ** 0.5
+        score = file.mean, (low, high), file.decisions, batches, luck
+        return Run(folder, comparable(file.settings) | earlier, file.seed, *score, file.contents)
 
     def curve(self) -> dict[int, float]:
         """The score against `evaluation.against`, by decisions."""
@@ -175,8 +174,7 @@ def why_no_result(folder: Path) -> tuple[str, str]:
     if not os.path.isfile(folder / STATE):
         return NOT_BEGUN, "nothing is saved"
     try:
-        with (folder / STATE).open("rb") as file:
-            facts = FORMAT.facts(file.read(8 + MAX_HEADER_BYTES), folder / STATE)
+        facts = FORMAT.facts_in(folder / STATE)
         spent = validated(facts["config"]).budget_spent(*facts["snapshots"][0])
     except (OSError, LookupError, TypeError, AttributeError):
         raise KorttiError(f"{folder / STATE} is damaged or cannot be read") from None

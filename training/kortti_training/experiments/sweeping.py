@@ -14,7 +14,7 @@ import torch
 from filelock import FileLock
 
 from kortti.core.errors import KorttiError
-from kortti.core.files import write_atomically
+from kortti.core.files import typed_path, write_atomically
 from kortti.core.options import whole_number
 from kortti_training.config.files import STATE, Request, settings_of
 from kortti_training.experiments.child import Child
@@ -70,10 +70,7 @@ def sweep(
     cores = usable_cores() if cores is None else whole_number("cores", cores, 1, _MOST_CORES)
     jobs = whole_number("the number of jobs", job[1], 1, MAX_RUNS)
     number = whole_number("the job's number", job[0], 1, jobs)
-    folder, named = (
-        Path(os.path.expanduser(out)),
-        grid(Request.read(config, settings), vary or {}, seeds),
-    )
+    folder, named = typed_path(out), grid(Request.read(config, settings), vary or {}, seeds)
     wanted = SweepFile(
         first_seed=next(iter(named.values())).config.seed,
         seeds=seeds,

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from kortti.core.errors import KorttiError
+from kortti.core.files import typed_path
 from kortti.core.game import Game
 from kortti.policies.loading import is_code, load_policy, split_spec
 from kortti.policies.network import NetworkPolicy
 from kortti_training.config.files import Request, flattened, overridden, shipped_configs
 from kortti_training.evaluation.match import Progress
-from kortti_training.runs.folder import RunFolder, last_in_use
+from kortti_training.runs.folder import RunFolder, newest
 from kortti_training.runs.reporter import Status
 from kortti_training.runs.results import Result
 from kortti_training.runs.trainer import run
@@ -27,8 +28,6 @@ _DEFAULTS = {
     "evaluation.games": 10_000,
     "evaluation.final_games": 100_000,
 }
-# Steps that suit new weights would undo much of what a trained network knows.
-_FINE_TUNING = {"ppo.learning_rate": 1e-3, "ppo.entropy": 0.02}
 
 
 def train_best_response(
@@ -50,13 +49,13 @@ def train_best_response(
     for key in sorted(changes.keys() & target.keys()):
         raise KorttiError(f"{key} cannot be set in a best response: GAME and POLICY decide it")
     attacked = load_policy(policy, game, network=changes.get("opponents.networks"))
-    folder = Path(out) if out else last_in_use(Path("runs", name))
+    folder = typed_path(out) if out is not None else newest(Path("runs", name))
     stored = RunFolder(folder).load() if resume else None
     if stored is None:
         is_network = isinstance(getattr(attacked, "source", attacked), NetworkPolicy)
         is_network &= not is_code(policy)
         path, name_or_suffix = split_spec(policy)
-        start = {"start_from": path or name_or_suffix.removesuffix(":sample"), **_FINE_TUNING}
+        start = {"start_from": path or name_or_suffix.removesuffix(":sample")}
         changes = overridden(_DEFAULTS | (start if is_network else {}), changes)
     request = Request.read(shipped_configs().get(game.name, game.id), changes | target)
     if stored:

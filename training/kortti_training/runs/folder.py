@@ -4,12 +4,12 @@
 it, so a kill between two writes loses nothing: the next save makes them agree again.
 """
 
-import itertools
 import os
 import re
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from glob import escape
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -29,24 +29,21 @@ class FolderLost(OSError):
     """The folder was deleted, or moved to where it cannot be followed."""
 
 
-def numbered(path: Path) -> Iterator[Path]:
-    """NAME, NAME-2, NAME-3 and so on."""
-    yield path
-    yield from (path.with_name(f"{path.name}-{number}") for number in itertools.count(2))
-
-
-def last_in_use(path: Path) -> Path:
-    return [path, *itertools.takewhile(Path.exists, numbered(path))][-1]
+def newest(path: Path, later: int = 0) -> Path:
+    """The highest that exists of NAME, NAME-2, NAME-3 and so on, or so many numbers after it."""
+    ends = (each.name[len(path.name) + 1 :] for each in path.parent.glob(f"{escape(path.name)}-*"))
+    used = [int(end) for end in ends if re.fullmatch("[1-9][0-9]*", end)]
+    number = max([os.path.lexists(path), *used]) + later
+    return path.with_name(f"{path.name}-{number}") if number > 1 else path
 
 
 def new_folder(path: Path) -> Path:
-    """Make the first free one. Making it is what claims it, so no two runs get the same."""
+    """Making it is what claims it, so no two runs get the same."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    for candidate in numbered(path):
+    while True:
         with suppress(FileExistsError):
-            candidate.mkdir()
-            break
-    return candidate
+            (folder := newest(path, 1)).mkdir()
+            return folder
 
 
 class RunFolder:
@@ -86,9 +83,10 @@ class RunFolder:
                 f"{path} has {file.name}, which a run would overwrite, and no "
                 f"{STATE} to --resume from: choose another --out"
             )
-        # A run that was killed before its first save leaves only hidden files, and starts again.
-        if resume and (not path.is_dir() or any(path.glob("[!.]*"))):
+        if resume and any(path.glob("[!.]*")):
             raise KorttiError(f"{path} holds no run to --resume")
+        if resume:  # So that a scheduler can start and restart a job by one command.
+            warnings.warn(f"{path} holds no run to --resume, so one begins there", stacklevel=2)
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -120,7 +118,7 @@ class RunFolder:
                 file.unlink()
         if METRICS not in state.event_sizes:  # So far the run has written neither of these.
             for file in filter(Path.exists, (path / METRICS, path / RESULT)):
-                kept = next(p for p in numbered(file) if not p.exists())
+                kept = newest(file, 1)
                 warnings.warn(f"{file} is not this run's, and is now {kept.name}", stacklevel=2)
                 file.rename(kept)
             state.event_sizes[METRICS] = 0

@@ -9,7 +9,6 @@ from typing import Any
 from kortti.core.errors import KorttiError
 from kortti.core.history import view_type
 from kortti.core.memory import require_memory
-from kortti.core.tensor_file import MAX_HEADER_BYTES
 from kortti.policies.architecture import Shape, architecture_for
 from kortti.policies.checkpoint import FORMAT
 from kortti.policies.network import NetworkPolicy
@@ -24,6 +23,7 @@ from kortti_training.config.files import (
     flattened,
     overridden,
     settings_of,
+    shipped_configs,
     validated,
 )
 from kortti_training.config.keys import Config
@@ -35,7 +35,10 @@ from kortti_training.seeds import Purpose, derived_seed, generator
 _DECISIONS_A_DEAL, _BYTES_A_DECISION, _BYTES_A_UNIT = 50, 400, 200
 # A save holds each weight three times. Beside the pool are latest, best and Adam's two moments.
 _COPIES_IN_A_SAVE, _OTHER_SNAPSHOTS = 3, 4
+_BYTES_OF_LATER_FACTS = 1 << 16
 _YARDSTICK = ("evaluation.against", "evaluation.games", "evaluation.seed")
+# Steps that suit new weights would undo much of what a trained network knows.
+_MOST_FOR_A_TRAINED_START = {"ppo.learning_rate": 1e-3, "ppo.entropy": 0.02}
 
 
 def new_run(request: Request) -> RunState:
@@ -51,6 +54,7 @@ def new_run(request: Request) -> RunState:
             shape = replace(shape, architecture=architecture_for("tells", game))
             weights = shape.grown(game, weights)
         config = _with_network_of(shape, config, request, start.own and type(start.own.module))
+        config = _with_small_steps(config, request) if start.decisions_trained else config
     elif isinstance(shape := _shape_of(config), Shape):
         weights = initial_weights(game, shape, generator(config.seed, Purpose.WEIGHTS))
     else:
@@ -107,8 +111,34 @@ def resumed_run(request: Request, state: RunState, folder: Path) -> RunState:
     before, after = by_content(stored, state.contents), by_content(settings_of(config), contents)
     if any(before.get(key) != after.get(key) for key in _YARDSTICK):
         state.best_score, state.evaluation_due = None, True
+    before = by_content(stored, contents | state.contents)  # An older state has no digests.
+    for key in filter(_shapes_learning, before | after):
+        if before.get(key) != after.get(key) and state.latest.decisions:
+            if state.budget_spent() == 1:
+                raise KorttiError(
+                    f"the run in {folder} has spent its budget, so a change to {key} would train "
+                    "nothing: raise its minutes or decisions too"
+                )
+            state.earlier_settings.setdefault(key, []).append(stored.get(key))
     state.contents = contents
     return state
+
+
+def _shapes_learning(key: str) -> bool:
+    return key.startswith(("ppo.", "opponents.")) and key != "opponents.networks"
+
+
+def _with_small_steps(config: Config, request: Request) -> Config:
+    """Unless a flag, the user's own config, or one that names the start itself says otherwise."""
+    is_written_for_it = "start_from" in request.file_settings or not (
+        request.run_folder or request.path in shipped_configs().values()
+    )
+    chosen, now = (
+        request.changes | (request.file_settings if is_written_for_it else {}),
+        settings_of(config),
+    )
+    most = _MOST_FOR_A_TRAINED_START
+    return validated(now | {key: min(now[key], most[key]) for key in most.keys() - chosen})
 
 
 def _shape_of(config: Config) -> Shape | OwnShape:
@@ -172,8 +202,8 @@ def _checked(state: RunState, request: Request) -> RunState:
         ppo.tables * _DECISIONS_A_DEAL * (stored + activations),
         f"ppo.tables = {ppo.tables} in {ppo.minibatches} minibatches of this network",
     )
-    snapshot = sum(tensor.nbytes for tensor in state.latest.weights.values())
-    if snapshot + MAX_HEADER_BYTES > FORMAT.most_bytes:
+    snapshot = len(state.checkpoint(state.latest).to_bytes())
+    if snapshot + _BYTES_OF_LATER_FACTS > FORMAT.most_bytes:
         raise KorttiError(
             f"the network is over a checkpoint's limit of {FORMAT.most_bytes >> 20} MiB"
         )

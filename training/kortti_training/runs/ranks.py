@@ -1,17 +1,20 @@
 """The processes that train one model together. Alone, every operation here does nothing."""
 
+import itertools
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 import torch.distributed as dist
 from torch import Tensor
+from torch.distributed.rendezvous import rendezvous
 
 from kortti.core.compiled import Array
 from kortti.core.errors import KorttiError
@@ -20,7 +23,8 @@ from kortti_training.runs.errors import TrainingError
 
 T = TypeVar("T")
 
-_MEETING_SECONDS = 300
+_MEETING = timedelta(seconds=300)
+_RUNS = itertools.count()
 _PLACE = ("RANK", "WORLD_SIZE", "LOCAL_RANK")
 
 
@@ -42,6 +46,11 @@ def _contact() -> Iterator[None]:
         raise TrainingError(f"lost contact with another rank ({reason})") from None
 
 
+@cache
+def _store() -> Any:
+    return next(rendezvous("env://", timeout=_MEETING))[0]
+
+
 @dataclass
 class Ranks:
     rank: int = 0
@@ -49,6 +58,7 @@ class Ranks:
     local_rank: int = 0
     _group: "dist.ProcessGroup | None" = None
     _has_nccl: bool = False
+    _groups: ExitStack = field(default_factory=ExitStack)
 
     @staticmethod
     def from_environment() -> "Ranks":
@@ -69,15 +79,27 @@ class Ranks:
 
     @contextmanager
     def joined(self) -> Iterator[None]:
-        if self.count == 1:
+        """In groups of its own, so that the script may have one too, or train again."""
+        with ExitStack() as self._groups:
+            if self.count > 1 and not dist.is_initialized():
+                # The store outlives a run, and under torchrun also a restart.
+                prefix = f"kortti/{os.environ.get('TORCHELASTIC_RESTART_COUNT')}/{next(_RUNS)}"
+                with _contact():
+                    store = dist.PrefixStore(prefix, _store())  # type: ignore[attr-defined]
+                    dist.init_process_group("gloo", None, _MEETING, self.count, self.rank, store)
+                self._groups.callback(dist.destroy_process_group)
+            self.wait_longer(0)
             yield
-            return
-        with _contact():
-            dist.init_process_group("gloo", timeout=timedelta(seconds=_MEETING_SECONDS))
-        try:
-            yield
-        finally:
-            dist.destroy_process_group()
+
+    def wait_longer(self, timeout_seconds: float) -> None:
+        """Until training begins, ranks wait at least as long as compiling may take."""
+        self._regroup("gloo", max(_MEETING, timedelta(seconds=timeout_seconds)))
+
+    def _regroup(self, backend: str, timeout: timedelta) -> None:
+        if self.count > 1:
+            with _contact():
+                self._group = dist.new_group(timeout=timeout, backend=backend)
+            self._groups.callback(dist.destroy_process_group, self._group)
 
     def begin_training(self, device: torch.device, timeout_seconds: float) -> None:
         """From here on the timeout can be short, because all have compiled."""
@@ -91,10 +113,7 @@ class Ranks:
         if self._has_nccl:
             torch.cuda.set_device(device)
         backend = "cpu:gloo,cuda:nccl" if self._has_nccl else "gloo"
-        with _contact():
-            self._group = dist.new_group(
-                timeout=timedelta(seconds=timeout_seconds), backend=backend
-            )
+        self._regroup(backend, timedelta(seconds=timeout_seconds))
 
     def mean(self, tensor: Tensor) -> Tensor:
         if self.count == 1:

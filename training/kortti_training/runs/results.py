@@ -11,7 +11,7 @@ from kortti_training.evaluation.score import Score
 
 METRICS, RESULT = "metrics.csv", "result.json"
 METRICS_COLUMNS = ("decisions", "seconds", "metric", "value")
-RESULT_FORMAT, RESULT_VERSION = "kortti-result", 1
+RESULT_FORMAT, RESULT_VERSION = "kortti-result", 2
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Result:
     """What `best` was trained on. At 0 it is the untouched start."""
     contents: dict[str, str] = field(default_factory=dict)
     """Digests of the code and the checkpoints that made it, by spec."""
+    earlier_settings: dict[str, list[Any]] = field(default_factory=dict)
+    """The values that it was trained under before a resume changed them."""
 
     @property
     def best(self) -> Path:
@@ -53,5 +55,6 @@ class Result:
             "folder": str(self.folder),
             "checkpoint": str(self.best),
             "settings": settings_of(self.config),
+            "earlier_settings": self.earlier_settings,
             "contents": self.contents,
         }

@@ -61,6 +61,8 @@ class RunState:
     """The files of those that have left the pool, until they are deleted."""
     contents: dict[str, str] = field(default_factory=dict)
     """Digests of the code and the checkpoints that the config names, by spec."""
+    earlier_settings: dict[str, list[Any]] = field(default_factory=dict)
+    """The values that it was trained under before a resume changed them."""
 
     def budget_spent(self) -> float:
         return self.config.budget_spent(self.latest.decisions, self.latest.seconds)
@@ -123,8 +125,6 @@ class RunState:
         state = cls(config, shape, latest=latest, best=best, pool=pool, **rest)
         if not state._networks_fit():
             raise FORMAT.damaged(source, "its tensors do not fit the network that it describes")
-        if not state._tables_fit():  # Another version's engine: deal anew, as for other ranks.
-            state.tables, state.table_split = {}, []
         return state
 
     def _networks_fit(self) -> bool:
@@ -137,15 +137,26 @@ class RunState:
         expected = {name: (shape, np.dtype(np.float32)) for name, shape in shapes.items()}
         return all(_layout(group) == expected for group in groups)
 
-    def _tables_fit(self) -> bool:
-        if len(self.table_split) != 3:
-            return False
-        ranks, _, tables = self.table_split
-        record = self.config.played_game().rules.TABLE
-        return _layout(self.tables).items() >= {
-            (name, ((ranks * tables, *record[name].shape), record[name].base))
-            for name in record.names
-        }
+    def tables_for(self, split: list[int]) -> Array | None:
+        """The stored tables, if they were split so and are fit to go on to their next deal.
+
+        Compiled code checks no bounds, and another version's engine may have other fields.
+        """
+        game = self.config.played_game()
+        tables = np.zeros(split[0] * split[2], game.rules.TABLE)
+        fields = {name: tables[name] for name in game.rules.TABLE.names}
+        if split != self.table_split or not _layout(self.tables).items() >= _layout(fields).items():
+            return None
+        for name in fields:
+            tables[name] = self.tables[name]
+        fits = np.zeros(len(tables), np.bool_)
+        for rules in self.config.table_rules():
+            rules.set_up(wanted := tables.copy())
+            fits |= wanted == tables
+        for number, limit in (("dealer", "players"), ("turn", "players"), ("deal", "deals_total")):
+            fits &= (tables[number] >= 0) & (tables[number] < tables[limit])
+        fits &= np.isin(tables["stage"], list(game.stages)) & (tables["scripted_deals"] == 0)
+        return tables if (fits & (tables["deal_over"] == 1)).all() else None
 
 
 def _layout(tensors: Weights) -> dict[str, tuple[tuple[int, ...], np.dtype[Any]]]:
@@ -168,6 +179,7 @@ class _Facts(BaseModel, allow_inf_nan=False):
     evaluation_due: bool = False
     retired_snapshots: list[str] = []
     contents: dict[str, str] = {}
+    earlier_settings: dict[str, list[Any]] = {}
 
 
 _TENSOR_GROUPS = ("adam_mean", "adam_square", "tables")

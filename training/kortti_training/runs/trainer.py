@@ -5,17 +5,19 @@ import os
 import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from kortti.core.errors import KorttiError
+from kortti.core.files import typed_path
 from kortti.policies.network import NetworkPolicy
 from kortti_training.config.files import STATE, Request
 from kortti_training.evaluation.match import Progress
 from kortti_training.runs import plan
 from kortti_training.runs.ahead import compiling_features
 from kortti_training.runs.errors import Interrupted, NotFinite, TrainingError
-from kortti_training.runs.folder import FolderLost, RunFolder, last_in_use, new_folder
+from kortti_training.runs.folder import FolderLost, RunFolder, new_folder, newest
 from kortti_training.runs.hardware import choose_hardware, usual_settings
 from kortti_training.runs.loop import train_until_done
 from kortti_training.runs.ranks import Ranks
@@ -53,9 +55,9 @@ def run(
 ) -> Result:
     """What is wrong with the input, or with any rank, is found before anything is written."""
     ranks, default = Ranks.from_environment(), Path("runs", request.name)
-    path = Path(out) if out is not None else None
+    path = typed_path(out) if out is not None else None
     if resume and path is None:
-        path = request.run_folder or last_in_use(default)
+        path = request.run_folder or newest(default)
     with ExitStack() as stack:
         stack.enter_context(usual_settings())
         stack.enter_context(ranks.joined())
@@ -92,6 +94,7 @@ def run(
 
         state = _shared(ranks.together(lambda: planned() if ranks.writes else None), ranks)
         config = state.config
+        ranks.wait_longer(config.rank_timeout_seconds)
         hardware = choose_hardware(config.device, config.precision, config.network.is_own, ranks)
         with _out_of_memory_as(KorttiError):
             training, examiner = ranks.together(prepared)
@@ -156,9 +159,11 @@ def _train_and_score(
         scores,
         state.best.decisions,
         state.contents,
+        state.earlier_settings,
     )
     if ranks.writes:
-        folder.write(RESULT, json.dumps(result.to_dict(), indent=2).encode() + b"\n")
+        stored = replace(result, folder=Path()).to_dict()  # The folder may be moved.
+        folder.write(RESULT, json.dumps(stored, indent=2).encode() + b"\n")
     return result
 
 

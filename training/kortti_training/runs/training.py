@@ -1,6 +1,8 @@
 """Between a run's stored state and the learner that advances it."""
 
 import math
+import threading
+import warnings
 from contextlib import ExitStack
 
 import numpy as np
@@ -23,6 +25,12 @@ from kortti_training.runs.ranks import Ranks
 from kortti_training.runs.state import RunState, Snapshot
 from kortti_training.seeds import Purpose, derived_seed, generator
 
+_TORCH_RANDOM = threading.RLock()
+_SHARED_RANDOM = (
+    "runs in threads share PyTorch's one random stream, so none of them will repeat if its network "
+    "or loss draws from it, as dropout does: give each run a process of its own"
+)
+
 
 class Training:
     """The state changes only in `record`, so at any other time it is whole, and can be saved."""
@@ -40,6 +48,10 @@ class Training:
         if self._seeds_torch:
             gpus = [hardware.device] if hardware.device.type == "cuda" else []
             stack.enter_context(torch.random.fork_rng(gpus))
+            if _TORCH_RANDOM.acquire(blocking=False):
+                stack.callback(_TORCH_RANDOM.release)
+            else:
+                warnings.warn(_SHARED_RANDOM, stacklevel=2)
         self._threads = Threads(workers)
         stack.callback(self._threads.close)
         self._split = [ranks.count, workers, config.ppo.tables]
@@ -127,7 +139,9 @@ class Training:
             policy.origin = spec
             return policy
         stored = policy.checkpoint
-        return Model(self._game, stored.shape, stored.weights, self._hardware).player()
+        player = Model(self._game, stored.shape, stored.weights, self._hardware).player()
+        player.trained_under = policy.trained_under
+        return player
 
     def _table(
         self, fixed: list[Policy], snapshot: Policy | None, random: np.random.Generator
@@ -140,10 +154,10 @@ class Training:
         return [*shares, (snapshot, settings.pool_share * rest)] if snapshot else shares
 
     def _own_tables(self, workers: int) -> list[Array]:
-        """Each thread's tables: the stored ones, unless they were split another way."""
+        """Each thread's tables: the stored ones, or else new ones."""
         config, state, rank = self._config, self.state, self._ranks.rank
         shares = np.array_split(np.arange(config.ppo.tables), workers)
-        if state.table_split != self._split:
+        if (stored := state.tables_for(self._split)) is None:
             path = (Purpose.TRAINING, state.iteration, rank)
             return [
                 fresh_tables(
@@ -151,9 +165,6 @@ class Training:
                 )
                 for n, rows in enumerate(shares)
             ]
-        stored = np.zeros(self._ranks.count * config.ppo.tables, self._game.rules.TABLE)
-        for name in stored.dtype.names or ():
-            stored[name] = state.tables[name]
         return [stored[rank * config.ppo.tables + rows] for rows in shares]
 
     def _random(self, stream: int) -> np.random.Generator:

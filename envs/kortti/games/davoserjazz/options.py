@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from kortti.core.compiled import Array
 from kortti.core.options import refuse
 from kortti.games.davoserjazz.rules import NUM_DEALS
 from kortti.games.sevens.options import FanTanRules, numbers_up_to
+from kortti.games.sevens.rules import SEVENS_DEAL
 
 
 @dataclass(frozen=True)
@@ -23,3 +25,8 @@ class DavoserjazzRules(FanTanRules):
     @property
     def deals_of_a_game(self) -> tuple[int, ...]:
         return self.deals
+
+    def pays_alike(self, views: Array) -> bool:
+        """The deals before sevens fill its pot."""
+        sevens = views[views["stage"] == SEVENS_DEAL]
+        return super().pays_alike(sevens) and bool((sevens["stages"] == self.stages).all())

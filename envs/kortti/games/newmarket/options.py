@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from kortti.core.bitsets import lowest_of_each_suit
 from kortti.core.cards import card_name
-from kortti.core.compiled import Array
+from kortti.core.compiled import Array, kernel
 from kortti.core.errors import KorttiError
 from kortti.core.options import Rules, is_list, one_of, refuse, true_or_false, whole_number
 from kortti.core.typed import card_set, parse_card
@@ -12,6 +13,12 @@ from kortti.games.newmarket.rules import NUM_BOODLE
 MAX_ROUNDS = 100
 LEAD_PASSES = ("once", "around")
 HAND_SIZE = {3: 15, 4: 12, 5: 9, 6: 8, 7: 7}
+
+
+@kernel()
+def _keep_true_leads(legal: Array) -> None:
+    for row in range(len(legal)):
+        legal[row] = lowest_of_each_suit(legal[row])
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,11 @@ class NewmarketRules(Rules):
     @property
     def zero_sum(self) -> bool:
         return True
+
+    def offered(self, legal: Array) -> Array:
+        if not self.fouls:
+            _keep_true_leads(legal := legal.copy())
+        return legal
 
     def set_up(self, tables: Array) -> None:
         super().set_up(tables)

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from kortti.core.cards import FULL_PACK
 from kortti.core.compiled import Array
 from kortti.core.options import Rules, is_integer, is_list, refuse, true_or_false, whole_number
 from kortti.core.typed import card_set
-from kortti.games.sevens.rules import SEVENS_DEAL
+from kortti.games.sevens.rules import MAX_PLACES, SEVENS_DEAL
 
 MAX_GAMES = 1000
 MAX_WEIGHT = 1000
@@ -63,9 +65,17 @@ class FanTanRules(Rules):
         """Shares are rounded down, so only a sole winner is sure to empty the pot."""
         return len(self.payout or ()) == 1 and SEVENS_DEAL + 1 in self.deals_of_a_game
 
+    def pays_alike(self, views: Array) -> bool:
+        weights = np.array([*(self.payout or ()), *[0] * MAX_PLACES][:MAX_PLACES])
+        return bool((views["payout"] * weights[0] == views["payout"][:, :1] * weights).all())
+
+    @property
+    def stages(self) -> int:
+        return sum(1 << deal - 1 for deal in self.deals_of_a_game)
+
     def set_up(self, tables: Array) -> None:
         super().set_up(tables)
         assert self.payout is not None
-        tables["stages"] = sum(1 << deal - 1 for deal in self.deals_of_a_game)
+        tables["stages"] = self.stages
         tables["places_paid"] = len(self.payout)
         tables["payout"][:, : len(self.payout)] = self.payout
