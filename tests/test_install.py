@@ -42,7 +42,7 @@ def test_the_oldest_versions_are_the_floors():
     lines = [*PROJECT["dependencies"], *(line for extra in for_users for line in EXTRAS[extra])]
     floors, oldest = versions(lines, ">="), pins("examples/requirements/oldest.txt")
     assert floors.keys() == {canonicalize_name(Requirement(line).name) for line in lines}
-    assert oldest == floors | {"torch": pins("constraints.txt")["torch"]}
+    assert oldest == floors
 
 
 def test_the_oldest_tests_exist():

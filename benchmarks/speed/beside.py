@@ -91,7 +91,7 @@ def pretrained(versions: list[Version], games: list[str], effort: Effort) -> str
     settings = " ".join(f"{name}={value}" for name, value in _KEEP_FREED_MEMORY.items())
     return (
         f"Moves a second in {find_game(game).title}; in the vector env, only the learner's. "
-        "Each version has its own agent, which gets a history only in the vector env.\n\n"
+        "Each version has its own agent.\n\n"
         f"{table(['Measure', ours.number, theirs.number, 'Ratio'], rows)}\n\n"
         f"Keeping freed memory is `{settings}`. No other process has allocator settings."
     )

@@ -62,7 +62,7 @@ def aec(game: str, **options: Any) -> Work:
 
 
 def aec_with_network(game: str) -> Work:
-    """`pretrained` in every seat, without a history, asked at every move of a few episodes."""
+    """`pretrained` in every seat, asked at every move of a few episodes."""
     env = _module(game).env()
     policy = kortti.load_policy("pretrained", env)
 

@@ -21,7 +21,8 @@ game = env()
 game.reset(seed=0)
 game.step(game.last()[0]["action_mask"].argmax())
 """
-HELP = ["-m", "kortti_training", "--help"]
+COMMAND = ["-c", "from kortti_app.cli import main; main()"]
+HELP = [*COMMAND, "--help"]
 _MOST_WARM_RUNS = 3
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from benchmarks.speed.start_up import COMMAND
 from benchmarks.training.watching import Watched, watch
 from benchmarks.versions import Version
 from kortti.core.files import write_atomically
@@ -42,9 +43,11 @@ class Run:
 
 def _train(version: Version, folder: Path, arguments: list[str], ranks: int = 1) -> Run:
     launcher = ["-m", "torch.distributed.run", "--master-addr=127.0.0.1"]
-    launcher = [*launcher, f"--nproc-per-node={ranks}"] if ranks > 1 else []
-    command = [sys.executable, *launcher, "-m", "kortti_training", "train", *arguments]
-    is_cold = not any(Path(version.environment["NUMBA_CACHE_DIR"]).rglob("*.nbi"))
+    launcher = (
+        [*launcher, f"--nproc-per-node={ranks}", "--no-python", sys.executable] if ranks > 1 else []
+    )
+    command = [sys.executable, *launcher, *COMMAND, "train", *arguments]
+    is_cold = not any(Path(version.environment["NUMBA_CACHE_DIR"]).rglob("*.nbc"))
     return Run(folder, watch([*command, "--out", str(folder)], version.environment), is_cold)
 
 

@@ -13,7 +13,7 @@ from benchmarks.claims.luck import Meeting, chance_ahead, skill_share
 from benchmarks.claims.players import SteeredAgent, Tally, VariedTips
 from benchmarks.claims.setting import table_of
 from kortti import load_policy, parse_card
-from kortti.core.cards import NUM_ACTIONS, card_name, members
+from kortti.core.cards import card_name, members
 from kortti.kit import card_set
 from kortti.policies.base import Policy
 from kortti.policies.encoding import by_features
@@ -84,9 +84,7 @@ class Fickle(Policy):
     """Like a network, it rates only the lowest of equal cards."""
 
     def rate(self, views, legal):
-        rated = (
-            by_features(self.game).triage(views, legal)[0][:, None] >> np.arange(NUM_ACTIONS) & 1
-        )
+        rated = by_features(self.game).triage(views, legal)[0][:, None] >> np.arange(53) & 1
         return np.where(rated, np.random.default_rng(0).random(rated.shape), -np.inf)
 
 

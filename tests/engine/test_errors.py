@@ -90,7 +90,7 @@ def test_observing_an_unknown_agent_lists_the_agents():
 @pytest.mark.parametrize(
     ("game", "name", "values", "allowed"),
     [
-        ("davoserjazz", "num_players", [2, 8, 4.0, "4", True, None], "3 to 7"),
+        ("davoserjazz", "num_players", [2, 8, 4.0, "4", True], "3 to 7"),
         ("newmarket", "num_players", [2, 8], "3 to 7"),
         ("davoserjazz", "skip_forced", ["no", 1, None], "true or false"),
         ("davoserjazz", "games", [0, 1001, 1.5, True], "1 to 1000"),

@@ -138,7 +138,7 @@ def test_an_ambiguous_hand_names_the_cause(hand, why):
     [
         ("10", "'10' may be a rank or an id"),
         ("P 7", "'7' may be a rank or an id"),
-        ("7H 2 7D", "'2 7D' may be several moves, or a seat"),
+        ("7H 2 7D", "'2 7D' may be several moves, .* or a seat"),
         ("7H 2. 7D", "'2' may be a rank"),
         ("7H, -, 7D", "'-' may be a pass"),
         ("1. 7H 3. 7D", "'3.' follows number 1"),

@@ -122,7 +122,7 @@ def test_no_run_counts_twice(sample, tmp_path):
         ("[" * 100_000, "not JSON"),
         ('{"mean": NaN}', "not JSON"),
         ("[]", "not a kortti-result"),
-        ('{"format": "kortti-result", "version": 2}', "upgrade"),
+        ('{"format": "kortti-result", "version": 3}', "upgrade"),
         ('{"format": "kortti-result", "version": 1}', "missing or wrong"),
     ],
     ids=lambda text: text[:20],

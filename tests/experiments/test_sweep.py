@@ -16,7 +16,6 @@ from forks import Fork
 from kortti import KorttiError
 from kortti_training import Interrupted, report, sweep, train
 from kortti_training.experiments import sweeping
-from kortti_training.experiments.cores import usable_cores
 from training.helpers import SAMPLES, contents, weights
 
 EPOCHS = ["--seeds", 2, "--vary", "ppo.epochs=1,2"]
@@ -257,21 +256,3 @@ def test_a_cause_is_returned_though_the_disk_is_too_full_to_note_it(config, star
     monkeypatch.setattr(os, "fsync", MagicMock(side_effect=OSError(errno.ENOSPC, "full")))
     (run,) = sweep(config, config.with_name("out"), seeds=1, resume=True).left_out
     assert run.status == "failed" and run.reason.startswith("a stand-in")
-
-
-@pytest.mark.parametrize(
-    ("membership", "files", "cores"),
-    [
-        ("0::/a/b", {"a/cpu.max": "350000 100000", "a/b/cpu.max": "max 100000"}, 3),
-        ("0::/", {"cpu.max": "50000 100000"}, 1),
-        ("3:cpu,cpuacct:/", {"cpu/cpu.cfs_quota_us": "200", "cpu/cpu.cfs_period_us": "100"}, 2),
-        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100"}, 8),
-    ],
-)
-def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, membership, files, cores):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(8), raising=False)
-    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
-    for name, text in (files | {"proc/self/cgroup": membership}).items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text + "\n")
-    assert usable_cores(tmp_path) == cores

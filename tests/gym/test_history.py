@@ -144,7 +144,6 @@ def test_only_the_opponents_that_ask_for_it_get_it():
     env = make("fan_tan", opponents=[opponent(True), opponent(False), "tips"])
     assert episode(env, 0) == episode(make("fan_tan", opponents=[highest, highest, "tips"]), 0)
     assert keys[True] - keys[False] == {"history"}
-    assert kortti.batch_env("fan_tan", 1).reset().history is None
 
 
 def test_swapping_unseen_cards_changes_nothing():

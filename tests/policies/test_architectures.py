@@ -51,7 +51,7 @@ def test_the_history_network_reads_the_order_of_the_moves():
 @pytest.mark.parametrize("kind", ["cards", "history"])
 def test_a_row_is_judged_apart_from_the_rest_of_its_batch(kind):
     policy = NetworkPolicy(random_checkpoint("davoserjazz", kind), kind)
-    batch = played_turns("davoserjazz", 2, 90, history=True, deals=[1, 6])
+    batch = played_turns("davoserjazz", 2, 330, history=True)
     together, values = logits(policy, batch), policy.value(batch)
     order = np.random.default_rng(0).permutation(len(values))
     assert np.allclose(logits(policy, rows_of(batch, order)), together[order], atol=1e-3)

@@ -81,7 +81,7 @@ def test_the_seed_decides_the_hands_and_the_env_only_names_the_game():
     tables, turn = determinize(seen, kortti.env("fan_tan", num_players=3), seed=1)
     observation, mask, _, chips, done = turn
     assert (observation == seen["observation"]).all() and (mask == seen["action_mask"]).all()
-    assert chips.shape == (64, 5) and done.shape == (64,) and turn.history is None
+    assert chips.shape == (64, 5) and done.shape == (64,)
     assert (tables.game, tables.num_envs, tables.num_players) == (env.game, 64, 5)
 
     hands = tables.hands()

@@ -2,7 +2,6 @@
 
 import hashlib
 
-import gymnasium
 import numpy as np
 import pytest
 import torch
@@ -65,7 +64,7 @@ def test_it_takes_the_views_of_tables_that_keep_no_history(game):
     tables.reset(seed=0)
     turn = envs.reset(seed=0)
     for _ in range(12):
-        moves = policy(turn)
+        moves = policy(turn.observation, turn.action_mask)
         assert np.array_equal(policy.choose_at(tables, rows), moves)
         assert np.array_equal(policy.choose(*tables.look(rows)), moves)
         tables.move(rows, moves)
@@ -93,13 +92,6 @@ def test_a_network_that_grows_tells_plays_as_before_until_it_learns(game, tmp_pa
     result = train(config, tmp_path / "run", settings=grow | {"decisions": 900}, resume=True)
     new = load_policy(result.folder / "latest.safetensors", game)
     assert not np.allclose(new.value(batch), new.value(without_history(batch)))
-
-
-def test_as_a_later_opponent_it_warns_if_the_env_keeps_no_history():
-    env = gymnasium.make("kortti/FanTan-v0", opponents="random")
-    with pytest.warns(UserWarning, match="history=True, for their full strength"):
-        env.set_wrapper_attr("opponents", "pretrained")
-    assert env.reset(seed=0)[1]["action_mask"].any()
 
 
 def test_a_function_may_do_without_a_history_too():

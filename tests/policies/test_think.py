@@ -123,7 +123,7 @@ def test_it_says_that_it_needs_the_history():
     env = kortti.env("fan_tan")
     env.reset(seed=0)
     with pytest.raises(KorttiError, match="history=True"):
-        load_policy("think", env)(env.last()[0])
+        load_policy("think", env)(dict(env.last()[0]))
 
 
 def test_its_path_in_a_config_counts_from_the_config(tmp_path):
@@ -148,10 +148,3 @@ def test_a_history_that_plays_cards_still_in_hand_is_not_replayed():
 def test_only_legal_moves_can_be_tried(moves):
     with pytest.raises(KorttiError, match="legal ones"):
         load_policy("think", "fan_tan").trials(position("fan_tan", 0, 0)[0].last()[0], 4, moves)
-
-
-def test_a_folder_of_the_same_name_is_not_passed_over_in_silence(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "think").mkdir()
-    with pytest.warns(UserWarning, match=r"\./think"):
-        load_policy("think", "fan_tan")

@@ -88,19 +88,22 @@ def test_the_kinds_of_error():
     assert issubclass(kortti.NotResetError, RuntimeError)
 
 
+HANDED = {}
+
+
+def loss(batch):
+    HANDED["loss_batch"] = batch
+    return kortti_training.ppo_loss(batch)
+
+
+def reward(decisions):
+    HANDED["decisions"] = decisions
+    return decisions.chips
+
+
 @pytest.fixture(scope="module")
 def objects(tmp_path_factory):
     """One of each kind of thing that users are handed."""
-    handed = {}
-
-    def loss(batch):
-        handed["loss_batch"] = batch
-        return kortti_training.ppo_loss(batch)
-
-    def reward(decisions):
-        handed["decisions"] = decisions
-        return decisions.chips
-
     run = tmp_path_factory.mktemp("promises") / "run"
     own = {"ppo.loss": loss, "ppo.reward": reward}
     result = kortti_training.train(SAMPLES / "config-v1.toml", run, settings=own)
@@ -109,7 +112,7 @@ def objects(tmp_path_factory):
     env.reset(seed=0)
     env.step(env.last()[0]["action_mask"].argmax())
     record = kortti.records.record_of(env)
-    return handed | {
+    return HANDED | {
         "env": env,
         "batch_env": tables,
         "turn": tables.reset(seed=0),

@@ -224,7 +224,7 @@ def test_a_best_that_is_the_untouched_start_is_said_to_be(kortti, config, run):
     ruin = ("--set=ppo.learning_rate=1", "--set=evaluation.games=400", "--set=evaluation.times=1")
     ran = kortti("train", config, "--out", run, "--start-from", CHECKPOINT, *ruin)
     assert weights(run / "best.safetensors") == weights(CHECKPOINT)
-    assert "untouched start" in ran.out and "ppo.learning_rate" in ran.out
+    assert "untouched start" in ran.out and "ppo.learning_rate" not in ran.out
     assert json.loads((run / "result.json").read_text())["best_decisions"] == 0
 
 

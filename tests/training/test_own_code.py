@@ -248,7 +248,9 @@ def test_a_game_from_outside_trains_by_its_name_alone(kortti, tmp_path):
 
 def test_a_run_writes_its_metrics_and_its_result(kortti, config, run, unbroken):
     printed = json.loads(kortti("train", config, "--out", run, "--json").out)
-    assert printed == json.loads((run / "result.json").read_text())
+    assert printed["checkpoint"] == str(run / "best.safetensors")
+    beside_it = {"folder": ".", "checkpoint": "best.safetensors"}
+    assert printed | beside_it == json.loads((run / "result.json").read_text())
     assert (printed["mean"], printed["decisions"]) == (unbroken.scores[4].mean, unbroken.decisions)
     with (run / "metrics.csv").open(newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["metric"] == "score/vs_tips"]
@@ -310,7 +312,8 @@ def test_what_a_config_cannot_hold_is_refused(config, changes, message):
 
 def test_an_empty_value_takes_a_loss_off(config, run):
     train(config, run, settings={"ppo.loss": f"{MINE}:noisy_loss", "decisions": 1})
-    assert train(run, settings={"ppo.loss": ""}, resume=True).config.ppo.loss is None
+    result = train(run, settings={"ppo.loss": "", "decisions": 1000}, resume=True)
+    assert result.config.ppo.loss is None
 
 
 def test_a_start_that_replaces_an_own_network_says_so(run, tmp_path):

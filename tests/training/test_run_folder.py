@@ -67,7 +67,6 @@ def test_a_refusal_leaves_a_run_as_it_was(kortti, config, finished, flags, messa
         ("run/best.safetensors", (), "which a run would overwrite"),
         ("run/config.toml", ("--resume",), "which a run would overwrite"),
         ("run/notes.txt", ("--resume",), "holds no run to --resume"),
-        ("elsewhere.txt", ("--resume",), "holds no run to --resume"),
         ("run/state.safetensors", ("--resume",), "not a kortti run state"),
     ],
 )
@@ -141,7 +140,7 @@ def test_the_pool_on_disk_is_bounded(config, run):
     result = train(config, run, settings=changes, on_status=count)
     assert sizes[:6] == [0, 1, 2, 3, 3, 3] and max(sizes) == 3
     assert weights(max((run / "snapshots").iterdir())) == weights(result.latest)
-    train(config, run, settings={"opponents.pool_size": 1}, resume=True)
+    result = train(config, run, settings={"opponents.pool_size": 1, "decisions": 2600}, resume=True)
     assert [int(file.stem) for file in (run / "snapshots").iterdir()] == [result.decisions]
 
 

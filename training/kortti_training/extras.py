@@ -5,21 +5,13 @@ from importlib.util import find_spec
 from kortti.core.errors import KorttiError
 
 
-def require_train_extra(purpose: str, *packages: str) -> None:
-    missing = [package for package in packages if not _installed(package)]
-    if missing:
+def require_extra(purpose: str, *packages: str, extra: str = "train") -> None:
+    if missing := [package for package in packages if not find_spec(package)]:
         raise KorttiError(
-            f"{purpose} needs {', '.join(missing)}: install kortti with its train extra, "
-            'as in pip install ".[train]"'
+            f"{purpose} needs {', '.join(missing)}: install kortti with its {extra} extra, "
+            f'as in pip install ".[{extra}]"'
         )
 
 
 def require_training() -> None:
-    require_train_extra("Training", "torch", "tensorboard", "filelock")
-
-
-def _installed(package: str) -> bool:
-    try:
-        return find_spec(package) is not None
-    except ImportError:
-        return False
+    require_extra("Training", "torch", "tensorboard", "filelock")

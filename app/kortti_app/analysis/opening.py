@@ -1,14 +1,14 @@
 """The start of a real deal, and what a game's own rules make of some moves from there."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from kortti.core import flow
-from kortti.core.compiled import Array, copy_of, kernel
+from kortti.core.compiled import Array, Kernels, copy_of
 from kortti.core.errors import KorttiError
 from kortti.core.game import Game
 from kortti.core.history import rules_for, words
@@ -25,20 +25,15 @@ _NO_STEPS = np.zeros((0, 3), np.int64)
 _MOST_SKIPPED = 64
 
 
-class _Kernels(NamedTuple):
-    begin: Callable[..., None]
-    replay: Callable[..., None]
-
-
 @cache
-def _kernels(game: Game) -> _Kernels:
-    rules = rules_for(game, True)
+def _kernels(game: Game) -> Kernels:
+    rules, entry_point = rules_for(game, True), Kernels(game.id)
 
-    @kernel(game.id)
+    @entry_point
     def begin(tables: Array) -> None:
         rules.begin_episode(tables[0])
 
-    @kernel(game.id)
+    @entry_point
     def replay(
         before: Array, script: Array, hands: Array, steps: Array, fits: Array, ends: Array
     ) -> None:
@@ -59,7 +54,7 @@ def _kernels(game: Game) -> _Kernels:
                     fits[row] = False
                     break
 
-    return _Kernels(begin, replay)
+    return entry_point
 
 
 @dataclass(frozen=True, eq=False)

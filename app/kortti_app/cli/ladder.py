@@ -30,13 +30,13 @@ def ladder(
     from kortti.core.tables import checked_seed
     from kortti_training.evaluation.ladder import load_entrants, play_ladder
     from kortti_training.evaluation.match import MAX_GAMES
-    from kortti_training.extras import require_train_extra
+    from kortti_training.extras import require_extra
 
     game, rules = shared.game_and_rules(game_name, players, rule)
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
     entrants = load_entrants(game, rules, specs, snapshots, network=network)
     if logdir:
-        require_train_extra("A heat map", "matplotlib")
+        require_extra("A heat map", "matplotlib")
     with shared.open_board(logdir, "ladder") as board:
         with shared.progress_bar("Playing") as progress:
             result = play_ladder(game, rules, entrants, games=games, seed=seed, progress=progress)

@@ -184,6 +184,8 @@ def _seats_of(saved: "GameRecord", seat: int | None, against: list[str] | None) 
 
 def _run_then_save(run: Callable[[], None], save: Callable[[], None]) -> None:
     """A signal ends `run` as Ctrl-C does, but none cuts the saving short."""
+    from kortti.core.interrupts import handling
+
     caught, running = [], True
 
     def stop(number: int, _frame: object) -> None:
@@ -191,16 +193,12 @@ def _run_then_save(run: Callable[[], None], save: Callable[[], None]) -> None:
         if running:
             raise KeyboardInterrupt
 
-    known = (getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP"))
-    heeded = [number for number in known if number and signal.getsignal(number) != signal.SIG_IGN]
-    previous = {number: signal.signal(number, stop) for number in heeded}
-    try:
-        run()
-    except KeyboardInterrupt:
-        running = False
-        raise typer.Exit(shared.KILLED_BY_SIGNAL + (caught or [signal.SIGINT])[0]) from None
-    finally:
-        running = False
-        save()
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+    with handling(stop, lambda number: signal.getsignal(number) != signal.SIG_IGN):
+        try:
+            run()
+        except KeyboardInterrupt:
+            running = False
+            raise typer.Exit(shared.KILLED_BY_SIGNAL + (caught or [signal.SIGINT])[0]) from None
+        finally:
+            running = False
+            save()

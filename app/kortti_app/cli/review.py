@@ -28,10 +28,11 @@ def review(
     as_json: shared.AsJson = False,
 ) -> None:
     """Rate a seat's choices in a recorded game, in chips."""
+    import loky
+
     from kortti.core.options import whole_number
     from kortti.records import load_record
     from kortti_app import analysis
-    from kortti_training.experiments.cores import usable_cores
 
     record = load_record(file)
     whole_number("--seat", seat, 0, record.rules.num_players - 1)
@@ -42,7 +43,7 @@ def review(
             spec=adviser,
             network=network,
             effort=effort,
-            threads=min(usable_cores(), _USUAL_THREADS) if threads is None else threads,
+            threads=min(loky.cpu_count(), _USUAL_THREADS) if threads is None else threads,
             seed=seed,
             progress=progress,
         )

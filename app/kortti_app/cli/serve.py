@@ -4,7 +4,6 @@ import os
 import tempfile
 import threading
 import webbrowser
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +11,7 @@ import typer
 
 from kortti.core.errors import KorttiError, printable
 from kortti_app.cli import shared
+from kortti_training.extras import require_extra
 
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -46,11 +46,7 @@ def serve(
     network: shared.Networks = None,
 ) -> None:
     """Open a table in the browser: play, watch agents, review a game or get advice."""
-    if missing := [package for package in ("starlette", "uvicorn") if not find_spec(package)]:
-        raise KorttiError(
-            f"kortti serve needs {', '.join(missing)}: install kortti with its web extra, "
-            'as in pip install ".[web]"'
-        )
+    require_extra("kortti serve", "starlette", "uvicorn", extra="web")
     if not host.strip():  # It would mean every address, and is more likely an unset variable.
         raise KorttiError("--host is empty: give an address, such as 127.0.0.1")
     for folder in (folder for folder in runs or [] if not os.path.isdir(folder)):

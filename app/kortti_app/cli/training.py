@@ -6,17 +6,13 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from kortti.core.errors import printable
 from kortti_app.cli import shared
 from kortti_training.config.typed import parse_settings
-
-if TYPE_CHECKING:
-    from kortti_training.runs.reporter import Status
 
 _SECONDS_BETWEEN_LINES = 15
 _SECONDS_TO_FIRST_LINE = 1  # A mistake that is found sooner is the only line.
@@ -30,12 +26,6 @@ def settings_from(changes: list[str] | None, flags: dict[str, Any]) -> dict[str,
     for key in (key for key in given if settings.get(key, given[key]) != given[key]):
         warnings.warn(f"--set {key} is ignored, since its own flag is given too", stacklevel=1)
     return settings | given
-
-
-def _describe(status: "Status") -> str:
-    score = "" if status.score is None else f", {status.score:+z.2f} against {status.opponent}"
-    left = timedelta(seconds=round(status.seconds_left))
-    return f"{status.decisions_per_second:,.0f} decisions/s, {left} left{score}"
 
 
 @contextmanager
@@ -64,7 +54,7 @@ def training_display() -> Iterator[dict[str, Any]]:
         task = bar.add_task(_GETTING_READY, total=None)
         try:
             yield {
-                "on_status": lambda now: show(now.progress, _describe(now), now.progress == 1),
+                "on_status": lambda now: show(now.progress, str(now), now.progress == 1),
                 "on_match": lambda done, total: show(
                     done / total, "of the final match", done == total
                 ),

@@ -6,7 +6,8 @@ from kortti.core.compiled import Record
 from kortti.core.words import counted, signed
 from kortti.records import GameRecord
 from kortti.records.steps import deals_of
-from kortti.render import render_table
+from kortti.render.staging import scene_of
+from kortti.render.text import scene_text
 from kortti_app.terminal.commentary import Commentary
 from kortti_app.terminal.screen import Screen
 
@@ -21,7 +22,7 @@ def show_record(
 
     def show(table: Record, previous: Record | None = None) -> None:
         commentary.flush()
-        text = render_table(record.game, record.rules, table, "ansi", seat, previous=previous)
+        text = scene_text(scene_of(record.game, record.rules, table, seat, previous))
         screen.show("", *text.splitlines())
 
     _introduce(record, screen)

@@ -14,7 +14,6 @@ NUM_SUITS = 4
 NUM_RANKS = 13
 NUM_CARDS = 52
 PASS = 52
-NUM_ACTIONS = 53  # Of the built-in games.
 MAX_ACTIONS = 64
 NO_CARD = -1
 NO_SUIT = -1

@@ -1,7 +1,7 @@
 """How this package uses Numba: two decorators, and the types that compiled code passes around."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
@@ -53,6 +53,20 @@ def kernel(label: str = "") -> Callable[[F], F]:
         return dispatcher
 
     return decorate
+
+
+class Kernels:
+    """A decorator like `kernel`, which keeps each entry point as an attribute of that name."""
+
+    def __init__(self, label: str) -> None:
+        self._compile = kernel(label)
+
+    def __call__(self, function: Callable[..., Any]) -> None:
+        setattr(self, function.__name__, self._compile(function))
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
 
 
 def is_uncached(entry_point: Any) -> bool:

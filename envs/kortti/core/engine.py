@@ -3,35 +3,19 @@
 Kernels check no shapes and no bounds; `Tables` and the adapters do that for them.
 """
 
-from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
 from kortti.core import flow
 from kortti.core.bits import finish_writes, mask_converters, view_converters
-from kortti.core.compiled import Array, Record, blank, compiled, kernel
+from kortti.core.compiled import Array, Kernels, Record, blank, compiled, kernel
 from kortti.core.game import Game
 from kortti.core.history import rules_for, write_history
 from kortti.core.observation import is_possible
 
 # What `step_one` returns in place of the seat to move.
 OVER, ILLEGAL = -1, -2
-
-
-class Engine(NamedTuple):
-    begin: Callable[..., None]
-    step_one: Callable[..., int]
-    observe_one: Callable[..., None]
-    observe_with_history: Callable[..., None]
-    step_all: Callable[..., None]
-    observe_all: Callable[..., None]
-    move: Callable[..., None]
-    look: Callable[..., None]
-    pack: Callable[..., bool]
-    unpack: Callable[..., None]
-    play_only: Callable[..., None]
 
 
 @kernel()
@@ -51,16 +35,16 @@ def _any_bits(entries: Array) -> int:
     return int(found)
 
 
-def engine_for(game: Game, history: bool = False) -> Engine:
+def engine_for(game: Game, history: bool = False) -> Kernels:
     return _engine(game, history)
 
 
 @cache
-def _engine(game: Game, history: bool) -> Engine:
+def _engine(game: Game, history: bool) -> Kernels:
     rules, sight, view_type = rules_for(game, history), game.observation, game.layout.view_type
     write_view, read_view = view_converters(game.layout.words)
     write_mask, read_mask = mask_converters(game.num_actions)
-    entry_point = kernel(game.id)
+    entry_point = Kernels(game.id)
 
     @entry_point
     def begin(tables: Array, rows: Array, script: Array, dealer: int) -> None:
@@ -159,16 +143,4 @@ def _engine(game: Game, history: bool) -> Engine:
         """Make a move, and leave the table as the rules left it, also at the end of a deal."""
         rules.play(tables[0], move)
 
-    return Engine(
-        begin,
-        step_one,
-        observe_one,
-        observe_with_history,
-        step_all,
-        observe_all,
-        move,
-        look,
-        pack,
-        unpack,
-        play_only,
-    )
+    return entry_point

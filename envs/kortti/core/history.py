@@ -84,6 +84,11 @@ def without_history(game: Game, views: Array) -> Array:
     return words(views)[:, : plain.itemsize // 8].copy().view(plain).ravel()
 
 
+def plain_table(game: Game, table: Record) -> Array:
+    """A copy in an array of its own, without any history."""
+    return np.array([table[list(game.rules.TABLE.names)]], game.rules.TABLE)
+
+
 def widened(records: Array, longer: np.dtype[np.void]) -> Array:
     """Copies of some tables or views, in a type that may go on with a history, which is zeroed."""
     copies = np.zeros(len(records), longer)

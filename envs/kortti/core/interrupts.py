@@ -1,14 +1,26 @@
-"""Keeping Ctrl-C out of LLVM, whose calls back into Python drop any exception."""
+"""Handling Ctrl-C, SIGTERM and a lost terminal."""
 
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from numba.core import event
 
 _STOPS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
+
+
+@contextmanager
+def handling(handler: Callable[[int, Any], object], heeds: Callable[[int], bool]) -> Iterator[None]:
+    """Only the main thread can handle signals, so in another this does nothing."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            for number in filter(heeds, _STOPS):
+                stack.callback(
+                    signal.signal, number, signal.signal(number, handler) or signal.SIG_DFL
+                )
+        yield
 
 
 class _Postponed(event.Listener):  # type: ignore[misc]
@@ -27,17 +39,13 @@ class _Postponed(event.Listener):  # type: ignore[misc]
 
 @contextmanager
 def signals_between_passes() -> Iterator[None]:
-    """Python's signal handlers run between Numba's passes, and at the end."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    postponed = _Postponed()
+    """Handlers run between Numba's passes, since LLVM's calls into Python drop any exception."""
+    later = _Postponed()
     try:
-        for number in postponed.handlers:
-            signal.signal(number, lambda *caught: postponed.pending.append(caught))
-        with event.install_listener("numba:run_pass", postponed):
+        postponing = handling(
+            lambda *caught: later.pending.append(caught), later.handlers.__contains__
+        )
+        with postponing, event.install_listener("numba:run_pass", later):
             yield
     finally:
-        for number, handler in postponed.handlers.items():
-            signal.signal(number, handler)
-        postponed.on_start()
+        later.on_start()

@@ -4,8 +4,9 @@ Inside the engine an observation is a *view*: a record with one integer for each
 holds exactly what the flat array does, and `bits.py` converts between them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -90,21 +91,14 @@ class Layout:
                 raise KorttiError(f"the observation has a field {field.name} already")
             if not 1 <= field.width <= 63 or field.repeats < 1:
                 raise KorttiError(f"the field {field.name} must have 1 to 63 entries a row")
-        self.size = sum(field.width * field.repeats for field in fields)
+        starts = [0, *accumulate(field.width * field.repeats for field in fields)]
+        self.size = starts[-1]
+        self.slices = {
+            f.name: slice(*span) for f, span in zip(fields, pairwise(starts), strict=True)
+        }
+        """Where each field lies in the flat array."""
         self.view_type = record_type({field.name: field.repeats for field in fields})
         self.words = [(f.width, f.encoding == "one-hot") for f in fields for _ in range(f.repeats)]
-
-    def _spans(self) -> Iterator[tuple[Field, slice]]:
-        start = 0
-        for field in self.fields:
-            stop = start + field.width * field.repeats
-            yield field, slice(start, stop)
-            start = stop
-
-    @property
-    def slices(self) -> dict[str, slice]:
-        """Where each field lies in the flat array."""
-        return {field.name: span for field, span in self._spans()}
 
     def decode(self, observation: ArrayLike | dict[str, Any]) -> dict[str, Any]:
         """The fields of one observation as plain Python values, by name."""
@@ -114,18 +108,7 @@ class Layout:
         if flat.shape != (self.size,):
             raise KorttiError(f"expected an array of shape ({self.size},), not {flat.shape}")
         decoded = {}
-        for field, span in self._spans():
+        for field, span in zip(self.fields, self.slices.values(), strict=True):
             values = [field.decode(row) for row in flat[span].reshape(field.repeats, -1)]
             decoded[field.name] = values if field.repeats > 1 else values[0]
         return decoded
-
-    def markdown(self) -> str:
-        """The layout as a table for the docs."""
-        rows = ["| Index | Field | Size | Encoding | Meaning |", "| --- | --- | --- | --- | --- |"]
-        for field, span in self._spans():
-            size = f"{field.repeats} × {field.width}" if field.repeats > 1 else field.width
-            rows.append(
-                f"| {span.start}:{span.stop} | `{field.name}` | {size} | {field.encoding} "
-                f"| {field.meaning} |"
-            )
-        return "\n".join(rows)

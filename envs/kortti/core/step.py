@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from kortti.core.cards import NUM_CARDS
 from kortti.core.compiled import Record
 from kortti.core.engine import engine_for
 from kortti.core.errors import IllegalMoveError
 from kortti.core.game import Game
+from kortti.core.history import plain_table
 
 
 class Step(NamedTuple):
@@ -28,7 +27,7 @@ class Step(NamedTuple):
         if move not in range(game.num_actions) or not int(before["legal"]) >> move & 1:
             raise IllegalMoveError(f"the move {move} is not legal at this table")
         # The engine has replaced the table at the end of the deal with the next deal.
-        closing = np.array([before[list(game.rules.TABLE.names)]], game.rules.TABLE)
+        closing = plain_table(game, before)
         engine_for(game).play_only(closing, move)
         return cls(before, move, closing[0], resumed)
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from kortti.core import flow
 from kortti.core.cards import MAX_ACTIONS
-from kortti.core.compiled import Array
-from kortti.core.engine import Engine, engine_for, first_illegal
+from kortti.core.compiled import Array, Kernels
+from kortti.core.engine import engine_for, first_illegal
 from kortti.core.errors import IllegalMoveError
 from kortti.core.game import Game
 from kortti.core.history import rules_for, view_type, write_histories
@@ -75,7 +75,7 @@ class Tables:
         self.script = self.script._replace(hands=self.script.hands.copy())
 
     @cached_property
-    def engine(self) -> Engine:
+    def engine(self) -> Kernels:
         return engine_for(self.game, self.keeps_history)
 
     def reset(

@@ -3,14 +3,13 @@
 import re
 import reprlib
 import unicodedata
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cached_property, lru_cache
 from numbers import Integral
 from typing import Any, NamedTuple
 
 from kortti.core.cards import NUM_CARDS, NUM_RANKS, RANK_LETTERS, SUIT_LETTERS, SUIT_SYMBOLS
 from kortti.core.errors import KorttiError
-from kortti.core.options import is_list
 from kortti.core.registry import plain
 from kortti.core.spellings import Token, tokens_in
 
@@ -94,7 +93,8 @@ def read_cards(given: object, seat: int) -> Iterator[int]:
 def _items(given: Any, what: str) -> Iterable[object]:
     if isinstance(given, str):
         return [given]
-    if not is_list(given):
+    is_array = getattr(given, "ndim", 0)
+    if isinstance(given, bytes) or not (isinstance(given, Sequence) or is_array):
         raise KorttiError(f"{what} must be text or a list, not {reprlib.repr(given)}")
     return given
 

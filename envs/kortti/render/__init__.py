@@ -4,7 +4,6 @@ A game's module here turns a table into a `Scene`, which `text` writes and `pict
 """
 
 from collections.abc import Sequence
-from typing import Literal, overload
 
 import numpy as np
 
@@ -22,32 +21,6 @@ RENDER_MODES = ("human", "ansi", "rgb_array")
 
 def checked_mode(mode: object) -> str | None:
     return None if mode is None else one_of("render_mode", mode, RENDER_MODES)
-
-
-@overload
-def render_table(
-    game: Game,
-    rules: Rules,
-    table: Record,
-    mode: Literal["ansi"],
-    seat: int | None = None,
-    *,
-    previous: Record | None = None,
-    names: Sequence[str] | None = None,
-) -> str: ...
-
-
-@overload
-def render_table(
-    game: Game,
-    rules: Rules,
-    table: Record,
-    mode: str,
-    seat: int | None = None,
-    *,
-    previous: Record | None = None,
-    names: Sequence[str] | None = None,
-) -> str | Array | None: ...
 
 
 def render_table(

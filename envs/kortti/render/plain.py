@@ -9,6 +9,7 @@ from kortti.core.cards import SUIT_NAMES
 from kortti.core.compiled import Record
 from kortti.core.engine import engine_for
 from kortti.core.game import Game
+from kortti.core.history import plain_table
 from kortti.core.layout import Field
 from kortti.core.observation import COMMON_VIEW
 from kortti.core.scene import Middle, Rows, Trick
@@ -56,10 +57,8 @@ def plain_middle(
 
 
 def _observed(game: Game, table: Record, seat: int) -> dict[str, Any]:
-    # A table that keeps its history has more fields than the game's own.
-    tables = np.array([table[list(game.rules.TABLE.names)]], game.rules.TABLE)
     flat, mask = np.empty(game.layout.size, np.int8), np.empty(game.num_actions, np.int8)
-    engine_for(game).observe_one(tables, seat, flat, mask)
+    engine_for(game).observe_one(plain_table(game, table), seat, flat, mask)
     return game.layout.decode(flat)
 
 

@@ -22,7 +22,7 @@ from kortti.core.cards import NUM_CARDS, members
 from kortti.core.compiled import Array, Record, copy_of, kernel
 from kortti.core.errors import KorttiError
 from kortti.core.game import Game
-from kortti.core.history import words
+from kortti.core.history import plain_table, words
 from kortti.core.mistakes import COMPILED, explain, is_outside
 from kortti.core.observation import observe_common
 from kortti.core.options import Rules
@@ -183,7 +183,7 @@ class _Trial:
         env, self.moves, began = self.env, [], 0
         self.doing("dealing")
         env.reset(self.seed)
-        tables = [env.tables.array[0].copy()]
+        tables = [_table_at(env)]
         while True:
             table = tables[-1]
             began = began if table["deal"] == tables[began]["deal"] else len(self.moves)
@@ -202,7 +202,7 @@ class _Trial:
             except IndexError:  # The env looks the seat on turn up.
                 if env.tables.array["turn"][0] in range(self.rules.num_players):
                     raise
-            tables.append(env.tables.array[0].copy())
+            tables.append(_table_at(env))
 
     def check_table(self, table: Record, first: Record) -> None:
         game, players = self.game, self.rules.num_players
@@ -297,7 +297,7 @@ class _Trial:
             self.doing(task, made)
             if made > start:
                 env.step(self.moves[made - 1])
-            seen.append(table := env.tables.array[0].copy())
+            seen.append(table := _table_at(env))
             if any(
                 (table[n] != tables[made][n]).any() for n in ("turn", "legal", "hands", "chips")
             ):
@@ -446,6 +446,10 @@ class _Trial:
                 raise _Fault("the scene leaks hidden cards: it changes when they change places")
             if made in (0, len(self.moves) // 2):
                 render_table(game, rules, table, "rgb_array", previous=before)
+
+
+def _table_at(env: CardGameEnv) -> Record:
+    return plain_table(env.game, env.tables.array[0])[0]
 
 
 def _require_text(function: str, lines: object) -> None:

@@ -31,9 +31,8 @@ def all_keys(
 
 
 def explain_syntax(error: tomllib.TOMLDecodeError, text: str) -> str:
-    lines = text.split("\n")
     found = re.search(r"at line (\d+)", str(error))
-    line = lines[int(found[1]) - 1 if found else -1].strip(" \t")[:200]
+    line = text.split("\n")[int(found[1]) - 1 if found else -1].strip(" \t")[:200]
     return f"not valid TOML: {error}" + (f", in {line!r}" if line else "")
 
 

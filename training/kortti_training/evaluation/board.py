@@ -10,7 +10,7 @@ from PIL import Image
 
 from kortti.core.errors import printable
 from kortti_training.evaluation.score import Score
-from kortti_training.extras import require_train_extra
+from kortti_training.extras import require_extra
 
 
 class Board:
@@ -18,7 +18,7 @@ class Board:
 
     def __init__(self, folder: Path, forget_from: int | None = None) -> None:
         """TensorBoard drops what older files hold from the step `forget_from` on."""
-        require_train_extra("Writing to TensorBoard", "tensorboard")
+        require_extra("Writing to TensorBoard", "tensorboard")
         from tensorboard.compat.proto import event_pb2, summary_pb2
         from tensorboard.summary.writer.record_writer import RecordWriter
 
@@ -41,7 +41,7 @@ class Board:
         Within one run, TensorBoard drops a point when another comes at the same or a lower step,
         and stops reading a file when a newer one appears.
         """
-        require_train_extra("Writing to TensorBoard", "tensorboard")
+        require_extra("Writing to TensorBoard", "tensorboard")
         run, numbers = folder, itertools.count(2)
         while True:
             try:

@@ -7,14 +7,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from kortti_training.extras import require_train_extra
+from kortti_training.extras import require_extra
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
 def picture(draw: Callable[["Axes"], None], inches: tuple[float, float], kind: str) -> bytes:
-    require_train_extra("Drawing", "matplotlib")
+    require_extra("Drawing", "matplotlib")
     # A notebook's shell names a backend that may be missing here, and then the import fails.
     if "matplotlib" not in sys.modules and (backend := os.environ.pop("MPLBACKEND", None)):
         import matplotlib

@@ -80,8 +80,7 @@ def _train(request: Request, folder: Path) -> None:
     def show(now: Status) -> None:
         nonlocal printed_at
         if now.progress == 1 or time.monotonic() - printed_at >= _SECONDS_BETWEEN_LINES:
-            score = "" if now.score is None else f", {now.score:+z.2f} against {now.opponent}"
-            print(f"{now.progress:4.0%} {now.decisions_per_second:,.0f} decisions/s{score}")
+            print(f"{now.progress:4.0%} {now}")
             printed_at = time.monotonic()
 
     # This waits for the run of a killed sweep to save, or for another sweep to finish it.

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import loky
 import torch
 from filelock import FileLock
 
@@ -19,7 +20,6 @@ from kortti.core.options import whole_number
 from kortti_training.config.files import STATE, Request, settings_of
 from kortti_training.experiments.child import Child
 from kortti_training.experiments.comparison import LeftOut, Report, differing, report
-from kortti_training.experiments.cores import usable_cores
 from kortti_training.experiments.grid import Setting, grid
 from kortti_training.experiments.hparams import HParams
 from kortti_training.experiments.stored import (
@@ -67,7 +67,7 @@ def sweep(
 ) -> SweepReport:
     """Do what `kortti sweep` does. `on_news` gets a line whenever a run begins or ends."""
     seeds = whole_number("seeds", seeds, 1, MAX_RUNS)
-    cores = usable_cores() if cores is None else whole_number("cores", cores, 1, _MOST_CORES)
+    cores = loky.cpu_count() if cores is None else whole_number("cores", cores, 1, _MOST_CORES)
     jobs = whole_number("the number of jobs", job[1], 1, MAX_RUNS)
     number = whole_number("the job's number", job[0], 1, jobs)
     folder, named = typed_path(out), grid(Request.read(config, settings), vary or {}, seeds)

@@ -28,6 +28,7 @@ from kortti_training.config.files import (
 )
 from kortti_training.config.keys import Config
 from kortti_training.ppo.models import initial_weights, weights_of
+from kortti_training.runs.results import RESULT
 from kortti_training.runs.state import RunState, Snapshot
 from kortti_training.seeds import Purpose, derived_seed, generator
 
@@ -114,7 +115,7 @@ def resumed_run(request: Request, state: RunState, folder: Path) -> RunState:
     before = by_content(stored, contents | state.contents)  # An older state has no digests.
     for key in filter(_shapes_learning, before | after):
         if before.get(key) != after.get(key) and state.latest.decisions:
-            if state.budget_spent() == 1:
+            if state.budget_spent() == 1 and (folder / RESULT).exists():
                 raise KorttiError(
                     f"the run in {folder} has spent its budget, so a change to {key} would train "
                     "nothing: raise its minutes or decisions too"

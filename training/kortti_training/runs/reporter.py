@@ -4,6 +4,7 @@ import csv
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,11 @@ class Status:
     seconds_left: float
     opponent: str
     score: float | None
+
+    def __str__(self) -> str:
+        score = "" if self.score is None else f", {self.score:+z.2f} against {self.opponent}"
+        left = timedelta(seconds=round(self.seconds_left))
+        return f"{self.decisions_per_second:,.0f} decisions/s, {left} left{score}"
 
 
 def crossed(before: float, after: float, marks: int) -> bool:

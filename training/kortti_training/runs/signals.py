@@ -1,12 +1,16 @@
 """Turning Ctrl-C, SIGTERM and a lost terminal into a request to save and stop."""
 
 import signal
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, Self
+from contextlib import ExitStack, contextmanager
+from typing import Self
 
-_STOPS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
+from kortti.core.interrupts import handling
+
+
+def _is_heeded(number: int) -> bool:
+    """Under nohup, a lost terminal is not."""
+    return number != getattr(signal, "SIGHUP", 0) or signal.getsignal(number) != signal.SIG_IGN
 
 
 class Abandoned(BaseException):
@@ -17,27 +21,15 @@ def abandon() -> None:
     raise Abandoned
 
 
-class Signals:
+class Signals(ExitStack):
     """Notes the first signal. A second Ctrl-C stops at once."""
 
-    def __init__(self) -> None:
-        self.caught = 0
-        self._react: Callable[[], None] | None = None
-        self._previous: dict[int, Any] = {}
+    caught = 0
+    _react: Callable[[], None] | None = None
 
     def __enter__(self) -> Self:
-        if threading.current_thread() is threading.main_thread():
-            for number in _STOPS:
-                if (
-                    number != getattr(signal, "SIGHUP", 0)
-                    or signal.getsignal(number) != signal.SIG_IGN
-                ):
-                    self._previous[number] = signal.signal(number, self._catch)  # Not under nohup.
+        self.enter_context(handling(self._catch, _is_heeded))
         return self
-
-    def __exit__(self, *error: object) -> None:
-        for number, handler in self._previous.items():
-            signal.signal(number, signal.SIG_DFL if handler is None else handler)
 
     @contextmanager
     def reacting(self, react: Callable[[], None]) -> Iterator[None]:

@@ -1,44 +1,37 @@
 """One deal as an immutable value, which the engine plays."""
 
-from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from kortti.core import flow
-from kortti.core.compiled import Array, kernel
+from kortti.core.compiled import Array, Kernels
 from kortti.core.engine import engine_for
 from kortti.core.game import Game
-from kortti.core.history import rules_for, write_histories
-
-
-class Kernels(NamedTuple):
-    deal: Callable[..., None]
-    resume: Callable[..., None]
-    play: Callable[..., None]
+from kortti.core.history import rules_for
 
 
 @cache
 def kernels(game: Game) -> Kernels:
-    rules = rules_for(game, True)
+    rules, entry_point = rules_for(game, True), Kernels(game.id)
 
-    @kernel(game.id)
+    @entry_point
     def deal(tables: Array, script: Array, dealer: int) -> None:
         if tables[0].deal_over:
             flow.next_deal(rules, tables[0], script)
         else:
             flow.begin_episode(rules, tables[0], script, dealer)
 
-    @kernel(game.id)
+    @entry_point
     def resume(tables: Array) -> None:
         tables[0].legal = rules.legal_moves(tables[0])
 
-    @kernel(game.id)
+    @entry_point
     def play(tables: Array, move: int) -> None:
         flow.play_in_deal(rules, tables[0], move, False)
 
-    return Kernels(deal, resume, play)
+    return entry_point
 
 
 class Memory(NamedTuple):
@@ -66,10 +59,9 @@ class Deal(NamedTuple):
 
     def seen_by(self, game: Game, seat: int) -> dict[str, Array]:
         flat, mask = np.empty(game.layout.size, np.int8), np.empty(game.num_actions, np.int8)
-        table, history = self.table(game), np.empty((1, game.longest_deal, 2), np.int8)
-        engine_for(game, True).observe_one(table, seat, flat, mask)
-        write_histories(table, np.zeros(1, np.int64), np.full(1, seat, np.int64), history)
-        return {"observation": flat, "action_mask": mask, "history": history[0]}
+        table, history = self.table(game), np.empty((game.longest_deal, 2), np.int8)
+        engine_for(game, True).observe_with_history(table, seat, flat, mask, history)
+        return {"observation": flat, "action_mask": mask, "history": history}
 
     def memory_of(self, game: Game, seat: int) -> Memory:
         seen, table = self.seen_by(game, seat), self.table(game)[0]

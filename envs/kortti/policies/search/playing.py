@@ -1,32 +1,26 @@
 """Many tables of one deal at once: playing them on with policies, or through known moves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
 from kortti.core import flow
 from kortti.core.bitsets import holds, lowest, several
 from kortti.core.cards import NO_CARD, NUM_CARDS
-from kortti.core.compiled import Array, kernel
+from kortti.core.compiled import Array, Kernels
 from kortti.core.game import Game
 from kortti.core.history import rules_for, with_empty_history, with_history_at, words
 from kortti.policies.base import Policy
 from kortti.policies.search.positions import is_settled_in
 
 
-class _Kernels(NamedTuple):
-    to_choices: Callable[..., int]
-    follow: Callable[..., int]
-
-
 @cache
-def _kernels(game: Game, history: bool) -> _Kernels:
+def _kernels(game: Game, history: bool) -> Kernels:
     rules, sight, is_settled = rules_for(game, history), game.observation, is_settled_in(game)
-    longest_deal = game.longest_deal
+    longest_deal, entry_point = game.longest_deal, Kernels(game.id)
 
-    @kernel(game.id)
+    @entry_point
     def to_choices(
         tables: Array, rows: Array, moves: Array, views: Array, legal: Array, to_the_end: bool
     ) -> int:
@@ -46,7 +40,7 @@ def _kernels(game: Game, history: bool) -> _Kernels:
                 waiting += to_the_end or not is_settled(views[waiting])
         return waiting
 
-    @kernel(game.id)
+    @entry_point
     def follow(tables: Array, moves: Array, watched: Array, views: Array, found: Array) -> int:
         choices = 0
         for row in range(len(tables)):
@@ -67,7 +61,7 @@ def _kernels(game: Game, history: bool) -> _Kernels:
                 flow.play_in_deal(rules, table, move, False)
         return choices
 
-    return _Kernels(to_choices, follow)
+    return entry_point
 
 
 def repeated(records: Array, rows: Array) -> Array:
