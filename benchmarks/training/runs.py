@@ -43,11 +43,9 @@ class Run:
 
 def _train(version: Version, folder: Path, arguments: list[str], ranks: int = 1) -> Run:
     launcher = ["-m", "torch.distributed.run", "--master-addr=127.0.0.1"]
-    launcher = (
-        [*launcher, f"--nproc-per-node={ranks}", "--no-python", sys.executable] if ranks > 1 else []
-    )
-    command = [sys.executable, *launcher, *COMMAND, "train", *arguments]
-    is_cold = not any(Path(version.environment["NUMBA_CACHE_DIR"]).rglob("*.nbc"))
+    launcher += [f"--nproc-per-node={ranks}", "--no-python", sys.executable]
+    command = [sys.executable, *launcher * (ranks > 1), *COMMAND, "train", *arguments]
+    is_cold = not any(Path(version.environment["NUMBA_CACHE_DIR"]).rglob("*.nb[ic]"))
     return Run(folder, watch([*command, "--out", str(folder)], version.environment), is_cold)
 
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from kortti.policies.base import Policy
     from kortti.policies.loading import load_policy
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "PASS",
     "CheckpointError",

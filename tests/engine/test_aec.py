@@ -151,3 +151,16 @@ def test_a_copy_before_reset_keeps_the_options(copier):
     twin = COPIERS[copier](MODULES["newmarket"].env(**rules))
     twin.reset(seed=0)
     assert play_randomly(twin) == play_randomly(started("newmarket", **rules))
+
+
+@every_game
+def test_a_time_limit_may_truncate_the_episode(game):
+    env = MODULES[game].env()
+    env.reset(seed=0)
+    env.truncations = dict.fromkeys(env.agents, True)
+    left = []
+    for agent in env.agent_iter():
+        assert env.last()[2:4] == (False, True)
+        env.step(None)
+        left.append(agent)
+    assert sorted(left) == env.possible_agents

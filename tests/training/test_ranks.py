@@ -22,11 +22,11 @@ def free_port():
         return str(probe.getsockname()[1])
 
 
-def torchrun(folder, *arguments):
+def torchrun(folder, *arguments, program=(ONE_RANK, "train")):
     launch = ["--nproc-per-node=2", "--start-method=fork", "--run-path"]
-    launch += ["--master-addr=127.0.0.1", f"--master-port={free_port()}", ONE_RANK]
+    launch += ["--master-addr=127.0.0.1", f"--master-port={free_port()}", *program]
     code = "from torch.distributed.run import main; main()"
-    return Fork(code, *launch, "train", *arguments, cwd=folder, **LOOPBACK).wait()
+    return Fork(code, *launch, *arguments, cwd=folder, **LOOPBACK).wait()
 
 
 def two_ranks(folder, *arguments, **variables):
@@ -102,3 +102,42 @@ def test_a_wrong_launch_is_named(kortti, config, monkeypatch, variables, message
         monkeypatch.setenv(name, value)
     refused = kortti("train", config)
     assert refused.status == 2 and message in refused.err
+
+
+SCRIPT = """
+import os, sys, time
+from datetime import timedelta
+import torch, torch.distributed as dist
+from kortti_training import train
+from kortti_training.runs import ranks
+
+config, case = sys.argv[1:]
+settings = {"decisions": 1}
+if case == "own group":
+    dist.init_process_group("gloo")
+if case == "slow start":
+    from kortti_training.runs.reporter import Reporter
+    regroup, examine = ranks.Ranks._regroup, Reporter.examine
+    usual = ranks._MEETING  # It shrinks to two seconds, once all have met.
+    ranks.Ranks._regroup = lambda self, backend, timeout: regroup(
+        self, backend, timedelta(seconds=2) if timeout == usual else timeout
+    )
+    Reporter.examine = lambda *given, **how: time.sleep(3) or examine(*given, **how)
+    settings["rank_timeout_seconds"] = 301
+if case == "restart" and os.environ["TORCHELASTIC_RESTART_COUNT"] == "0":
+    train(config, "a", settings={"decisions": 5000}, resume=True, on_status=lambda _: os._exit(1))
+for out in "a" if case == "slow start" else "ab":
+    train(config, out, settings=settings, resume=case == "restart")
+if case == "own group":
+    dist.all_reduce(total := torch.ones(1))
+    assert total == 2
+"""
+
+
+@pytest.mark.parametrize("case", ["twice", "own group", "restart", "slow start"])
+def test_a_script_under_torchrun(config, pair, tmp_path, case):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    more = [f"--max-restarts={int(case == 'restart')}"]
+    done = torchrun(tmp_path, config, case, program=[*more, "script.py"])
+    assert done.status == 0, done.err
+    assert len(list(tmp_path.glob("?/result.json"))) == (1 if case == "slow start" else 2)

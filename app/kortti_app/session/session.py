@@ -68,7 +68,7 @@ class Session:
         self.labels = [
             self.policies[n].name if n in self.policies else PERSON for n in range(len(seats))
         ]
-        self._adviser = self._load(hint) if hint else usual_adviser(game, seats)
+        self._adviser = usual_adviser(game, seats) if hint is None else self._load(hint)
         self._course = Course(game, rules, self.seed)
         self._choices: list[tuple[Position, int]] = []
         self._taken_back: list[int] = []

@@ -19,7 +19,7 @@ _PAUSES_FOR_READERS = (0.01, 0.04, 0.15, *[0.4] * 12)
 def typed_path(given: str | os.PathLike[str]) -> Path:
     """A path as a user gives it. The shell leaves the tilde in `--out=~/run`."""
     if not os.fspath(given).strip():
-        raise KorttiError("a path is empty, perhaps from an unset variable; this folder is '.'")
+        raise KorttiError("a name or a path is empty, perhaps from an unset variable")
     return Path(os.path.expanduser(given))
 
 

@@ -17,9 +17,8 @@ def handling(handler: Callable[[int, Any], object], heeds: Callable[[int], bool]
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
             for number in filter(heeds, _STOPS):
-                stack.callback(
-                    signal.signal, number, signal.signal(number, handler) or signal.SIG_DFL
-                )
+                previous = signal.signal(number, handler) or signal.SIG_DFL
+                stack.callback(signal.signal, number, previous)
         yield
 
 
@@ -41,10 +40,8 @@ class _Postponed(event.Listener):  # type: ignore[misc]
 def signals_between_passes() -> Iterator[None]:
     """Handlers run between Numba's passes, since LLVM's calls into Python drop any exception."""
     later = _Postponed()
+    postponing = handling(lambda *caught: later.pending.append(caught), later.handlers.__contains__)
     try:
-        postponing = handling(
-            lambda *caught: later.pending.append(caught), later.handlers.__contains__
-        )
         with postponing, event.install_listener("numba:run_pass", later):
             yield
     finally:

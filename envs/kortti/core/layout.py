@@ -6,7 +6,7 @@ holds exactly what the flat array does, and `bits.py` converts between them.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any, Literal
 
 import numpy as np
@@ -93,9 +93,7 @@ class Layout:
                 raise KorttiError(f"the field {field.name} must have 1 to 63 entries a row")
         starts = [0, *accumulate(field.width * field.repeats for field in fields)]
         self.size = starts[-1]
-        self.slices = {
-            f.name: slice(*span) for f, span in zip(fields, pairwise(starts), strict=True)
-        }
+        self.slices = {f.name: slice(*starts[n : n + 2]) for n, f in enumerate(fields)}
         """Where each field lies in the flat array."""
         self.view_type = record_type({field.name: field.repeats for field in fields})
         self.words = [(f.width, f.encoding == "one-hot") for f in fields for _ in range(f.repeats)]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from kortti.core.errors import CheckpointError, KorttiError, did_you_mean
+from kortti.core.files import typed_path
 from kortti.core.game import Game
 from kortti.core.options import Rules, is_list
 from kortti.core.own_code import blamed, is_file, load_named, split_code
@@ -212,9 +213,9 @@ def _own_policy(given: Any, game: Game) -> Policy:
 
 
 def _checkpoint_path(spec: str) -> Path:
-    if not spec.strip() or "\0" in spec:
+    if "\0" in spec:
         raise CheckpointError(f"{reprlib.repr(spec)} is neither a policy nor a path")
-    path = Path(os.path.expanduser(spec))
+    path = typed_path(spec)
     if os.path.isdir(path):
         path /= "best.safetensors"
     if is_file(spec):

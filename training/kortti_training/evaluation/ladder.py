@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kortti.core.errors import CheckpointError, KorttiError, printable
+from kortti.core.files import typed_path
 from kortti.core.game import Game
 from kortti.core.options import Rules, whole_number
 from kortti.policies.base import Policy
@@ -84,7 +85,7 @@ def load_entrants(
     load, entrants = partial(load_policy, env=game, rules=rules, network=network), []
     for spec in specs:
         path, suffix = split_spec(spec) if isinstance(spec, str) else (spec, "")
-        if isinstance(path, str | os.PathLike) and os.path.isdir(os.path.expanduser(path)):
+        if isinstance(path, str | os.PathLike) and os.path.isdir(typed_path(path)):
             entrants += _load_run(load, Path(path), suffix, snapshots)
         else:
             entrants.append(load(spec))
@@ -97,7 +98,7 @@ def load_entrants(
 
 def _load_run(load: Callable[..., Policy], folder: Path, suffix: str, most: int) -> list[Policy]:
     """Evenly spaced checkpoints of a run, oldest first, always with the newest."""
-    run = Path(os.path.realpath(os.path.expanduser(folder)))
+    run = Path(os.path.realpath(typed_path(folder)))
     run = run.parent if run.name == "snapshots" and not (run / "snapshots").is_dir() else run
     found = {
         int(path.stem): path

@@ -55,7 +55,7 @@ def new_run(request: Request) -> RunState:
             shape = replace(shape, architecture=architecture_for("tells", game))
             weights = shape.grown(game, weights)
         config = _with_network_of(shape, config, request, start.own and type(start.own.module))
-        config = _with_small_steps(config, request) if start.decisions_trained else config
+        config = _with_small_steps(config, request)
     elif isinstance(shape := _shape_of(config), Shape):
         weights = initial_weights(game, shape, generator(config.seed, Purpose.WEIGHTS))
     else:
