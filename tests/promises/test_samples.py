@@ -21,8 +21,9 @@ def test_a_checkpoint_makes_the_moves_that_it_made(file, game):
     assert score.mean == pytest.approx(SCORES[file])
 
 
-def test_a_run_of_version_2_is_reported_and_resumes(tmp_path):
-    sample, run = SAMPLES / "run-v2", tmp_path / "run"
+@pytest.mark.parametrize("name", ["run-v2", "run-v3"])  # With results of versions 1 and 2.
+def test_a_stored_run_is_reported_and_resumes(tmp_path, name):
+    sample, run = SAMPLES / name, tmp_path / "run"
     shutil.copytree(sample, run)
     [group] = report(run).groups
     assert group.mean == json.loads((sample / "result.json").read_text())["mean"]
