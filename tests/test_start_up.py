@@ -51,6 +51,6 @@ def test_one_game_is_compiled_and_cached_for_every_install_of_the_same_code(tmp_
 def test_numbas_switch_for_plain_python_is_named():
     code = """
 import kortti, pytest
-print(pytest.raises(kortti.KorttiError, kortti.env, "fan_tan").value)
+print(pytest.raises(kortti.KorttiError, lambda: kortti.env("fan_tan")).value)
 """
     assert "unset NUMBA_DISABLE_JIT" in python(code, NUMBA_DISABLE_JIT="1")

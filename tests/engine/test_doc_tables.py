@@ -7,7 +7,6 @@ from engine.helpers import MODULES, every_game
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@every_game
 def markdown(layout):
     rows = ["| Index | Field | Size | Encoding | Meaning |", "| --- | --- | --- | --- | --- |"]
     for field in layout.fields:
@@ -18,6 +17,7 @@ def markdown(layout):
     return "\n".join(rows)
 
 
+@every_game
 def test_a_games_page_has_its_observation_table_and_sizes(game):
     env = MODULES[game].env()
     page = (DOCS / f"{game}.md").read_text(encoding="utf-8")

@@ -189,5 +189,5 @@ def test_ranking_refuses_a_batch():
 
 
 def test_an_empty_spec_is_not_the_current_folder():
-    with pytest.raises(KorttiError, match="'' is neither a policy nor a path"):
+    with pytest.raises(KorttiError, match="is empty"):
         load_policy("", "fan_tan")

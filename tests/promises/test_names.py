@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import shutil
 import tomllib
 from operator import attrgetter
 from pathlib import Path
@@ -108,6 +109,8 @@ def objects(tmp_path_factory):
     own = {"ppo.loss": loss, "ppo.reward": reward}
     result = kortti_training.train(SAMPLES / "config-v1.toml", run, settings=own)
     report = kortti_training.report(run)
+    finished = shutil.copytree(SAMPLES.parent / "experiments/samples/sweep-v1", run / "sweep")
+    grid = {"seeds": 2, "vary": {"ppo.epochs": [1, 2]}}
     env, tables = kortti.env("fan_tan", history=True), kortti.batch_env("fan_tan", 2, history=True)
     env.reset(seed=0)
     env.step(env.last()[0]["action_mask"].argmax())
@@ -128,6 +131,7 @@ def objects(tmp_path_factory):
         "score": result.scores[4],
         "checkpoint": result.latest,
         "report": report,
+        "sweep": kortti_training.sweep(finished / "sample.toml", finished, resume=True, **grid),
         "group": report.groups[0],
         "session": Session(env.game, env.rules, ["human", "tips", "tips", "tips"], seed=0),
     }

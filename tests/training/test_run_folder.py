@@ -140,7 +140,7 @@ def test_the_pool_on_disk_is_bounded(config, run):
     result = train(config, run, settings=changes, on_status=count)
     assert sizes[:6] == [0, 1, 2, 3, 3, 3] and max(sizes) == 3
     assert weights(max((run / "snapshots").iterdir())) == weights(result.latest)
-    result = train(config, run, settings={"opponents.pool_size": 1, "decisions": 2600}, resume=True)
+    result = train(config, run, settings={"opponents.pool_size": 1, "decisions": 4000}, resume=True)
     assert [int(file.stem) for file in (run / "snapshots").iterdir()] == [result.decisions]
 
 
