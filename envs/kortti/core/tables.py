@@ -119,12 +119,12 @@ class Tables:
         if self.journal:
             self.journal.begin(self.array, rows, script.hands)
 
-    def look(self, rows: Array) -> tuple[Array, Array]:
+    def look(self, rows: Array, history: bool = True) -> tuple[Array, Array]:
         """The views and legal moves of the seats on turn at some tables."""
-        legal = self.array["legal"][rows]
-        views = np.zeros(len(rows), view_type(self.game, self.keeps_history))
+        legal, history = self.array["legal"][rows], history and self.keeps_history
+        views = np.zeros(len(rows), view_type(self.game, history))
         self.engine.look(self.array, rows, views)
-        if self.keeps_history:
+        if history:
             views["history"] = self.histories(rows, self.array["turn"][rows])
         return views, legal
 

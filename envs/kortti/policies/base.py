@@ -117,10 +117,7 @@ class Policy(PickledWithItsFiles):
         """The moves of the seats on turn at some tables, none of which is over."""
         if tables.game is not self.game or self.history > tables.keeps_history:
             return self.choose(*tables.look(rows))  # Which says what is wrong.
-        views, legal = tables.look(rows)
-        if tables.keeps_history and not self.history:
-            views = without_history(self.game, views)
-        return self._choose_for_real(views, legal)
+        return self._choose_for_real(*tables.look(rows, self.history))
 
     def choose(self, views: Array, legal: Array) -> Array:
         """A move for each view and set of legal moves."""
