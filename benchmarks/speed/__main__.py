@@ -1,4 +1,4 @@
-"""Print the speed report as Markdown. It takes about five minutes, and wants a quiet machine."""
+"""Print the speed report as Markdown. It takes about ten minutes, and wants a quiet machine."""
 
 import argparse
 import os
