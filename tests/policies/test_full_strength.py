@@ -57,3 +57,12 @@ def test_as_an_opponent_that_is_seated_later(agent):
             move = info["action_mask"].argmax()
             seen, _, ended, _, info = late.step(move)
             assert np.array_equal(seen, told.step(move)[0]["observation"])
+
+
+def test_a_batch_that_was_asked_for_its_history_keeps_that_array_fresh():
+    tables = kortti.batch_env("fan_tan", 1, history=True)
+    turn = tables.reset(seed=0)
+    held = turn.history
+    for _ in range(5):
+        tables.step(turn.action_mask.argmax(axis=1))
+    assert (held[0, :, 0] >= 0).sum() == 5

@@ -5,6 +5,7 @@ import pytest
 
 import kortti
 from kortti import KorttiError, load_policy
+from kortti_app.session import Session
 from kortti_training import evaluate
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*was trained with")
@@ -67,3 +68,12 @@ def test_it_gives_a_value_only_where_chips_move_as_in_its_training(game, rules, 
     else:
         with pytest.raises(KorttiError, match="other payouts"):
             policy.value(turn)
+
+
+@pytest.mark.parametrize(("rules", "adviser"), [({}, "pretrained"), ({"payout": (1, 5)}, "think")])
+def test_a_hint_is_for_the_payouts_in_play(rules, adviser):
+    env = kortti.env("fan_tan", **rules)
+    session = Session(env.game, env.rules, ["human", *["pretrained"] * 3], seed=4)
+    while (move := session.automatic_move()) is not None:
+        session.play(move)
+    assert session.hint().adviser == adviser

@@ -11,10 +11,12 @@ import kortti
 from kortti.core.registry import standing_in
 
 OWN = """
-import kortti, helper
+import functools, kortti, helper
 
 def lowest(seen):
     return helper.first(seen["action_mask"])
+
+wrapped = functools.partial(lowest)
 
 class Lowest(kortti.Policy):
     def __init__(self):
@@ -40,10 +42,11 @@ def test_a_policy_from_a_file_opens_in_a_process_that_never_saw_the_file(tmp_pat
     (tmp_path / "helper_of_mine.py").write_text("def first(mask):\n    return mask.argmax()")
     env = kortti.env("davoserjazz")
     env.reset(seed=0)
-    policies = [kortti.load_policy(f"{tmp_path}/mine.py:{n}", env) for n in ("lowest", "Lowest")]
+    names = ("wrapped", "Lowest", "lowest")
+    policies = [kortti.load_policy(f"{tmp_path}/mine.py:{n}", env) for n in names]
     move = env.last()[0]["action_mask"].argmax()
     ran = python(OPEN, input=pickle.dumps((policies, env)))
-    assert ran.stdout.decode().strip() == f"[{move}, {move}] kept", ran.stderr
+    assert ran.stdout.decode().strip() == f"[{move}, {move}, {move}] kept", ran.stderr
 
 
 def test_a_game_from_a_prompt_says_why_it_cannot_be_spawned():

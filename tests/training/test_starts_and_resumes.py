@@ -71,8 +71,9 @@ def test_resuming_can_begin_a_run(config, run, unbroken):
 def test_a_result_carries_the_settings_that_made_it(config, run, unbroken):
     shutil.copytree(unbroken.folder, run)
     before = contents(run)
-    with pytest.raises(KorttiError, match=r"ppo\.entropy would train nothing"):
-        train(run, settings={"ppo.entropy": 0.5}, resume=True)
+    for key, value in {"ppo.entropy": 0.5, "decisions": 100, "threads": 2}.items():
+        with pytest.raises(KorttiError, match=f"{key}, .* would train nothing"):
+            train(run, settings={key: value}, resume=True)
     assert contents(run) == before
 
     later = {"ppo.entropy": 0.5, "decisions": 3000}
@@ -83,14 +84,34 @@ def test_a_result_carries_the_settings_that_made_it(config, run, unbroken):
 
 
 def test_seeds_with_other_code_are_not_pooled(config, tmp_path):
-    reward = tmp_path / "reward.py"
+    reward, helper = tmp_path / "reward.py", tmp_path / "shaping" / "signs.py"
+    helper.parent.mkdir()
+    reward.write_text("from shaping.signs import SIGN\ndef own(d):\n    return SIGN * d.chips\n")
     for seed, sign in enumerate("++-"):
-        reward.write_text(f"def own(decisions):\n    return {sign}decisions.chips\n")
+        helper.write_text(f"SIGN = {sign}1\n")
         settings = {"ppo.reward": f"{reward}:own", "seed": seed, "decisions": 1}
         train(config, tmp_path / str(seed), settings=settings)
     groups = report(tmp_path).groups
     assert sorted([run.seed for run in group.runs] for group in groups) == [[0, 1], [2]]
     assert len({group.label for group in groups}) == 2
+
+
+def test_a_finished_run_is_scored_again_though_its_code_was_edited_since(config, run, tmp_path):
+    (reward := tmp_path / "reward.py").write_text("def own(d):\n    return d.chips\n")
+    settings = {"ppo.reward": f"{reward}:own", "decisions": 1}
+    first = train(config, run, settings=settings)
+    reward.write_text("def own(d):\n    return -d.chips\n")
+    again = train(config, run, settings=settings | {"evaluation.final_games": 16}, resume=True)
+    assert (again.contents, again.scores[4].games) == (first.contents, 16)
+
+
+def test_an_own_game_is_known_by_its_code(tmp_path, unbroken):
+    config = write_config(tmp_path / "hearts.toml", game="hearts", decisions=1)
+    assert unbroken.contents == {} and [*train(config, tmp_path / "a").contents] == ["hearts_v0"]
+    result = shutil.copytree(tmp_path / "a", tmp_path / "b") / "result.json"
+    edited = {"seed": 4, "contents": {"hearts_v0": "f" * 64}}
+    result.write_text(json.dumps(json.loads(result.read_text()) | edited))
+    assert [group.seeds for group in report(tmp_path).groups] == [1, 1]
 
 
 def stored_state(folder):

@@ -59,7 +59,7 @@ RunFolder = Annotated[
     Path | None, path_option("--out", metavar="DIR", help="The run folder; by default under runs/.")
 ]
 Threads = Annotated[int | None, typer.Option(help="CPU threads of each rank.")]
-Resume = Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Go on with DIR's run, or begin it.")]
 Logdir = Annotated[
     Path | None, path_option(metavar="DIR", help="Also write to TensorBoard, in this folder.")
 ]

@@ -18,6 +18,8 @@ from kortti.core.views import pack
 from kortti.policies.base import Policy
 from kortti.policies.encoding import equivalents
 from kortti.policies.loading import PolicySpec, load_policy
+from kortti.policies.network import NetworkPolicy
+from kortti.policies.search.think import ThinkPolicy
 from kortti.records import GameRecord, Step
 from kortti.records.record import player_labels
 from kortti.render.guide import Guide
@@ -201,10 +203,15 @@ class Session:
         if not self._adviser:
             return None
         self._adviser = adviser = self._load(self._adviser)
-        observation = self.observation()
+        views, legal, _ = pack(self.game, observation := self.observation())
+        network = getattr(adviser, "source", adviser)
+        if isinstance(network, NetworkPolicy) and not network.knows_payouts(views):
+            if not self.game.search:
+                return None
+            adviser = ThinkPolicy(network)  # Which plays the moves out under the table's rules.
         ranked = self._reseeded(adviser, stream=1).ranked_moves(observation)
         # Search rates each card by its own playouts, whose noise would part equivalent ones.
-        group = equivalents(self.game, *pack(self.game, observation)[:2])[0]
+        group = equivalents(self.game, views, legal)[0]
         ratings: dict[int, float] = {}
         for move, rating in ranked:
             ratings |= {

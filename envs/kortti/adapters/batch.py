@@ -137,6 +137,8 @@ class BatchEnv:
 
     def _new_turn(self) -> Turn:
         vars(self._turn).pop("history", None)
+        if self.history:  # Its array is then as fresh as the others, for whoever holds on to it.
+            self._turn.history  # noqa: B018
         return self._turn
 
     def close(self) -> None:

@@ -121,13 +121,19 @@ def _run_file(path: Path, source: bytes) -> ModuleType:
     return sys.modules[name]
 
 
+def file_named(spec: str) -> ModuleType | None:
+    home, _ = split_code(spec) or ("", "")
+    return _import(home) if is_file(home) else None
+
+
 class PickledWithItsFiles:
     """Its pickle first runs the user's files that it needs, which no process can import by name."""
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         make, arguments, *rest = cast(Any, super().__reduce_ex__(protocol))
-        homes = (getattr(each, "__module__", "") for each in (self, *vars(self).values()))
-        files = [file for file in map(sys.modules.get, homes) if isinstance(file, _OwnFile)]
+        parts = (self, *vars(self).values())
+        homes = (sys.modules.get(getattr(each, "__module__", "")) for each in parts)
+        files = [file for file in (*parts, *homes) if isinstance(file, _OwnFile)]
         return _after, (files, make, *arguments), *rest
 
 

@@ -24,7 +24,7 @@ _SHORT_NAMES = {
 }
 # Byte-order marks, and what phones and chat programs put around a suit symbol.
 _INVISIBLE = dict.fromkeys([0xFEFF, 0xFE0E, 0xFE0F, *range(0x200B, 0x2010)])
-_PBN = re.compile(r"\.".join(["((?:10|[2-9TJQKA ])*|[ –—-]+)"] * 4), re.IGNORECASE)
+_PBN = re.compile("(?:[NESW]:)?" + r"\.".join(["((?:10|[2-9TJQKA ])*|[ –—-]+)"] * 4), re.I)
 # It reads the kinds of a text's tokens. A suit takes the ranks after it, unless ranks are waiting
 # for one, but never those that plainly have their own, as in "♠A 7H" or "pata A, 7 herttaa".
 _PHRASE = re.compile(

@@ -11,7 +11,7 @@ from kortti.core.errors import CheckpointError, KorttiError, did_you_mean
 from kortti.core.files import typed_path
 from kortti.core.game import Game
 from kortti.core.options import Rules, is_list
-from kortti.core.own_code import blamed, is_file, load_named, split_code
+from kortti.core.own_code import blamed, file_named, is_file, load_named, split_code
 from kortti.core.registry import game_of, rules_of
 from kortti.core.tables import checked_seed
 from kortti.policies.base import Policy
@@ -112,7 +112,7 @@ def load_policy(
             policy = _own_policy(found, game)
             if seed is not None:
                 policy.reseed(seed)
-        policy.name = policy.origin = spec
+        vars(policy).update(name=spec, origin=spec, _file=file_named(spec))  # For its pickle.
         return policy
 
     path, rest = split_spec(spec) if isinstance(spec, str) else (os.fspath(spec), "")

@@ -177,7 +177,17 @@ class NetworkPolicy(GreedyPolicy):
         with on_one_thread():
             return forward(NUMPY, self.checkpoint.weights, encoder, shape.depth, inputs)
 
+    def knows_payouts(self, views: Array) -> bool:
+        """For a player count that it has not met, those of its first must do."""
+        trained, counts = {t.num_players: t for t in self.checkpoint.tables}, views["players"]
+        tables = ((n, trained.get(n, self.trained_under)) for n in np.unique(counts).tolist())
+        return all(rules.pays_alike(views[counts == n]) for n, rules in tables if rules)
+
     def _values(self, views: Array, legal: Array) -> Array:
+        if not self.knows_payouts(views):
+            raise KorttiError(
+                f"{self.name} has no value under other payouts than its own: ask think"
+            )
         values = np.zeros(len(legal))
         for rows, _, judged in self._judged(
             views, *self.reading.triage(views, self._offered(legal))
@@ -190,11 +200,6 @@ class NetworkPolicy(GreedyPolicy):
         for players in np.unique(views["players"]).tolist():
             rules = trained.get(players) or self.game.options.from_options({"num_players": players})
             rows = views["players"] == players
-            if not (trained.get(players) or self.trained_under or rules).pays_alike(views[rows]):
-                raise KorttiError(
-                    f"{self.name} was trained with other payouts, so it has no value here; "
-                    "think has one under any rules"
-                )
             values[rows] *= stakes(self.game, rules).take(stage[rows], mode="clip")
         return values
 

@@ -7,7 +7,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from kortti.core.mistakes import is_outside
 from kortti.core.own_code import is_file, load_named, split_code
 from kortti.core.tensor_file import checksum
 from kortti.policies.loading import is_code, split_think
@@ -21,17 +23,20 @@ Contents = dict[str, str]
 
 
 def contents_of(config: Config) -> Contents:
-    """A digest for each spec of code or of a checkpoint, shipped ones too. This imports the code.
+    """A digest for each checkpoint, piece of code and own game. This imports the code.
 
     Specs that stand for the same thing have the same digest, wherever their files lie.
     """
     parts = {spec: list(_parts(spec, config)) for spec in specs_in(settings_of(config))}
+    if is_outside(play := config.played_game().rules.play):  # A built-in game has its version.
+        parts[config.game] = list(_sources(play.__code__.co_filename, play))
     return {spec: hashlib.sha256(repr(p).encode()).hexdigest() for spec, p in parts.items() if p}
 
 
 def by_content(settings: Settings, contents: Contents) -> Settings:
     """The settings with digests in place of specs, for comparing."""
-    return with_specs(settings, lambda _key, spec: contents.get(spec, spec))
+    game = {"game": contents[name]} if (name := str(settings.get("game"))) in contents else {}
+    return with_specs(settings, lambda _key, spec: contents.get(spec, spec)) | game
 
 
 def _parts(spec: str, config: Config) -> Iterator[object]:
@@ -49,10 +54,15 @@ def _parts(spec: str, config: Config) -> Iterator[object]:
 
 
 def _code(spec: str) -> Iterator[object]:
-    """Its name, its file, and the files beside it that it imports."""
     found, (home, name) = load_named(spec), split_code(spec) or ("", "")
     yield name
-    file = home if is_file(home) else getattr(sys.modules[home], "__file__", "")
+    yield from _sources(
+        home if is_file(home) else getattr(sys.modules[home], "__file__", ""), found
+    )
+
+
+def _sources(file: str | None, found: Any) -> Iterator[object]:
+    """A file, and the files and packages beside it that it imports."""
     files = [Path(file)] if file and Path(file).is_file() else []
     if not files:
         with suppress(OSError, TypeError):  # A notebook keeps the source of its functions.
@@ -60,5 +70,13 @@ def _code(spec: str) -> Iterator[object]:
     for each in files:
         yield (source := each.read_bytes()).splitlines()
         imports = b" ".join(re.findall(rb"(?m)^\s*(?:from|import) [^#\n]*", source))
-        beside = (each.with_name(f"{word.decode()}.py") for word in re.findall(rb"\w+", imports))
-        files += [path for path in dict.fromkeys(beside) if path not in files and path.is_file()]
+        if not each.parent.name.endswith("-packages"):  # Its neighbours are libraries.
+            for word in map(bytes.decode, re.findall(rb"\w+", imports)):
+                files += [path for path in _imported(each.with_name(word)) if path not in files]
+
+
+def _imported(path: Path) -> list[Path]:
+    """A folder counts only if it is what Python imported by that name."""
+    if str(path) in getattr(sys.modules.get(path.name), "__path__", ()):
+        return sorted(path.rglob("*.py"))
+    return [file for file in [path.with_suffix(".py")] if file.is_file()]

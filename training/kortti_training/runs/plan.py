@@ -37,7 +37,8 @@ _DECISIONS_A_DEAL, _BYTES_A_DECISION, _BYTES_A_UNIT = 50, 400, 200
 # A save holds each weight three times. Beside the pool are latest, best and Adam's two moments.
 _COPIES_IN_A_SAVE, _OTHER_SNAPSHOTS = 3, 4
 _BYTES_OF_LATER_FACTS = 1 << 16
-_YARDSTICK = ("evaluation.against", "evaluation.games", "evaluation.seed")
+_YARDSTICK = ("game", "evaluation.against", "evaluation.games", "evaluation.seed")
+_NOT_LEARNT_BY = ("evaluation.", "device", "opponents.networks", "save_", "rank_timeout_")
 # Steps that suit new weights would undo much of what a trained network knows.
 _MOST_FOR_A_TRAINED_START = {"ppo.learning_rate": 1e-3, "ppo.entropy": 0.02}
 
@@ -109,24 +110,23 @@ def resumed_run(request: Request, state: RunState, folder: Path) -> RunState:
     # The start's file was read once, and may since have changed or gone.
     contents = {spec: digest for spec, digest in state.contents.items() if spec == old.start_from}
     contents |= contents_of(config.model_copy(update={"start_from": None}))
+    if is_done := state.budget_spent() == 1 and (folder / RESULT).exists():
+        scored_by = (config.game, config.evaluation.against)  # Only these run again.
+        contents |= {s: digest for s, digest in state.contents.items() if s not in scored_by}
     before, after = by_content(stored, state.contents), by_content(settings_of(config), contents)
     if any(before.get(key) != after.get(key) for key in _YARDSTICK):
         state.best_score, state.evaluation_due = None, True
     before = by_content(stored, contents | state.contents)  # An older state has no digests.
-    for key in filter(_shapes_learning, before | after):
+    for key in (key for key in before | after if not key.startswith(_NOT_LEARNT_BY)):
         if before.get(key) != after.get(key) and state.latest.decisions:
-            if state.budget_spent() == 1 and (folder / RESULT).exists():
+            if is_done:
                 raise KorttiError(
-                    f"the run in {folder} has spent its budget, so a change to {key} would train "
-                    "nothing: raise its minutes or decisions too"
+                    f"the run in {folder} has spent its budget, so a change to {key}, or to "
+                    "what it names, would train nothing: raise its minutes or decisions too"
                 )
             state.earlier_settings.setdefault(key, []).append(stored.get(key))
     state.contents = contents
     return state
-
-
-def _shapes_learning(key: str) -> bool:
-    return key.startswith(("ppo.", "opponents.")) and key != "opponents.networks"
 
 
 def _with_small_steps(config: Config, request: Request) -> Config:
