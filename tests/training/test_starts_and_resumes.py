@@ -33,7 +33,7 @@ def steps_of(result):
 )
 def test_a_trained_start_gets_small_steps_from_a_shipped_config(run, flags, steps):
     assert steps_of(train("quickstart", run, settings=BRIEF | flags)) == steps
-    assert steps_of(train("quickstart", run, settings={"decisions": 300}, resume=True)) == steps
+    assert steps_of(train("quickstart", run, settings={"decisions": 3000}, resume=True)) == steps
 
 
 def test_the_steps_in_a_users_config_hold_and_those_of_an_earlier_run_do_not(tmp_path, run):
@@ -76,7 +76,7 @@ def test_a_result_carries_the_settings_that_made_it(config, run, unbroken):
             train(run, settings={key: value}, resume=True)
     assert contents(run) == before
 
-    later = {"ppo.entropy": 0.5, "decisions": 3000}
+    later = {"ppo.entropy": 0.5, "decisions": 3500}
     train(run, settings=later, resume=True)
     train(config, run.with_name("all along"), settings=later | {"seed": 4})
     found = [group.settings["earlier.ppo.entropy"] for group in report(run.parent).groups]
@@ -131,8 +131,8 @@ def test_stored_tables_that_the_rules_cannot_make_are_dealt_anew(run, unbroken, 
         state = stored_state(shutil.copytree(unbroken.folder, folder))
         state.tables = state.tables | spoilt if spoilt else {}
         (folder / "state.safetensors").write_bytes(state.to_bytes())
-        results.append(weights(train(folder, settings={"decisions": 2600}, resume=True).latest))
-    assert results[0] == results[1]
+        results.append(weights(train(folder, settings={"decisions": 3500}, resume=True).latest))
+    assert results[0] == results[1] != weights(unbroken.latest)
 
 
 def test_a_state_with_a_long_header_opens(run, unbroken):

@@ -1,6 +1,7 @@
 """From a config, flags and perhaps an earlier run, to the state that training starts from."""
 
 import json
+import math
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -119,10 +120,11 @@ def resumed_run(request: Request, state: RunState, folder: Path) -> RunState:
     before = by_content(stored, contents | state.contents)  # An older state has no digests.
     for key in (key for key in before | after if not key.startswith(_NOT_LEARNT_BY)):
         if before.get(key) != after.get(key) and state.latest.decisions:
-            if is_done:
+            is_raised = key in BUDGETS and after.get(key, math.inf) > before.get(key, 0)
+            if is_done and not is_raised:  # The last iteration may have passed the new budget too.
                 raise KorttiError(
                     f"the run in {folder} has spent its budget, so a change to {key}, or to "
-                    "what it names, would train nothing: raise its minutes or decisions too"
+                    "what it names, would train nothing: give it more minutes or decisions"
                 )
             state.earlier_settings.setdefault(key, []).append(stored.get(key))
     state.contents = contents
