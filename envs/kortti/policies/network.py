@@ -114,10 +114,11 @@ class GreedyPolicy(Policy):
         legal = self._offered(legal)
         is_offered = legal >> moves & 1
         candidates, _, own, experts = self.reading.sort(views, legal)[0]
+        judged = np.where(is_offered, moves, own)  # Any candidate will do for a weight of zero.
         rated = 1 / as_mask(self.game, legal).sum(axis=1)
         for rows, logits, _ in self._judged(views, candidates, experts):
             _best_moves(candidates, rows, logits, own)
-            _chances_of(np.where(is_offered, moves, own), legal, candidates, rows, logits, rated)
+            _chances_of(judged, legal, candidates, rows, logits, rated)
         return (own == moves).astype(float), rated * is_offered
 
     def _judged(self, views: Array, options: Array, experts: Array) -> Iterator[tuple[Array, ...]]:

@@ -107,40 +107,48 @@ def resumed_run(request: Request, state: RunState, folder: Path) -> RunState:
         state.tables, state.table_split = {}, []
     state.config, state.file_settings = config, state.file_settings if is_its_own else now
     state.set_pool(state.pool)
-    _checked(state, request)
+    _note_changes(_checked(state, request), old, folder)
+    return state
+
+
+def _note_changes(state: RunState, old: Config, folder: Path) -> None:
+    """Compare by content: a new yardstick scores `best` again, and the result shows the rest."""
+    config, stored = state.config, settings_of(old)
     # The start's file was read once, and may since have changed or gone.
     contents = {spec: digest for spec, digest in state.contents.items() if spec == old.start_from}
     contents |= contents_of(config.model_copy(update={"start_from": None}))
-    if is_done := state.budget_spent() == 1 and (folder / RESULT).exists():
+    is_done = state.budget_spent() == 1 and (folder / RESULT).exists()
+    if is_done:
         scored_by = (config.game, config.evaluation.against)  # Only these run again.
         contents |= {s: digest for s, digest in state.contents.items() if s not in scored_by}
     before, after = by_content(stored, state.contents), by_content(settings_of(config), contents)
     if any(before.get(key) != after.get(key) for key in _YARDSTICK):
         state.best_score, state.evaluation_due = None, True
+
     before = by_content(stored, contents | state.contents)  # An older state has no digests.
-    for key in (key for key in before | after if not key.startswith(_NOT_LEARNT_BY)):
-        if before.get(key) != after.get(key) and state.latest.decisions:
-            is_raised = key in BUDGETS and after.get(key, math.inf) > before.get(key, 0)
-            if is_done and not is_raised:  # The last iteration may have passed the new budget too.
-                raise KorttiError(
-                    f"the run in {folder} has spent its budget, so a change to {key}, or to "
-                    "what it names, would train nothing: give it more minutes or decisions"
-                )
-            state.earlier_settings.setdefault(key, []).append(stored.get(key))
     state.contents = contents
-    return state
+    if not state.latest.decisions:
+        return
+    for key in before | after:
+        if before.get(key) == after.get(key) or key.startswith(_NOT_LEARNT_BY):
+            continue
+        # The last iteration may have passed a higher budget too.
+        is_raised = key in BUDGETS and after.get(key, math.inf) > before.get(key, 0)
+        if is_done and not is_raised:
+            raise KorttiError(
+                f"the run in {folder} has spent its budget, so a change to {key}, or to "
+                "what it names, would train nothing: give it more minutes or decisions"
+            )
+        state.earlier_settings.setdefault(key, []).append(stored.get(key))
 
 
 def _with_small_steps(config: Config, request: Request) -> Config:
     """Unless a flag, the user's own config, or one that names the start itself says otherwise."""
-    is_written_for_it = "start_from" in request.file_settings or not (
-        request.run_folder or request.path in shipped_configs().values()
-    )
-    chosen, now = (
-        request.changes | (request.file_settings if is_written_for_it else {}),
-        settings_of(config),
-    )
-    most = _MOST_FOR_A_TRAINED_START
+    chosen = set(request.changes)
+    is_users_own = not request.run_folder and request.path not in shipped_configs().values()
+    if is_users_own or "start_from" in request.file_settings:
+        chosen |= set(request.file_settings)
+    now, most = settings_of(config), _MOST_FOR_A_TRAINED_START
     return validated(now | {key: min(now[key], most[key]) for key in most.keys() - chosen})
 
 
