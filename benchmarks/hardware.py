@@ -8,7 +8,7 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from kortti.core.memory import memory_limit
+from kortti.support.memory import memory_limit
 
 
 def _processor() -> str:

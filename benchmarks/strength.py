@@ -13,8 +13,8 @@ from typing import Any
 from benchmarks import GAME_NAMES
 from benchmarks.markdown import table
 from kortti import KorttiError
-from kortti.core.files import write_atomically
-from kortti.core.registry import find_game
+from kortti.engine.registry import find_game
+from kortti.support.files import write_atomically
 from kortti_training.evaluation import evaluate
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import kortti
 from benchmarks import GAME_NAMES
 from benchmarks.markdown import table
-from kortti.core.compiled import Array
+from kortti.compiling.compiled import Array
 from kortti_training.evaluation import Estimate, evaluate
 
 _FIRST_CARDS = 8

@@ -1,4 +1,4 @@
-"""Fits the readers of tells (kortti/core/tells.py) to games of Davoserjazz.
+"""Fits the readers of tells (kortti/kit/tells.py) to games of Davoserjazz.
 
     python scripts/fit_readers.py readers.safetensors
 
@@ -15,11 +15,12 @@ from safetensors.numpy import save_file
 from torch import Tensor
 
 import kortti
-from kortti.core import flow, tells
-from kortti.core.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
-from kortti.core.compiled import Array, kernel
-from kortti.core.game import Part
-from kortti.core.tables import Tables
+from kortti.compiling.compiled import Array, kernel
+from kortti.engine import flow
+from kortti.engine.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
+from kortti.engine.game import Part
+from kortti.engine.tables import Tables
+from kortti.kit import tells
 from kortti.policies.base import Policy
 from kortti_training.ppo.optimiser import Optimiser
 

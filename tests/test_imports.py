@@ -8,10 +8,12 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 LAYERS = [
-    "kortti.core kortti.playouts",
-    "kortti.games",
+    "kortti.support",
+    "kortti.compiling",
+    "kortti.engine kortti.text kortti.playouts",
     "kortti.kit",
-    "kortti.policies",
+    "kortti.games",
+    "kortti.policies kortti.networks kortti.search",
     "kortti.render",
     "kortti.adapters",
     "kortti.records",
@@ -69,9 +71,9 @@ def test_imports_go_one_way():
 @pytest.mark.parametrize(
     ("module", "source"),
     [
-        ("kortti.core.flow", "def f():\n    from kortti.policies import base"),
+        ("kortti.engine.flow", "def f():\n    from kortti.policies import base"),
         ("kortti.adapters.aec", "from kortti.games.sevens import rules"),
-        ("kortti.policies.network", "import torch.nn"),
+        ("kortti.networks.network", "import torch.nn"),
         ("kortti_training.ppo.algorithm", "from kortti_training.runs.folder import RunFolder"),
         ("kortti_app.session", "import kortti_app.terminal.screen"),
     ],

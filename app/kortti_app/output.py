@@ -12,7 +12,7 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from kortti.core.errors import printable
+from kortti.support.errors import printable
 
 # A closed pipe, a closed terminal, and a closed pipe on Windows.
 _NO_READER = (errno.EPIPE, errno.EIO, errno.EINVAL)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import typer
 
-from kortti.core.errors import KorttiError
-from kortti.core.files import write_atomically
 from kortti.records import GameRecord, record_to_json
+from kortti.support.errors import KorttiError
+from kortti.support.files import write_atomically
 
 
 class Stamp(NamedTuple):

@@ -14,7 +14,7 @@ from benchmarks.claims.false_leads import hunt_false_leads
 from benchmarks.claims.luck import measure_luck
 from benchmarks.claims.setting import Setting
 from kortti import KorttiError
-from kortti.core.files import write_atomically
+from kortti.support.files import write_atomically
 from kortti_training.runs.allocator import keep_freed_memory
 
 DOCS = Path(__file__).parents[2] / "docs"

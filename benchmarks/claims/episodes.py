@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kortti.core import flow
-from kortti.core.compiled import Array
-from kortti.core.options import Rules
-from kortti.core.tables import Tables
+from kortti.compiling.compiled import Array
+from kortti.engine import flow
+from kortti.engine.options import Rules
+from kortti.engine.tables import Tables
 from kortti.policies.base import Policy
 from kortti_training.seeds import Purpose, generator
 

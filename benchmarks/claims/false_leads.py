@@ -11,10 +11,10 @@ import numpy as np
 from benchmarks.claims.episodes import play_episodes
 from benchmarks.claims.habits import as_cards
 from benchmarks.claims.setting import Setting, table_of
-from kortti.core.cards import NUM_CARDS
-from kortti.core.compiled import Array
+from kortti.compiling.compiled import Array
+from kortti.engine.cards import NUM_CARDS
 from kortti.policies.bots import TipsPolicy
-from kortti.policies.search.policy import SearchPolicy
+from kortti.search.policy import SearchPolicy
 from kortti_training.evaluation import Estimate
 
 EVENINGS = 1000

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kortti.core.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS, SEVEN
-from kortti.core.compiled import Array
+from kortti.compiling.compiled import Array
+from kortti.engine.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS, SEVEN
 from kortti.games.davoserjazz.rules import SEVENS_DEAL
 from kortti.games.tricks.rules import NO_LAST_TRICK
 

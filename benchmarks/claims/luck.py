@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.claims.episodes import play_episodes
 from benchmarks.claims.setting import Setting, table_of
-from kortti.core.compiled import Array
-from kortti.core.game import Game
+from kortti.compiling.compiled import Array
+from kortti.engine.game import Game
 from kortti_training.evaluation import Estimate
 
 EPISODES = {"davoserjazz": 6_000, "fan_tan": 24_000, "newmarket": 24_000}

@@ -10,8 +10,8 @@ from benchmarks.claims.false_leads import Hunt
 from benchmarks.claims.luck import CONFIDENCE, Meeting
 from benchmarks.claims.setting import PLAYERS, Setting
 from benchmarks.markdown import table
+from kortti.networks.network import NetworkPolicy
 from kortti.policies.loading import is_built_in
-from kortti.policies.network import NetworkPolicy
 
 HABITS_PLOT = "images/claims-habits.png"
 LUCK_PLOT = "images/claims-luck.png"

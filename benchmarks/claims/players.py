@@ -7,12 +7,12 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from benchmarks.claims.habits import Habit, as_cards, as_sets
-from kortti.core.cards import NUM_CARDS
-from kortti.core.compiled import Array
-from kortti.core.game import Game
+from kortti.compiling.compiled import Array
+from kortti.engine.cards import NUM_CARDS
+from kortti.engine.game import Game
+from kortti.networks.network import GreedyPolicy
 from kortti.policies.base import Policy
 from kortti.policies.bots import TipsPolicy
-from kortti.policies.network import GreedyPolicy
 
 Stance: TypeAlias = Literal["follow", "ignore", "oppose"]
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from kortti.core.game import Game
-from kortti.core.options import Rules
-from kortti.core.registry import find_game
+from kortti.engine.game import Game
+from kortti.engine.options import Rules
+from kortti.engine.registry import find_game
 from kortti.policies.base import Policy
 from kortti.policies.loading import load_policy
 from kortti_training.seeds import Purpose, derived_seed

@@ -10,9 +10,9 @@ from benchmarks.speed import portable
 from benchmarks.speed.portable import TABLES
 from benchmarks.speed.timing import Effort, Work, rates, ratios, rounded, with_spread
 from kortti import find_game, load_policy
-from kortti.core.cards import NUM_SUITS
-from kortti.core.compiled import Array
-from kortti.core.views import as_mask, pack
+from kortti.compiling.compiled import Array
+from kortti.engine.cards import NUM_SUITS
+from kortti.engine.views import as_mask, pack
 
 _SIDES = (512, 1024, 2048)
 

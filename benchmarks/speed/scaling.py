@@ -5,7 +5,7 @@ import tracemalloc
 from benchmarks.markdown import table
 from benchmarks.speed.timing import Effort, rates, with_spread
 from benchmarks.speed.workloads import Batch
-from kortti.core.registry import find_game
+from kortti.engine.registry import find_game
 
 SIZES = (1024, 10_240, 102_400)
 

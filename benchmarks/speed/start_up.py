@@ -13,7 +13,7 @@ from time import perf_counter
 import kortti
 from benchmarks.markdown import table
 from benchmarks.speed.timing import Effort, with_spread
-from kortti.core.registry import find_game
+from kortti.engine.registry import find_game
 
 _FIRST_STEP = """
 from kortti.{game}_v0 import env

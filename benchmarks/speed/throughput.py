@@ -12,7 +12,7 @@ from benchmarks.speed import peers, portable, workloads
 from benchmarks.speed.portable import TABLES
 from benchmarks.speed.timing import Effort, Work, rates, ratios, rounded, with_spread
 from benchmarks.speed.workloads import Batch
-from kortti.core.registry import find_game
+from kortti.engine.registry import find_game
 
 LARGE_BATCH = 102_400
 _BEYOND_CACHES = 1 << 29

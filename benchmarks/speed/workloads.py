@@ -10,11 +10,11 @@ import numpy as np
 from benchmarks.speed.portable import TABLES
 from benchmarks.speed.timing import Work
 from kortti import batch_env, find_game
-from kortti.core.bits import mask_converters
-from kortti.core.bitsets import count, nth
-from kortti.core.compiled import Array, kernel
-from kortti.core.registry import gymnasium_id
-from kortti.core.shuffle import draw
+from kortti.compiling.compiled import Array, kernel
+from kortti.engine.bits import mask_converters
+from kortti.engine.bitsets import count, nth
+from kortti.engine.registry import gymnasium_id
+from kortti.engine.shuffle import draw
 
 _MOVES_A_CALL = 100_000
 

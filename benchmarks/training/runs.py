@@ -11,8 +11,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from benchmarks.speed.start_up import COMMAND
 from benchmarks.training.watching import Watched, watch
 from benchmarks.versions import Version
-from kortti.core.files import write_atomically
-from kortti.policies.checkpoint import Checkpoint
+from kortti.networks.checkpoint import Checkpoint
+from kortti.support.files import write_atomically
 from kortti_training import evaluate
 
 NO_EXAMS = [f"--set=evaluation.{key}" for key in ("times=1", "games=8", "final_games=8")]

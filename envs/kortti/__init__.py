@@ -4,16 +4,16 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from kortti.core.cards import PASS, card_name
-from kortti.core.errors import (
+from kortti.engine.cards import PASS, card_name
+from kortti.engine.registry import all_games, discover_games, find_game, register
+from kortti.support.errors import (
     CheckpointError,
     IllegalMoveError,
     KorttiError,
     NotResetError,
     OwnCodeError,
 )
-from kortti.core.registry import all_games, discover_games, find_game, register
-from kortti.core.typed import parse_card
+from kortti.text.typed import parse_card
 
 if TYPE_CHECKING:
     import kortti.testing as testing
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from kortti.adapters.aec import CardGameEnv as env
     from kortti.adapters.batch import BatchEnv as batch_env
     from kortti.adapters.determinized import card_chances, determinize
-    from kortti.core.game import Game
+    from kortti.engine.game import Game
     from kortti.playouts import random_playouts
     from kortti.policies.base import Policy
     from kortti.policies.loading import load_policy
@@ -57,7 +57,7 @@ __all__ = [
 
 # These need Numba, so they are imported when first used.
 _LAZY = {
-    "Game": "core.game:Game",
+    "Game": "engine.game:Game",
     "Policy": "policies.base:Policy",
     "batch_env": "adapters.batch:BatchEnv",
     "card_chances": "adapters.determinized:card_chances",

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kortti.core import flow
-from kortti.core.bitsets import count, nth
-from kortti.core.compiled import Array, copy_of, kernel
-from kortti.core.game import Game
-from kortti.core.memory import allocating
-from kortti.core.options import whole_number
-from kortti.core.registry import game_and_rules_of
-from kortti.core.shuffle import draw, substream
-from kortti.core.table import NOBODY
-from kortti.core.tables import Tables, checked_seed
+from kortti.compiling.compiled import Array, copy_of, kernel
+from kortti.engine import flow
+from kortti.engine.bitsets import count, nth
+from kortti.engine.game import Game
+from kortti.engine.options import whole_number
+from kortti.engine.registry import game_and_rules_of
+from kortti.engine.shuffle import draw, substream
+from kortti.engine.table import NOBODY
+from kortti.engine.tables import Tables, checked_seed
+from kortti.support.memory import allocating
 
 MAX_EPISODES = 10**9
 _DEALS_AT_ONCE = 20_000  # Ctrl-C is heard between compiled calls.

@@ -13,10 +13,10 @@ from benchmarks.claims.luck import Meeting, chance_ahead, skill_share
 from benchmarks.claims.players import SteeredAgent, Tally, VariedTips
 from benchmarks.claims.setting import table_of
 from kortti import load_policy, parse_card
-from kortti.core.cards import card_name, members
+from kortti.engine.cards import card_name, members
 from kortti.kit import card_set
+from kortti.networks.encoding import by_features
 from kortti.policies.base import Policy
-from kortti.policies.encoding import by_features
 from kortti_training.evaluation import Estimate
 
 HAND = "2C 5C 9C KC 3D QD 4H 6H AH JS AS"

@@ -4,7 +4,7 @@ import pytest
 from numba.core.codegen import JITCPUCodegen
 
 from kortti import kit
-from kortti.core.compiled import kernel
+from kortti.compiling.compiled import kernel
 
 
 @pytest.mark.parametrize("generic", [False, True])

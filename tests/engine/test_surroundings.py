@@ -15,7 +15,7 @@ import pytest
 
 import kortti
 from kortti import KorttiError
-from kortti.core import files, memory
+from kortti.support import files, memory
 
 LARGE = [
     lambda: kortti.batch_env("fan_tan", 4_000_000),

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import kortti
 from kortti import KorttiError, card_name, parse_card, records
-from kortti.core.typed import parse_move, read_cards, read_moves
+from kortti.text.typed import parse_move, read_cards, read_moves
 from kortti_app.analysis import read_story
 
 NAMES = "AS KS QS JH 3H 2H TD 9D 8D 7C 6C 5C 4C"

@@ -9,7 +9,7 @@ import pytest
 
 from games import bidding
 from kortti import KorttiError, load_policy
-from kortti.policies.checkpoint import Checkpoint
+from kortti.networks.checkpoint import Checkpoint
 from kortti_training.evaluation import evaluate
 
 PLAYERS = """
@@ -136,7 +136,7 @@ def test_a_fault_in_the_users_code_names_it(run, line, name, cause):
 
 def test_a_run_of_the_users_network_needs_its_class(run):
     pytest.importorskip("torch")
-    from kortti.policies.own_network import OwnNetwork, network_class
+    from kortti.networks.own_network import OwnNetwork, network_class
 
     Path("net.py").write_text(NETWORK)
     game = load_policy("tips", "fan_tan").game

@@ -11,7 +11,7 @@ FILES = {
     # A kernel that is quicker to compile than any game's.
     "bare.py": """
 from enum import IntEnum
-from kortti.core.compiled import kernel
+from kortti.compiling.compiled import kernel
 
 Step = IntEnum("Step", {"UP": 10})
 
@@ -64,7 +64,7 @@ prize = compiled(lambda n: n.more())""",
 HELPED = """
 import numba
 from numba.extending import overload, overload_method
-from kortti.core.compiled import compiled, kernel
+from kortti.compiling.compiled import compiled, kernel
 {}
 print(kernel()(lambda number: prize(number))(1))
 """

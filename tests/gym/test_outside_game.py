@@ -14,7 +14,7 @@ from kortti import IllegalMoveError, KorttiError, records
 from kortti.adapters.masked import MaskInObservation
 from kortti.adapters.single import SingleSeatEnv
 from kortti.adapters.vector import SingleSeatVectorEnv
-from kortti.core import registry
+from kortti.engine import registry
 
 
 def test_the_last_action_is_played_and_a_card_put_away_is_seen_only_by_its_player():

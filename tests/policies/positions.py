@@ -3,8 +3,8 @@
 import numpy as np
 
 import kortti
-from kortti.policies.architecture import Shape, architecture_for
-from kortti.policies.checkpoint import Checkpoint
+from kortti.networks.architecture import Shape, architecture_for
+from kortti.networks.checkpoint import Checkpoint
 
 
 def played_turns(game, tables=4, steps=60, history=False, **rules):

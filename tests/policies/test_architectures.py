@@ -5,8 +5,8 @@ import pytest
 
 import kortti
 from kortti import KorttiError, load_policy
-from kortti.core.views import pack
-from kortti.policies.network import NetworkPolicy
+from kortti.engine.views import pack
+from kortti.networks.network import NetworkPolicy
 from policies.positions import played_turns, random_checkpoint, rows_of
 
 

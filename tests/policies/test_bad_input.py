@@ -13,9 +13,9 @@ import pytest
 
 import kortti
 from kortti import KorttiError, determinize, load_policy
-from kortti.core.history import words
-from kortti.core.views import as_mask, pack
-from kortti.policies.network import NetworkPolicy
+from kortti.engine.history import words
+from kortti.engine.views import as_mask, pack
+from kortti.networks.network import NetworkPolicy
 from policies.positions import played_turns, random_checkpoint, rows_of
 
 ROUNDS = int(os.environ.get("KORTTI_FUZZ_ROUNDS", 40))

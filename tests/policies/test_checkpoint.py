@@ -15,12 +15,12 @@ import safetensors.numpy
 import kortti
 from engine.helpers import GAME_NAMES
 from kortti import davoserjazz_v0
-from kortti.core.errors import CheckpointError
-from kortti.core.registry import find_game
-from kortti.core.tables import Tables
-from kortti.policies.architecture import MAX_DEPTH, MAX_WIDTH, Shape
-from kortti.policies.checkpoint import FORMAT, Checkpoint
-from kortti.policies.network import NetworkPolicy
+from kortti.engine.registry import find_game
+from kortti.engine.tables import Tables
+from kortti.networks.architecture import MAX_DEPTH, MAX_WIDTH, Shape
+from kortti.networks.checkpoint import FORMAT, Checkpoint
+from kortti.networks.network import NetworkPolicy
+from kortti.support.errors import CheckpointError
 from kortti_training import evaluate
 from kortti_training.ppo.models import Hardware, Model
 from training.helpers import CHECKPOINT, header_of, weights, with_header

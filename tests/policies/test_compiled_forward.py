@@ -7,9 +7,9 @@ import pytest
 
 import kortti
 from games import bidding
-from kortti.core.tables import Tables
-from kortti.policies.architecture import NUMPY, Shape, forward
-from kortti.policies.compiled_forward import compiled_experts
+from kortti.engine.tables import Tables
+from kortti.networks.architecture import NUMPY, Shape, forward
+from kortti.networks.compiled_forward import compiled_experts
 
 
 def decisions(game, count):

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from kortti import davoserjazz_v0, newmarket_v0, parse_card
-from kortti.core.tables import Tables
-from kortti.policies.architecture import Shape
-from kortti.policies.checkpoint import Checkpoint
-from kortti.policies.encoding import by_features, by_tells
-from kortti.policies.network import NetworkPolicy
+from kortti.engine.tables import Tables
+from kortti.networks.architecture import Shape
+from kortti.networks.checkpoint import Checkpoint
+from kortti.networks.encoding import by_features, by_tells
+from kortti.networks.network import NetworkPolicy
 from kortti_training.ppo.models import initial_weights
 
 

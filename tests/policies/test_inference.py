@@ -8,10 +8,10 @@ import pytest
 import kortti
 from engine.helpers import legal, mover, over, play_randomly, view
 from kortti import CheckpointError, KorttiError, card_chances, determinize, load_policy
-from kortti.core.views import pack
-from kortti.policies.beliefs import Beliefs
-from kortti.policies.search.inference import Inference
-from kortti.policies.search.positions import Position
+from kortti.engine.views import pack
+from kortti.networks.beliefs import Beliefs
+from kortti.search.inference import Inference
+from kortti.search.positions import Position
 from policies import discards
 from policies.positions import played_turns, random_checkpoint, rows_of
 

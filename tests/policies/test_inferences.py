@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from kortti import davoserjazz_v0
-from kortti.core.cards import ACE, SEVEN
-from kortti.core.tables import Tables
+from kortti.engine.cards import ACE, SEVEN
+from kortti.engine.tables import Tables
 from kortti.games.sevens import features as sevens
 from kortti.games.tricks import features as tricks
+from kortti.networks.encoding import by_features
 from kortti.policies.bots import RandomPolicy
-from kortti.policies.encoding import by_features
 
 GAME = davoserjazz_v0.GAME
 

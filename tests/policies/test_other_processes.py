@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import kortti
-from kortti.core.registry import standing_in
+from kortti.engine.registry import standing_in
 
 OWN = """
 import functools, kortti, helper

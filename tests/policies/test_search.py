@@ -9,7 +9,7 @@ import pytest
 import kortti
 from engine.helpers import every_game, legal, mover, over, play_randomly, rewards, started, view
 from kortti import KorttiError, load_policy, parse_card
-from kortti.core.cards import card_name
+from kortti.engine.cards import card_name
 from kortti.playouts import random_playouts
 from kortti_training.evaluation import evaluate
 

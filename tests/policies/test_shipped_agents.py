@@ -5,8 +5,8 @@ import pytest
 
 from engine.helpers import GAME_NAMES
 from kortti import load_policy
-from kortti.core.registry import find_game
-from kortti.policies.network import pretrained_path
+from kortti.engine.registry import find_game
+from kortti.networks.network import pretrained_path
 from kortti_training import evaluate, load_config
 
 GAMES = {"davoserjazz": 1500, "fan_tan": 4000, "newmarket": 2000}

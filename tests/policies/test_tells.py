@@ -9,9 +9,9 @@ from safetensors.numpy import load_file
 
 import kortti
 from kortti import KorttiError, load_policy
-from kortti.core.files import shipped_file
-from kortti.core.tables import Tables
-from kortti.policies.encoding import READERS
+from kortti.engine.tables import Tables
+from kortti.networks.encoding import READERS
+from kortti.support.files import shipped_file
 from kortti_training import load_config, train
 from policies.positions import played_turns, rows_of
 from scripts import fit_readers

@@ -10,7 +10,7 @@ import kortti
 from engine.helpers import every_game, legal, mover, play_randomly, view
 from engine.strategies import rule_options, seeded, seeds
 from kortti import KorttiError, load_policy
-from kortti.policies.search.think import ThinkPolicy
+from kortti.search.think import ThinkPolicy
 from kortti_training import evaluate, load_config
 from policies.positions import random_checkpoint
 

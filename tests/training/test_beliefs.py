@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from kortti import batch_env, load_policy
-from kortti.core.views import pack
-from kortti.policies.beliefs import Beliefs
+from kortti.engine.views import pack
+from kortti.networks.beliefs import Beliefs
 from kortti_training.beliefs import train_beliefs
 from training.helpers import CHECKPOINT
 

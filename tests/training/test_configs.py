@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from kortti import KorttiError
-from kortti.core import memory
+from kortti.support import memory
 from kortti_training import load_config, train
 from kortti_training.config.files import shipped_configs
 from kortti_training.config.typed import parse_settings

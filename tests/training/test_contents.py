@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from kortti.policies import network
-from kortti.policies.checkpoint import Checkpoint
+from kortti.networks import network
+from kortti.networks.checkpoint import Checkpoint
 from kortti_training import load_config, train
 from kortti_training.config.contents import contents_of
 from kortti_training.runs.state import FORMAT

@@ -7,20 +7,20 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kortti.core import flow
-from kortti.core.cards import NUM_CARDS
-from kortti.core.compiled import Array
-from kortti.core.errors import KorttiError
-from kortti.core.game import Game
-from kortti.core.history import words
-from kortti.core.options import Rules
-from kortti.core.table import MAX_PLAYERS
-from kortti.core.tables import Tables
+from kortti.compiling.compiled import Array
+from kortti.engine import flow
+from kortti.engine.cards import NUM_CARDS
+from kortti.engine.game import Game
+from kortti.engine.history import words
+from kortti.engine.options import Rules
+from kortti.engine.table import MAX_PLAYERS
+from kortti.engine.tables import Tables
+from kortti.networks.belief_features import BeliefInputs, belief_inputs
+from kortti.networks.beliefs import SHAPES, Beliefs, forward
 from kortti.policies.base import Policy
-from kortti.policies.belief_features import BeliefInputs, belief_inputs
-from kortti.policies.beliefs import SHAPES, Beliefs, forward
 from kortti.policies.bots import RandomPolicy, Sampling, TipsPolicy
-from kortti.policies.search.playing import repeated
+from kortti.search.playing import repeated
+from kortti.support.errors import KorttiError
 from kortti_training.ppo.models import TORCH
 from kortti_training.ppo.optimiser import Optimiser
 from kortti_training.runs.hardware import usual_settings

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from kortti.core.errors import KorttiError
+from kortti.support.errors import KorttiError
 
 
 def require_extra(purpose: str, *packages: str, extra: str = "train") -> None:

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from kortti.core.tables import checked_seed
+from kortti.engine.tables import checked_seed
 
 
 class Purpose(IntEnum):

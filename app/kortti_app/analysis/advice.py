@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kortti.core.tables import checked_seed
+from kortti.engine.tables import checked_seed
 from kortti_app.analysis.comparing import Budget, Evidence, Outcome, load_adviser
 from kortti_app.analysis.story import Story
 

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kortti.core.compiled import Array
-from kortti.core.errors import KorttiError
-from kortti.core.game import Game
-from kortti.core.options import Rules, refuse
+from kortti.compiling.compiled import Array
+from kortti.engine.game import Game
+from kortti.engine.options import Rules, refuse
+from kortti.networks.network import has_pretrained
 from kortti.policies.loading import load_policy
-from kortti.policies.network import has_pretrained
-from kortti.policies.search.base import Search
-from kortti.policies.search.trials import Trials
 from kortti.render.guide import Guide
+from kortti.search.base import Search
+from kortti.search.trials import Trials
+from kortti.support.errors import KorttiError
 
 LEAST_EFFORT, MOST_EFFORT = 0.05, 100
 _STANDARD_ERRORS = 2

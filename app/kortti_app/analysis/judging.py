@@ -7,9 +7,9 @@ played, and others, drawn afresh, measure the gap between the two.
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from kortti.core.compiled import Array
-from kortti.core.game import Game
-from kortti.policies.search.base import Search
+from kortti.compiling.compiled import Array
+from kortti.engine.game import Game
+from kortti.search.base import Search
 from kortti_app.analysis.comparing import Budget, Evidence, Outcome
 
 # The samples of each round. Moves that are plainly worse than another take no part in the next.

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from kortti.core.cards import NUM_CARDS
-from kortti.core.compiled import Record
-from kortti.core.typed import Told
-from kortti.core.words import card_label, card_labels
+from kortti.compiling.compiled import Record
+from kortti.engine.cards import NUM_CARDS
 from kortti.render.guide import Guide
+from kortti.text.typed import Told
+from kortti.text.words import card_label, card_labels
 from kortti_app.analysis.reading import Reading, has_false_leads
 
 _MOST_LISTED = 13

@@ -7,15 +7,15 @@ from typing import Self
 
 import numpy as np
 
-from kortti.core import flow
-from kortti.core.compiled import Array, Kernels, copy_of
-from kortti.core.errors import KorttiError
-from kortti.core.game import Game
-from kortti.core.history import rules_for, words
-from kortti.core.options import Rules, is_integer, refuse, whole_number
-from kortti.core.table import MAX_PLAYERS
-from kortti.core.tables import Tables
+from kortti.compiling.compiled import Array, Kernels, copy_of
+from kortti.engine import flow
+from kortti.engine.game import Game
+from kortti.engine.history import rules_for, words
+from kortti.engine.options import Rules, is_integer, refuse, whole_number
+from kortti.engine.table import MAX_PLAYERS
+from kortti.engine.tables import Tables
 from kortti.render.guide import Guide
+from kortti.support.errors import KorttiError
 
 MAX_STAKE = 4000
 # Whether a move cost its player chips.

@@ -13,11 +13,11 @@ from typing import Self
 
 import numpy as np
 
-from kortti.core.cards import NUM_CARDS, NUM_RANKS, members
-from kortti.core.compiled import Array
-from kortti.core.table import MAX_PLAYERS
-from kortti.policies.search.places import CLUES
-from kortti.policies.search.sampling import sample_deals
+from kortti.compiling.compiled import Array
+from kortti.engine.cards import NUM_CARDS, NUM_RANKS, members
+from kortti.engine.table import MAX_PLAYERS
+from kortti.search.places import CLUES
+from kortti.search.sampling import sample_deals
 from kortti_app.analysis.opening import COSTLY, EITHER, FREE, Opening
 
 _DEALS = 32

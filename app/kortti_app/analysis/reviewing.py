@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kortti.core.compiled import Array, Record
-from kortti.core.game import Game
-from kortti.core.options import whole_number
-from kortti.core.step import Step
-from kortti.core.tables import Tables, checked_seed
-from kortti.core.views import unpack
-from kortti.policies.encoding import equivalents
-from kortti.policies.search.base import Search
+from kortti.compiling.compiled import Array, Record
+from kortti.engine.game import Game
+from kortti.engine.options import whole_number
+from kortti.engine.step import Step
+from kortti.engine.tables import Tables, checked_seed
+from kortti.engine.views import unpack
+from kortti.networks.encoding import equivalents
 from kortti.policies.stakes import stakes
 from kortti.records.record import GameRecord
 from kortti.records.steps import deals_of
+from kortti.search.base import Search
 from kortti_app.analysis.comparing import Budget, load_adviser
 from kortti_app.analysis.judging import Judge, RatedMove, Stopped
 from kortti_training.seeds import Purpose, derived_seed

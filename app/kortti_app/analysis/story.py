@@ -6,16 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from kortti.core.cards import members
-from kortti.core.compiled import Array
-from kortti.core.errors import KorttiError
-from kortti.core.game import Game
-from kortti.core.options import Rules, whole_number
-from kortti.core.scene import Scene
-from kortti.core.script import read_hand
-from kortti.core.typed import Told, read_moves
-from kortti.core.views import unpack
+from kortti.compiling.compiled import Array
+from kortti.engine.cards import members
+from kortti.engine.game import Game
+from kortti.engine.options import Rules, whole_number
+from kortti.engine.scene import Scene
+from kortti.engine.script import read_hand
+from kortti.engine.views import unpack
 from kortti.render.staging import scene_of
+from kortti.support.errors import KorttiError
+from kortti.text.typed import Told, read_moves
 from kortti_app.analysis.objections import either, objection
 from kortti_app.analysis.opening import Opening
 from kortti_app.analysis.reading import Reading, has_false_leads

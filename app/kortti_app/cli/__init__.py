@@ -8,8 +8,8 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from kortti import KorttiError, __version__
-from kortti.core.errors import printable
-from kortti.core.registry import game_names
+from kortti.engine.registry import game_names
+from kortti.support.errors import printable
 from kortti_app.cli.advise import advise, as_if_quoted
 from kortti_app.cli.beliefs import beliefs
 from kortti_app.cli.evaluate import evaluate

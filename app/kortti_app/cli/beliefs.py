@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kortti.core.errors import KorttiError
+from kortti.support.errors import KorttiError
 from kortti_app.cli import shared
 from kortti_training.extras import require_training
 from kortti_training.runs.allocator import keep_freed_memory
@@ -32,8 +32,8 @@ def beliefs(
 ) -> None:
     """Learn where the unseen cards lie, at tables where most seats play like a policy."""
     require_training()
-    from kortti.core.options import whole_number
-    from kortti.policies.beliefs import file_name
+    from kortti.engine.options import whole_number
+    from kortti.networks.beliefs import file_name
     from kortti.policies.loading import is_built_in, load_policy
     from kortti.records.targets import free_path, write_file
     from kortti_training.beliefs import tables_for, train_beliefs

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kortti.core.errors import printable
+from kortti.support.errors import printable
 from kortti_app.cli import shared
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def evaluate(
     repeats: shared.Repeats = 64,
 ) -> None:
     """Score one seat on duplicate deals, by default against tips."""
-    from kortti.core.options import whole_number
+    from kortti.engine.options import whole_number
     from kortti.policies.loading import default_opponent
     from kortti_training.evaluation import match
 

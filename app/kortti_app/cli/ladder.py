@@ -26,8 +26,8 @@ def ladder(
     network: shared.Networks = None,
 ) -> None:
     """Play a cross-table of several policies, or of a run's snapshots."""
-    from kortti.core.options import whole_number
-    from kortti.core.tables import checked_seed
+    from kortti.engine.options import whole_number
+    from kortti.engine.tables import checked_seed
     from kortti_training.evaluation.ladder import load_entrants, play_ladder
     from kortti_training.evaluation.match import MAX_GAMES
     from kortti_training.extras import require_extra

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kortti.core.errors import KorttiError
-from kortti.core.registry import find_game, game_names
+from kortti.engine.registry import find_game, game_names
+from kortti.support.errors import KorttiError
 from kortti_app.cli import shared
 from kortti_training.config.typed import parse_settings, rules_from
 
@@ -184,7 +184,7 @@ def _seats_of(saved: "GameRecord", seat: int | None, against: list[str] | None) 
 
 def _run_then_save(run: Callable[[], None], save: Callable[[], None]) -> None:
     """A signal ends `run` as Ctrl-C does, but none cuts the saving short."""
-    from kortti.core.interrupts import handling
+    from kortti.support.interrupts import handling
 
     caught, running = [], True
 

@@ -30,7 +30,7 @@ def review(
     """Rate a seat's choices in a recorded game, in chips."""
     import loky
 
-    from kortti.core.options import whole_number
+    from kortti.engine.options import whole_number
     from kortti.records import load_record
     from kortti_app import analysis
 
@@ -76,7 +76,7 @@ def _mistakes(found: "Review", top: int) -> list[str]:
 
 
 def _totals(found: "Review") -> list[str]:
-    from kortti.core.words import counted
+    from kortti.text.words import counted
 
     def signed(chips: float | None) -> str:
         return "-" if chips is None else f"{chips:+z.1f}"

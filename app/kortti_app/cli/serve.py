@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from kortti.core.errors import KorttiError, printable
+from kortti.support.errors import KorttiError, printable
 from kortti_app.cli import shared
 from kortti_training.extras import require_extra
 
@@ -52,7 +52,7 @@ def serve(
     for folder in (folder for folder in runs or [] if not os.path.isdir(folder)):
         raise KorttiError(f"--runs: there is no folder {folder}")
 
-    from kortti.policies.own_network import network_class
+    from kortti.networks.own_network import network_class
     from kortti_app.saving import games_folder
     from kortti_app.web.api import Api
     from kortti_app.web.guards import is_loopback

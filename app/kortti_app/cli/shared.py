@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.progress import Progress
 
-from kortti.core.errors import KorttiError, printable
-from kortti.core.files import typed_path
-from kortti.core.registry import find_game, game_names
+from kortti.engine.registry import find_game, game_names
+from kortti.support.errors import KorttiError, printable
+from kortti.support.files import typed_path
 from kortti_app.output import console as console
 from kortti_app.output import print_json as print_json
 from kortti_training.config.typed import parse_settings, rules_from
 
 if TYPE_CHECKING:
-    from kortti.core.game import Game
-    from kortti.core.options import Rules
+    from kortti.engine.game import Game
+    from kortti.engine.options import Rules
     from kortti_training.evaluation.board import Board
     from kortti_training.evaluation.score import Estimate
 

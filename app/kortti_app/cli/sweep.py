@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import kortti_training
-from kortti.core.errors import KorttiError
+from kortti.support.errors import KorttiError
 from kortti_app.cli import shared
 from kortti_app.cli.report import show
 from kortti_app.cli.train import CONFIG_HELP

@@ -10,7 +10,7 @@ from typing import Any
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from kortti.core.errors import printable
+from kortti.support.errors import printable
 from kortti_app.cli import shared
 from kortti_training.config.typed import parse_settings
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kortti.core.compiled import Array, Record
-from kortti.core.game import Game
-from kortti.core.options import Rules, as_integer, whole_number
-from kortti.core.tables import Tables
+from kortti.compiling.compiled import Array, Record
+from kortti.engine.game import Game
+from kortti.engine.options import Rules, as_integer, whole_number
+from kortti.engine.tables import Tables
 from kortti.records import Deal, GameRecord, Step
 from kortti.records.capture import hands_as_dealt
 from kortti.records.steps import Cursor

@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from kortti.core.cards import NUM_CARDS, members
-from kortti.core.compiled import Array, Record, kernel
-from kortti.core.game import Game
+from kortti.compiling.compiled import Array, Record, kernel
+from kortti.engine.cards import NUM_CARDS, members
+from kortti.engine.game import Game
 
 
 @cache

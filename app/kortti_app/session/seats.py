@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from kortti.core.game import Game
-from kortti.core.options import Rules, whole_number
+from kortti.engine.game import Game
+from kortti.engine.options import Rules, whole_number
+from kortti.networks.network import has_pretrained
 from kortti.policies.loading import PolicySpec, default_opponent, seat_specs
-from kortti.policies.network import has_pretrained
 from kortti.records import GameRecord
 
 HUMAN = "human"

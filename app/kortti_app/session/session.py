@@ -5,25 +5,25 @@ import secrets
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
-from kortti.core.cards import members
-from kortti.core.compiled import Array, Record
-from kortti.core.errors import IllegalMoveError, KorttiError
-from kortti.core.game import Game
-from kortti.core.options import Rules, as_integer, is_list, refuse
-from kortti.core.own_code import blamed
-from kortti.core.scene import Scene
-from kortti.core.table import NOBODY
-from kortti.core.tables import checked_seed
-from kortti.core.views import pack
+from kortti.compiling.compiled import Array, Record
+from kortti.engine.cards import members
+from kortti.engine.game import Game
+from kortti.engine.options import Rules, as_integer, is_list, refuse
+from kortti.engine.scene import Scene
+from kortti.engine.table import NOBODY
+from kortti.engine.tables import checked_seed
+from kortti.engine.views import pack
+from kortti.networks.encoding import equivalents
+from kortti.networks.network import NetworkPolicy
 from kortti.policies.base import Policy
-from kortti.policies.encoding import equivalents
 from kortti.policies.loading import PolicySpec, load_policy
-from kortti.policies.network import NetworkPolicy
-from kortti.policies.search.think import ThinkPolicy
 from kortti.records import GameRecord, Step
 from kortti.records.record import player_labels
 from kortti.render.guide import Guide
 from kortti.render.staging import checked_seat, public_scene, scene_of
+from kortti.search.think import ThinkPolicy
+from kortti.support.errors import IllegalMoveError, KorttiError
+from kortti.support.own_code import blamed
 from kortti_app.session.course import Course, DealScore, Played, Position, closing_table, move_seen
 from kortti_app.session.forced import is_plainly_forced
 from kortti_app.session.seats import PERSON, is_human, seats_in, usual_adviser

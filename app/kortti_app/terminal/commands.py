@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from kortti.core.cards import NUM_CARDS
-from kortti.core.errors import KorttiError, nearest
-from kortti.core.words import card_labels, signed
+from kortti.engine.cards import NUM_CARDS
 from kortti.render.text import scene_text
+from kortti.support.errors import KorttiError, nearest
+from kortti.text.words import card_labels, signed
 from kortti_app.session import Session
 from kortti_app.terminal.commentary import Commentary
 from kortti_app.terminal.keeper import Keeper

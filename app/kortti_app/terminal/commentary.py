@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from kortti.core.compiled import Record
-from kortti.core.game import Game
-from kortti.core.words import counted, signed
+from kortti.compiling.compiled import Record
+from kortti.engine.game import Game
 from kortti.records import Step
 from kortti.render.guide import Guide
+from kortti.text.words import counted, signed
 from kortti_app.session.course import closing_table, move_seen
 from kortti_app.terminal.screen import Screen
 

@@ -1,9 +1,9 @@
 """A session in the terminal, for one person or for several who take turns at the keyboard."""
 
-from kortti.core.cards import NUM_CARDS
-from kortti.core.errors import IllegalMoveError, KorttiError
-from kortti.core.words import card_labels
+from kortti.engine.cards import NUM_CARDS
 from kortti.records import Step
+from kortti.support.errors import IllegalMoveError, KorttiError
+from kortti.text.words import card_labels
 from kortti_app.session import ONLOOKER, Position, Session
 from kortti_app.terminal.commands import COMMANDS, Commands, command_in
 from kortti_app.terminal.commentary import Commentary, move_in_words

@@ -2,12 +2,12 @@
 
 import json
 
-from kortti.core.compiled import Record
-from kortti.core.words import counted, signed
+from kortti.compiling.compiled import Record
 from kortti.records import GameRecord
 from kortti.records.steps import deals_of
 from kortti.render.staging import scene_of
 from kortti.render.text import scene_text
+from kortti.text.words import counted, signed
 from kortti_app.terminal.commentary import Commentary
 from kortti_app.terminal.screen import Screen
 

@@ -4,8 +4,8 @@ import sys
 import textwrap
 from contextlib import suppress
 
-from kortti.core.errors import printable
 from kortti.render.text import fit_for_stdout
+from kortti.support.errors import printable
 from kortti_app.output import console, output_is_lost
 
 _WIDEST = 100

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from kortti.core.errors import IllegalMoveError, KorttiError
-from kortti.core.registry import all_games
+from kortti.engine.registry import all_games
 from kortti.records import record_to_json
 from kortti.records.steps import checked_deal
 from kortti.render.guide import Guide
 from kortti.render.staging import checked_seat
+from kortti.support.errors import IllegalMoveError, KorttiError
 from kortti_app.session import HUMAN, usual_opponent
 from kortti_app.web import forms, limits, real_hands, watching
 from kortti_app.web.lobby import Lobby, OpenGame

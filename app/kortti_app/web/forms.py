@@ -4,11 +4,11 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from kortti.core.cards import MAX_ACTIONS
-from kortti.core.game import Game
-from kortti.core.options import Rules
-from kortti.core.registry import find_game
-from kortti.core.table import MAX_PLAYERS
+from kortti.engine.cards import MAX_ACTIONS
+from kortti.engine.game import Game
+from kortti.engine.options import Rules
+from kortti.engine.registry import find_game
+from kortti.engine.table import MAX_PLAYERS
 from kortti_app.web import limits
 from kortti_app.web.setting import typed_rules
 

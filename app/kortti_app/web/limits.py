@@ -4,8 +4,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from kortti.core.errors import KorttiError
-from kortti.core.options import Rules
+from kortti.engine.options import Rules
+from kortti.support.errors import KorttiError
 
 RECORD_BYTES = 1 << 20
 REQUEST_BYTES = 16 << 10

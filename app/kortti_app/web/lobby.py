@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from kortti.core.game import Game
-from kortti.core.options import Rules
+from kortti.engine.game import Game
+from kortti.engine.options import Rules
 from kortti.policies.base import Policy
 from kortti.policies.loading import load_policy
 from kortti.records import GameRecord

@@ -1,11 +1,11 @@
 """A hand at a real table, as JSON. The page keeps the story, and sends all of it each time."""
 
-from kortti.core.cards import members
-from kortti.core.errors import KorttiError
-from kortti.core.game import Game
-from kortti.core.options import Rules
-from kortti.core.typed import parse_card
-from kortti.core.words import card_label
+from kortti.engine.cards import members
+from kortti.engine.game import Game
+from kortti.engine.options import Rules
+from kortti.support.errors import KorttiError
+from kortti.text.typed import parse_card
+from kortti.text.words import card_label
 from kortti_app.analysis import Story, advise, deal_kinds, read_story, usual_stakes
 from kortti_app.web import limits
 from kortti_app.web.forms import RealHand

@@ -8,14 +8,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kortti.core.errors import KorttiError, printable
-from kortti.core.game import Game
-from kortti.core.options import refuse
-from kortti.policies.checkpoint import FORMAT
+from kortti.engine.game import Game
+from kortti.engine.options import refuse
+from kortti.networks.checkpoint import FORMAT
+from kortti.networks.network import pretrained_path
 from kortti.policies.loading import PolicySpec
-from kortti.policies.network import pretrained_path
 from kortti.records import GameRecord
 from kortti.records.record import MAX_LABEL
+from kortti.support.errors import KorttiError, printable
 from kortti_app.session import HUMAN, seats_in, usual_opponent
 from kortti_app.web import limits
 

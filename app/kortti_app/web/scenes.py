@@ -3,9 +3,9 @@
 import dataclasses
 from typing import Any
 
-from kortti.core.cards import members
-from kortti.core.game import Game
-from kortti.core.scene import Rows, Scene, Stakes, Trick
+from kortti.engine.cards import members
+from kortti.engine.game import Game
+from kortti.engine.scene import Rows, Scene, Stakes, Trick
 from kortti_app.session import Played
 
 Json = dict[str, Any]

@@ -17,7 +17,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Scope
 
-from kortti.core.errors import IllegalMoveError, KorttiError
+from kortti.support.errors import IllegalMoveError, KorttiError
 from kortti_app.web import forms, limits
 from kortti_app.web.api import Api
 from kortti_app.web.guards import Guards

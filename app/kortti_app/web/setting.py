@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from kortti.core.game import Game
-from kortti.core.options import Rules, is_list
+from kortti.engine.game import Game
+from kortti.engine.options import Rules, is_list
 from kortti_app.web import limits
 from kortti_app.web.scenes import Json
 from kortti_training.config.typed import parse_value, rules_from

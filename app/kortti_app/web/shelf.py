@@ -6,10 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from kortti.core.errors import KorttiError
-from kortti.core.files import read_bytes
 from kortti.records import GameRecord, record_from_json
 from kortti.records.steps import Cursor
+from kortti.support.errors import KorttiError
+from kortti.support.files import read_bytes
 from kortti_app.saving import Changed, Stamp, new_name, save_game, stamp_of
 from kortti_app.session import HUMAN, seats_in
 from kortti_app.web import limits

@@ -6,9 +6,9 @@ from contextlib import suppress
 import numpy as np
 
 import kortti
-from kortti.core.errors import KorttiError
-from kortti.core.options import whole_number
+from kortti.engine.options import whole_number
 from kortti.records import Deal, GameRecord, Step
+from kortti.support.errors import KorttiError
 from kortti_app.session import Session
 from kortti_app.web.forms import Moment, Opinion
 from kortti_app.web.lobby import OpenGame

@@ -13,17 +13,17 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from kortti.adapters.spaces import history_space, state_layout, state_of, zeros_and_ones
-from kortti.core import flow
-from kortti.core.cards import MAX_ACTIONS
-from kortti.core.compiled import Array, Record
-from kortti.core.engine import ILLEGAL, OVER
-from kortti.core.errors import IllegalMoveError, KorttiError, NotResetError
-from kortti.core.game import Game
-from kortti.core.options import as_integer, true_or_false
-from kortti.core.registry import game_of
-from kortti.core.tables import Tables
-from kortti.core.views import Observation
+from kortti.compiling.compiled import Array, Record
+from kortti.engine import flow
+from kortti.engine.cards import MAX_ACTIONS
+from kortti.engine.game import Game
+from kortti.engine.kernels import ILLEGAL, OVER
+from kortti.engine.options import as_integer, true_or_false
+from kortti.engine.registry import game_of
+from kortti.engine.tables import Tables
+from kortti.engine.views import Observation
 from kortti.render import RENDER_MODES, checked_mode, checked_seat, render_table
+from kortti.support.errors import IllegalMoveError, KorttiError, NotResetError
 
 _BYTE = np.dtype(np.int8)  # Quicker to allocate by than the scalar type.
 

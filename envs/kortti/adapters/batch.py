@@ -12,15 +12,15 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from kortti.adapters.spaces import zeros_and_ones
-from kortti.core import flow
-from kortti.core.bits import CACHE_LINE
-from kortti.core.compiled import Array
-from kortti.core.errors import KorttiError, NotResetError
-from kortti.core.game import Game
-from kortti.core.options import true_or_false, whole_number
-from kortti.core.registry import game_of
-from kortti.core.script import UNSCRIPTED
-from kortti.core.tables import Tables, allocating_tables
+from kortti.compiling.compiled import Array
+from kortti.engine import flow
+from kortti.engine.bits import CACHE_LINE
+from kortti.engine.game import Game
+from kortti.engine.options import true_or_false, whole_number
+from kortti.engine.registry import game_of
+from kortti.engine.script import UNSCRIPTED
+from kortti.engine.tables import Tables, allocating_tables
+from kortti.support.errors import KorttiError, NotResetError
 
 MAX_THREADS = 256
 _CACHE_BYTES = 16 << 20

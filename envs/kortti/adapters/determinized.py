@@ -10,19 +10,19 @@ from numpy.typing import ArrayLike
 
 from kortti.adapters.batch import Turn
 from kortti.adapters.spaces import zeros_and_ones
-from kortti.core import flow
-from kortti.core.cards import NUM_CARDS
-from kortti.core.compiled import Array, kernel
-from kortti.core.errors import KorttiError
-from kortti.core.game import Game
-from kortti.core.history import rules_for, words, write_histories
-from kortti.core.options import whole_number
-from kortti.core.registry import game_of
-from kortti.core.tables import Tables, checked_seed
-from kortti.core.views import as_mask, history_in, pack
+from kortti.compiling.compiled import Array, kernel
+from kortti.engine import flow
+from kortti.engine.cards import NUM_CARDS
+from kortti.engine.game import Game
+from kortti.engine.history import rules_for, words, write_histories
+from kortti.engine.options import whole_number
+from kortti.engine.registry import game_of
+from kortti.engine.tables import Tables, checked_seed
+from kortti.engine.views import as_mask, history_in, pack
 from kortti.policies.loading import PolicySpec, load_inference
-from kortti.policies.search.base import DEFAULT_SAMPLES, MAX_SAMPLES, Sampler, as_hands, evenly
-from kortti.policies.search.positions import Position, not_a_turn, other_history
+from kortti.search.base import DEFAULT_SAMPLES, MAX_SAMPLES, Sampler, as_hands, evenly
+from kortti.search.positions import Position, not_a_turn, other_history
+from kortti.support.errors import KorttiError
 
 
 @cache

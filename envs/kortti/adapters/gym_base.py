@@ -10,14 +10,14 @@ from gymnasium import spaces
 
 from kortti.adapters.seated import LEARNER, SeatedTables
 from kortti.adapters.spaces import history_space, zeros_and_ones
-from kortti.core.compiled import Array
-from kortti.core.errors import KorttiError, nearest
-from kortti.core.game import Game
-from kortti.core.options import one_of, refuse, true_or_false
-from kortti.core.registry import game_of
-from kortti.core.tables import Tables, allocating_tables
+from kortti.compiling.compiled import Array
+from kortti.engine.game import Game
+from kortti.engine.options import one_of, refuse, true_or_false
+from kortti.engine.registry import game_of
+from kortti.engine.tables import Tables, allocating_tables
 from kortti.policies.loading import PolicySpec, default_opponent, load_seats
 from kortti.render import RENDER_MODES, checked_mode, checked_seat, render_table
+from kortti.support.errors import KorttiError, nearest
 
 METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from gymnasium.utils import RecordConstructorArgs
 
 from kortti.adapters.spaces import zeros_and_ones
-from kortti.core.errors import KorttiError
+from kortti.support.errors import KorttiError
 
 
 class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):

@@ -12,8 +12,8 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from kortti.adapters.gym_base import checked_dtype
 from kortti.adapters.vector import SingleSeatVectorEnv
-from kortti.core.compiled import Array
-from kortti.core.errors import KorttiError
+from kortti.compiling.compiled import Array
+from kortti.support.errors import KorttiError
 
 BoxOfAnyType = spaces.Box  # The name of the space in models that were saved with release 0.2.
 

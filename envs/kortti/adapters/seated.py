@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from kortti.core import flow
-from kortti.core.cards import MAX_ACTIONS
-from kortti.core.compiled import Array
-from kortti.core.errors import KorttiError, NotResetError
-from kortti.core.table import NOBODY
-from kortti.core.tables import Tables
-from kortti.core.views import as_mask
+from kortti.compiling.compiled import Array
+from kortti.engine import flow
+from kortti.engine.cards import MAX_ACTIONS
+from kortti.engine.table import NOBODY
+from kortti.engine.tables import Tables
+from kortti.engine.views import as_mask
 from kortti.policies.base import Policy
+from kortti.support.errors import KorttiError, NotResetError
 
 LEARNER = 0
 _MOST_REDEALS = 200

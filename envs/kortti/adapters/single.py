@@ -8,11 +8,11 @@ from gymnasium import spaces
 
 from kortti.adapters.gym_base import METADATA, OneSeat
 from kortti.adapters.seated import LEARNER, by_table
-from kortti.core.compiled import Array
-from kortti.core.errors import NotResetError
-from kortti.core.game import Game
-from kortti.core.options import as_integer
-from kortti.core.tables import checked_seed
+from kortti.compiling.compiled import Array
+from kortti.engine.game import Game
+from kortti.engine.options import as_integer
+from kortti.engine.tables import checked_seed
+from kortti.support.errors import NotResetError
 
 
 class SingleSeatEnv(OneSeat, gymnasium.Env[Any, Any]):

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from kortti.core.compiled import Array, Record
-from kortti.core.game import Game
-from kortti.core.layout import Field, Layout, cards, one_hot
-from kortti.core.table import MAX_PLAYERS
+from kortti.compiling.compiled import Array, Record
+from kortti.engine.game import Game
+from kortti.engine.layout import Field, Layout, cards, one_hot
+from kortti.engine.table import MAX_PLAYERS
 
 _HIDDEN = [
     cards("hands", "By seat: the cards held.", MAX_PLAYERS),

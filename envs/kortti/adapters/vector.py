@@ -10,11 +10,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 
 from kortti.adapters.gym_base import METADATA, OneSeat
 from kortti.adapters.seated import LEARNER, by_table
-from kortti.core.compiled import Array
-from kortti.core.errors import IllegalMoveError, KorttiError, NotResetError
-from kortti.core.game import Game
-from kortti.core.options import is_integer, is_list, refuse, whole_number
-from kortti.core.tables import checked_seed
+from kortti.compiling.compiled import Array
+from kortti.engine.game import Game
+from kortti.engine.options import is_integer, is_list, refuse, whole_number
+from kortti.engine.tables import checked_seed
+from kortti.support.errors import IllegalMoveError, KorttiError, NotResetError
 
 _NO_LIMIT = 2**63 - 1
 

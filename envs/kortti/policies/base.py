@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kortti.core.bitsets import lowest, several
-from kortti.core.cards import MAX_ACTIONS, NO_CARD, members
-from kortti.core.compiled import Array, kernel
-from kortti.core.engine import first_illegal
-from kortti.core.errors import IllegalMoveError, KorttiError
-from kortti.core.history import view_type, with_empty_history, without_history
-from kortti.core.own_code import PickledWithItsFiles, blamed
-from kortti.core.registry import game_of
-from kortti.core.tables import Tables
-from kortti.core.views import as_mask, check_views, pack
-from kortti.policies.encoding import equivalents
+from kortti.compiling.compiled import Array, kernel
+from kortti.engine.bitsets import lowest, several
+from kortti.engine.cards import MAX_ACTIONS, NO_CARD, members
+from kortti.engine.history import view_type, with_empty_history, without_history
+from kortti.engine.kernels import first_illegal
+from kortti.engine.registry import game_of
+from kortti.engine.tables import Tables
+from kortti.engine.views import as_mask, check_views, pack
+from kortti.networks.encoding import equivalents
+from kortti.support.errors import IllegalMoveError, KorttiError
+from kortti.support.own_code import PickledWithItsFiles, blamed
 
 AnyObservation = Mapping[str, Any] | ArrayLike
 

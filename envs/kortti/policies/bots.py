@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from kortti.core.bitsets import count, lowest, nth, several
-from kortti.core.compiled import Array, kernel
-from kortti.core.errors import IllegalMoveError
-from kortti.core.flow import is_legal
-from kortti.core.game import Game
-from kortti.core.observation import is_possible
-from kortti.core.options import as_integer
-from kortti.core.views import Observation, as_mask, not_a_position, unpack
+from kortti.compiling.compiled import Array, kernel
+from kortti.engine.bitsets import count, lowest, nth, several
+from kortti.engine.flow import is_legal
+from kortti.engine.game import Game
+from kortti.engine.observation import is_possible
+from kortti.engine.options import as_integer
+from kortti.engine.views import Observation, as_mask, not_a_position, unpack
 from kortti.policies.base import Policy
+from kortti.support.errors import IllegalMoveError
 
 
 @kernel()

@@ -7,18 +7,18 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from kortti.core.errors import CheckpointError, KorttiError, did_you_mean
-from kortti.core.files import typed_path
-from kortti.core.game import Game
-from kortti.core.options import Rules, is_list
-from kortti.core.own_code import blamed, file_named, is_file, load_named, split_code
-from kortti.core.registry import game_of, rules_of
-from kortti.core.tables import checked_seed
+from kortti.engine.game import Game
+from kortti.engine.options import Rules, is_list
+from kortti.engine.registry import game_of, rules_of
+from kortti.engine.tables import checked_seed
 from kortti.policies.base import Policy
 from kortti.policies.bots import FunctionPolicy, RandomPolicy, Sampling, TipsPolicy
+from kortti.support.errors import CheckpointError, KorttiError, did_you_mean
+from kortti.support.files import typed_path
+from kortti.support.own_code import blamed, file_named, is_file, load_named, split_code
 
 if TYPE_CHECKING:
-    from kortti.policies.search.inference import Inference
+    from kortti.search.inference import Inference
 
 PolicySpec: TypeAlias = str | os.PathLike[str] | Policy | Callable[..., Any]
 
@@ -121,12 +121,12 @@ def load_policy(
     if rest == "tips":
         return TipsPolicy(game)
     if rest.startswith("search"):
-        from kortti.policies.search.policy import SearchPolicy
+        from kortti.search.policy import SearchPolicy
 
         return SearchPolicy.from_spec(game, rest, seed)
 
-    from kortti.policies.checkpoint import Checkpoint
-    from kortti.policies.network import NetworkPolicy, pretrained_path
+    from kortti.networks.checkpoint import Checkpoint
+    from kortti.networks.network import NetworkPolicy, pretrained_path
 
     name = rest.removesuffix(_SAMPLE) if path is None else path
     file = pretrained_path(game, name) if path is None else _checkpoint_path(path)
@@ -137,9 +137,9 @@ def load_policy(
 
 
 def _think(spec: str, env: Any, seed: int | None, rules: Rules | None, network: Any) -> Policy:
-    from kortti.policies.network import NetworkPolicy
-    from kortti.policies.search.base import samples_in
-    from kortti.policies.search.think import ThinkPolicy
+    from kortti.networks.network import NetworkPolicy
+    from kortti.search.base import samples_in
+    from kortti.search.think import ThinkPolicy
 
     search, guide = split_think(spec)
     samples = None if search == "think:" and guide else samples_in(search, "think")
@@ -153,7 +153,7 @@ def _think(spec: str, env: Any, seed: int | None, rules: Rules | None, network: 
 
 def load_inference(spec: PolicySpec, game: Game, seed: int | None) -> "Inference":
     """The sampler for opponents who play like a policy."""
-    from kortti.policies.search.inference import Inference
+    from kortti.search.inference import Inference
 
     if (
         isinstance(spec, str)
@@ -167,7 +167,7 @@ def load_inference(spec: PolicySpec, game: Game, seed: int | None) -> "Inference
 @lru_cache(8)
 def _shipped_inference(spec: str, game: Game) -> "Inference":
     """Loading takes longer than sampling, and a user's search samples at every move."""
-    from kortti.policies.search.inference import Inference
+    from kortti.search.inference import Inference
 
     return Inference(load_policy(spec, game))
 

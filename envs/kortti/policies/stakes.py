@@ -4,11 +4,11 @@ from functools import cache
 
 import numpy as np
 
-from kortti.core import flow
-from kortti.core.compiled import Array
-from kortti.core.game import Game
-from kortti.core.options import Rules
-from kortti.core.tables import Tables
+from kortti.compiling.compiled import Array
+from kortti.engine import flow
+from kortti.engine.game import Game
+from kortti.engine.options import Rules
+from kortti.engine.tables import Tables
 from kortti.policies.bots import RandomPolicy
 
 _TABLES = 256

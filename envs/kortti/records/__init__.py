@@ -1,6 +1,6 @@
 """Game records: taking them from an env, saving and loading them as JSON, and showing them."""
 
-from kortti.core.step import Step
+from kortti.engine.step import Step
 from kortti.records.capture import record_of, restore_env
 from kortti.records.gif import record_gif, sample_gif
 from kortti.records.reading import load_record, record_from_json

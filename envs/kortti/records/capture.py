@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from kortti.adapters.aec import CardGameEnv
-from kortti.core import flow
-from kortti.core.cards import members
-from kortti.core.compiled import Array, kernel
-from kortti.core.errors import KorttiError
-from kortti.core.options import is_list, true_or_false, whole_number
-from kortti.core.script import Script
-from kortti.core.shuffle import deal_hands
-from kortti.core.table import NOBODY, table_with
-from kortti.core.tables import Tables
+from kortti.compiling.compiled import Array, kernel
+from kortti.engine import flow
+from kortti.engine.cards import members
+from kortti.engine.options import is_list, true_or_false, whole_number
+from kortti.engine.script import Script
+from kortti.engine.shuffle import deal_hands
+from kortti.engine.table import NOBODY, table_with
+from kortti.engine.tables import Tables
 from kortti.records.record import Deal, GameRecord, Hands, player_labels
 from kortti.records.steps import Cursor
+from kortti.support.errors import KorttiError
 
 _ANY_TABLE = table_with()
 

@@ -7,10 +7,10 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from kortti.adapters.aec import CardGameEnv
-from kortti.core.compiled import Record
-from kortti.core.game import Game
-from kortti.core.options import Rules, whole_number
-from kortti.core.step import Step
+from kortti.compiling.compiled import Record
+from kortti.engine.game import Game
+from kortti.engine.options import Rules, whole_number
+from kortti.engine.step import Step
 from kortti.records.capture import record_of
 from kortti.records.record import GameRecord
 from kortti.records.steps import checked_deal, deals_of

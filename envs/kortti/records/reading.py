@@ -5,18 +5,18 @@ import reprlib
 from pathlib import Path
 from typing import Any
 
-from kortti.core.cards import members
-from kortti.core.errors import IllegalMoveError, KorttiError
-from kortti.core.files import read_bytes
-from kortti.core.game import Game
-from kortti.core.options import refuse
-from kortti.core.registry import find_game
-from kortti.core.tables import Tables, checked_seed
-from kortti.core.typed import read_moves
+from kortti.engine.cards import members
+from kortti.engine.game import Game
+from kortti.engine.options import refuse
+from kortti.engine.registry import find_game
+from kortti.engine.tables import Tables, checked_seed
 from kortti.records.capture import hands_as_dealt
 from kortti.records.record import Deal, GameRecord, player_labels
 from kortti.records.schema import MAX_BYTES, Result, parse_record
 from kortti.records.steps import Cursor
+from kortti.support.errors import IllegalMoveError, KorttiError
+from kortti.support.files import read_bytes
+from kortti.text.typed import read_moves
 
 
 def load_record(path: str | os.PathLike[str]) -> GameRecord:

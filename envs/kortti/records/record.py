@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from kortti.core.errors import printable
-from kortti.core.game import Game
-from kortti.core.options import Rules, is_list, refuse
+from kortti.engine.game import Game
+from kortti.engine.options import Rules, is_list, refuse
+from kortti.support.errors import printable
 
 FORMAT = "kortti-record"
 VERSION = 2

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from kortti.core.errors import KorttiError, did_you_mean
-from kortti.core.options import is_integer
+from kortti.engine.options import is_integer
 from kortti.records.record import FORMAT, VERSION
+from kortti.support.errors import KorttiError, did_you_mean
 
 # The longest episode, 6,000 deals, is written in about 5 MB with 72,000 lists, objects and keys.
 MAX_BYTES = 16 * 2**20

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kortti.core import flow
-from kortti.core.compiled import Record
-from kortti.core.engine import ILLEGAL
-from kortti.core.options import whole_number
-from kortti.core.step import Step
-from kortti.core.tables import Tables
+from kortti.compiling.compiled import Record
+from kortti.engine import flow
+from kortti.engine.kernels import ILLEGAL
+from kortti.engine.options import whole_number
+from kortti.engine.step import Step
+from kortti.engine.tables import Tables
 from kortti.records.record import GameRecord
 
 

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from kortti.core.errors import KorttiError
-from kortti.core.files import typed_path, write_atomically
+from kortti.support.errors import KorttiError
+from kortti.support.files import typed_path, write_atomically
 
 
 def free_path(

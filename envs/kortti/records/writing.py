@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Sequence
 
-from kortti.core.game import Game
+from kortti.engine.game import Game
 from kortti.records.record import FORMAT, VERSION, Deal, GameRecord, Hands
 from kortti.records.targets import write_file
 

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kortti.core.compiled import Array, Record
-from kortti.core.game import Game
-from kortti.core.options import Rules, one_of
-from kortti.core.words import card_label
+from kortti.compiling.compiled import Array, Record
+from kortti.engine.game import Game
+from kortti.engine.options import Rules, one_of
 from kortti.render.staging import checked_seat, scene_of
 from kortti.render.text import fit_for_stdout, scene_text
+from kortti.text.words import card_label
 
 __all__ = ["RENDER_MODES", "card_label", "checked_mode", "checked_seat", "render_table"]
 

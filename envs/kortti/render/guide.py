@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from kortti.core.cards import NUM_CARDS, members
-from kortti.core.compiled import Array, Record
-from kortti.core.game import Game
-from kortti.core.options import Rules
-from kortti.core.step import Step
-from kortti.core.words import card_label, counted
+from kortti.compiling.compiled import Array, Record
+from kortti.engine.cards import NUM_CARDS, members
+from kortti.engine.game import Game
+from kortti.engine.options import Rules
+from kortti.engine.step import Step
+from kortti.text.words import card_label, counted
 
 
 class Guide:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from kortti.core.cards import NUM_RANKS, NUM_SUITS
-from kortti.core.scene import Rows, Scene, Seat, Stakes, Trick
-from kortti.core.words import rank_label, signed
+from kortti.engine.cards import NUM_RANKS, NUM_SUITS
+from kortti.engine.scene import Rows, Scene, Seat, Stakes, Trick
 from kortti.render import sprites
 from kortti.render.sprites import GOLD, LARGE, PAPER, SMALL, CardSize, Colour, lettering, plate
+from kortti.text.words import rank_label, signed
 
 WIDTH, HEIGHT = 1024, 672  # Video encoders want multiples of 16.
 _MIDDLE_X, _MIDDLE_Y = WIDTH // 2, 334

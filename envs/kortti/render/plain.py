@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from kortti.core.cards import SUIT_NAMES
-from kortti.core.compiled import Record
-from kortti.core.engine import engine_for
-from kortti.core.game import Game
-from kortti.core.history import plain_table
-from kortti.core.layout import Field
-from kortti.core.observation import COMMON_VIEW
-from kortti.core.scene import Middle, Rows, Trick
-from kortti.core.words import card_label, card_labels
+from kortti.compiling.compiled import Record
+from kortti.engine.cards import SUIT_NAMES
+from kortti.engine.game import Game
+from kortti.engine.history import plain_table
+from kortti.engine.kernels import engine_for
+from kortti.engine.layout import Field
+from kortti.engine.observation import COMMON_VIEW
+from kortti.engine.scene import Middle, Rows, Trick
+from kortti.text.words import card_label, card_labels
 
 _OF_A_TRICK = {"trick", "leader", "taker"}
 

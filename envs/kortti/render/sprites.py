@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
-from kortti.core.cards import NUM_RANKS
-from kortti.core.words import rank_label
+from kortti.engine.cards import NUM_RANKS
 from kortti.render.text import AS_LETTERS
+from kortti.text.words import rank_label
 
 Colour = tuple[int, ...]
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from kortti.core.cards import members
-from kortti.core.compiled import Record
-from kortti.core.game import Game
-from kortti.core.options import Rules, whole_number
-from kortti.core.scene import Middle, Scene, Seat
-from kortti.core.table import NOBODY
+from kortti.compiling.compiled import Record
+from kortti.engine.cards import members
+from kortti.engine.game import Game
+from kortti.engine.options import Rules, whole_number
+from kortti.engine.scene import Middle, Scene, Seat
+from kortti.engine.table import NOBODY
 from kortti.render.plain import plain_middle
 
 

@@ -2,9 +2,9 @@
 
 import sys
 
-from kortti.core.cards import NUM_RANKS, SUIT_LETTERS, SUIT_SYMBOLS
-from kortti.core.scene import Rows, Scene, Seat, Stakes, Trick
-from kortti.core.words import card_label, card_labels, counted, rank_label, signed
+from kortti.engine.cards import NUM_RANKS, SUIT_LETTERS, SUIT_SYMBOLS
+from kortti.engine.scene import Rows, Scene, Seat, Stakes, Trick
+from kortti.text.words import card_label, card_labels, counted, rank_label, signed
 
 AS_LETTERS = str.maketrans(SUIT_SYMBOLS, SUIT_LETTERS)
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from kortti.core.options import true_or_false, whole_number
-from kortti.core.registry import game_and_rules_of, game_of
-from kortti.core.tables import checked_seed
+from kortti.engine.options import true_or_false, whole_number
+from kortti.engine.registry import game_and_rules_of, game_of
+from kortti.engine.tables import checked_seed
 from kortti.testing.checks import Plan, run_checks
 from kortti.testing.child import in_child, is_child
 

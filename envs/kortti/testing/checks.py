@@ -17,25 +17,25 @@ import numpy as np
 from kortti import records
 from kortti.adapters.aec import CardGameEnv
 from kortti.adapters.batch import BatchEnv
-from kortti.core import flow
-from kortti.core.cards import NUM_CARDS, members
-from kortti.core.compiled import Array, Record, copy_of, kernel
-from kortti.core.errors import KorttiError
-from kortti.core.game import Game
-from kortti.core.history import plain_table, words
-from kortti.core.mistakes import COMPILED, explain, is_outside
-from kortti.core.observation import observe_common
-from kortti.core.options import Rules
-from kortti.core.registry import standing_in
-from kortti.core.step import Step
-from kortti.core.table import COMMON_FIELDS
-from kortti.core.views import as_mask
-from kortti.core.words import card_labels
-from kortti.policies.encoding import by_features
+from kortti.compiling.compiled import Array, Record, copy_of, kernel
+from kortti.compiling.mistakes import COMPILED, explain, is_outside
+from kortti.engine import flow
+from kortti.engine.cards import NUM_CARDS, members
+from kortti.engine.game import Game
+from kortti.engine.history import plain_table, words
+from kortti.engine.observation import observe_common
+from kortti.engine.options import Rules
+from kortti.engine.registry import standing_in
+from kortti.engine.step import Step
+from kortti.engine.table import COMMON_FIELDS
+from kortti.engine.views import as_mask
+from kortti.networks.encoding import by_features
 from kortti.policies.loading import load_policy
-from kortti.policies.search.positions import restore_position, search_part
 from kortti.render import render_table
 from kortti.render.guide import Guide
+from kortti.search.positions import restore_position, search_part
+from kortti.support.errors import KorttiError
+from kortti.text.words import card_labels
 
 # What kortti reads of each part.
 PARTS = {

@@ -20,10 +20,10 @@ from typing import IO, Any
 
 import cloudpickle  # type: ignore[import-untyped]
 
-from kortti.core.compiled import compiled
-from kortti.core.errors import KorttiError
-from kortti.core.game import Game, completed
-from kortti.core.mistakes import COMPILED
+from kortti.compiling.compiled import compiled
+from kortti.compiling.mistakes import COMPILED
+from kortti.engine.game import Game, completed
+from kortti.support.errors import KorttiError
 from kortti.testing.checks import PARTS, Plan, members_of, run_checks
 
 _FOLDER = "KORTTI_CHECKING_IN"

@@ -9,12 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from kortti.core.mistakes import is_outside
-from kortti.core.own_code import is_file, load_named, split_code
-from kortti.core.tensor_file import checksum
+from kortti.compiling.mistakes import is_outside
+from kortti.networks.network import NetworkPolicy
 from kortti.policies.loading import is_code, split_think
-from kortti.policies.network import NetworkPolicy
-from kortti.policies.search.inference import beliefs_for
+from kortti.search.inference import beliefs_for
+from kortti.support.own_code import is_file, load_named, split_code
+from kortti.support.tensor_file import checksum
 from kortti_training.config.files import Settings, settings_of, specs_in, with_specs
 from kortti_training.config.keys import Config
 

@@ -10,8 +10,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from kortti.core.errors import nearest
-from kortti.core.registry import all_games
+from kortti.engine.registry import all_games
+from kortti.support.errors import nearest
 from kortti_training.config.keys import Config
 
 _DECIMAL_COMMA = "a decimal comma? Write a point, as in 0.5, and thousands as in 1_000"

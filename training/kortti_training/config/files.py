@@ -16,13 +16,13 @@ import numpy as np
 import tomli_w
 from pydantic import ValidationError
 
-from kortti.core.errors import KorttiError, did_you_mean
-from kortti.core.files import read_text, typed_path
-from kortti.core.options import is_integer, is_list
-from kortti.core.own_code import load_named, split_code
-from kortti.core.registry import find_game, game_names
-from kortti.policies.architecture import KINDS
+from kortti.engine.options import is_integer, is_list
+from kortti.engine.registry import find_game, game_names
+from kortti.networks.architecture import KINDS
 from kortti.policies.loading import is_code, split_spec, split_think
+from kortti.support.errors import KorttiError, did_you_mean
+from kortti.support.files import read_text, typed_path
+from kortti.support.own_code import load_named, split_code
 from kortti_training.config.explain import explain_syntax, explain_values
 from kortti_training.config.keys import CONFIG_VERSION, Config, listed
 from kortti_training.config.typed import OWN_OPTIONS, parse_float, plain_key

@@ -15,15 +15,15 @@ from pydantic import (
     model_validator,
 )
 
-from kortti.core.errors import KorttiError, did_you_mean
-from kortti.core.game import Game
-from kortti.core.options import Rules
-from kortti.core.own_code import split_code
-from kortti.core.registry import find_game
-from kortti.policies.architecture import KINDS, MAX_DEPTH, MAX_WIDTH
+from kortti.engine.game import Game
+from kortti.engine.options import Rules
+from kortti.engine.registry import find_game
+from kortti.networks.architecture import KINDS, MAX_DEPTH, MAX_WIDTH
+from kortti.networks.encoding import tells_of
 from kortti.policies.base import Policy
-from kortti.policies.encoding import tells_of
 from kortti.policies.loading import default_opponent, load_policy
+from kortti.support.errors import KorttiError, did_you_mean
+from kortti.support.own_code import split_code
 from kortti_training.config.typed import plain_key, rules_from, whole
 
 CONFIG_VERSION = 1

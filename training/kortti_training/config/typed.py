@@ -7,11 +7,11 @@ import tomllib
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from kortti.core.errors import KorttiError
+from kortti.support.errors import KorttiError
 
 if TYPE_CHECKING:
-    from kortti.core.game import Game
-    from kortti.core.options import Rules
+    from kortti.engine.game import Game
+    from kortti.engine.options import Rules
 
 OWN_OPTIONS = "network.options"
 _MAX_LENGTH = 4096

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from kortti.core.game import Game
-from kortti.core.options import Rules
+from kortti.engine.game import Game
+from kortti.engine.options import Rules
 from kortti.policies.loading import PolicySpec
-from kortti.policies.search.base import Search
-from kortti.policies.search.think import ThinkPolicy
+from kortti.search.base import Search
+from kortti.search.think import ThinkPolicy
 from kortti_training.evaluation.control import DEFAULT_REPEATS
 from kortti_training.evaluation.match import Progress, load_control, load_sides, play_match
 from kortti_training.evaluation.score import Score

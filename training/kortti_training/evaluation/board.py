@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from PIL import Image
 
-from kortti.core.errors import printable
+from kortti.support.errors import printable
 from kortti_training.evaluation.score import Score
 from kortti_training.extras import require_extra
 

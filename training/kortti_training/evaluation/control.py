@@ -12,18 +12,18 @@ from functools import cache
 
 import numpy as np
 
-from kortti.core import flow
-from kortti.core.cards import NUM_CARDS
-from kortti.core.compiled import Array, kernel
-from kortti.core.game import Game
-from kortti.core.history import FACE_DOWN, rules_for, words
-from kortti.core.options import Rules
-from kortti.core.script import UNSCRIPTED
-from kortti.core.table import MAX_PLAYERS
-from kortti.core.tables import Tables
+from kortti.compiling.compiled import Array, kernel
+from kortti.engine import flow
+from kortti.engine.cards import NUM_CARDS
+from kortti.engine.game import Game
+from kortti.engine.history import FACE_DOWN, rules_for, words
+from kortti.engine.options import Rules
+from kortti.engine.script import UNSCRIPTED
+from kortti.engine.table import MAX_PLAYERS
+from kortti.engine.tables import Tables
 from kortti.policies.base import Policy
-from kortti.policies.search.base import Search
-from kortti.policies.search.playing import Replay, leads_of, play_on, repeated
+from kortti.search.base import Search
+from kortti.search.playing import Replay, leads_of, play_on, repeated
 
 DEFAULT_REPEATS, MAX_REPEATS = 64, 1024
 _CHAINS, _STEPS_A_SAMPLE = 4, 5

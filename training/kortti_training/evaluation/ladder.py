@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kortti.core.errors import CheckpointError, KorttiError, printable
-from kortti.core.files import typed_path
-from kortti.core.game import Game
-from kortti.core.options import Rules, whole_number
+from kortti.engine.game import Game
+from kortti.engine.options import Rules, whole_number
 from kortti.policies.base import Policy
 from kortti.policies.loading import PolicySpec, load_policy, split_spec
+from kortti.support.errors import CheckpointError, KorttiError, printable
+from kortti.support.files import typed_path
 from kortti_training.evaluation.match import Progress, load_sides, play_match
 from kortti_training.evaluation.pictures import picture
 from kortti_training.evaluation.score import Estimate, Score

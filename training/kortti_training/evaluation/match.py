@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from kortti.core import flow
-from kortti.core.compiled import Array
-from kortti.core.errors import KorttiError
-from kortti.core.game import Game
-from kortti.core.options import Rules, whole_number
-from kortti.core.own_code import blamed
-from kortti.core.registry import game_and_rules_of
-from kortti.core.tables import Tables
+from kortti.compiling.compiled import Array
+from kortti.engine import flow
+from kortti.engine.game import Game
+from kortti.engine.options import Rules, whole_number
+from kortti.engine.registry import game_and_rules_of
+from kortti.engine.tables import Tables
 from kortti.policies.base import Policy
 from kortti.policies.loading import PolicySpec, default_opponent, load_policy, load_seats
-from kortti.policies.search.think import ThinkPolicy
+from kortti.search.think import ThinkPolicy
+from kortti.support.errors import KorttiError
+from kortti.support.own_code import blamed
 from kortti_training.evaluation.control import DEFAULT_REPEATS, MAX_REPEATS, Control
 from kortti_training.evaluation.score import Estimate, Score
 from kortti_training.seeds import Purpose, derived_seed, generator

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kortti.core.compiled import Array
+from kortti.compiling.compiled import Array
 
 _EXACT_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571}
 _BATCHES = 32

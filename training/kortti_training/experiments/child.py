@@ -18,7 +18,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from kortti.core.errors import KorttiError, printable
+from kortti.support.errors import KorttiError, printable
 from kortti_training.config.files import STATE, Request
 from kortti_training.experiments.stored import finished, note_of
 from kortti_training.runs.allocator import keep_freed_memory

@@ -10,8 +10,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from kortti.core.errors import KorttiError
-from kortti.core.files import typed_path
+from kortti.support.errors import KorttiError
+from kortti.support.files import typed_path
 from kortti_training.config.contents import by_content
 from kortti_training.config.files import Settings
 from kortti_training.evaluation.score import Estimate

@@ -16,8 +16,8 @@ from typing import Any
 
 import torch
 
-from kortti.core.errors import KorttiError
-from kortti.core.own_code import load_named
+from kortti.support.errors import KorttiError
+from kortti.support.own_code import load_named
 from kortti_training.config.files import (
     Request,
     Settings,

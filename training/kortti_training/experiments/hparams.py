@@ -4,7 +4,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from kortti.core.errors import printable
+from kortti.support.errors import printable
 from kortti_training.config.files import Settings
 from kortti_training.evaluation.board import Board
 from kortti_training.experiments.stored import Run, shown

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kortti.core.compiled import Array
-from kortti.core.errors import KorttiError, printable
-from kortti.core.files import write_atomically
+from kortti.compiling.compiled import Array
+from kortti.support.errors import KorttiError, printable
+from kortti.support.files import write_atomically
 from kortti_training.evaluation.pictures import picture
 from kortti_training.evaluation.score import Estimate
 from kortti_training.experiments.intervals import deal_margin

@@ -13,8 +13,8 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AliasPath, BaseModel, Field, JsonValue, ValidationError
 
-from kortti.core.errors import KorttiError
-from kortti.core.files import read_text
+from kortti.support.errors import KorttiError
+from kortti.support.files import read_text
 from kortti_training.config.files import STATE, Settings, settings_of, validated
 from kortti_training.runs.results import METRICS, RESULT, RESULT_FORMAT, RESULT_VERSION
 from kortti_training.runs.state import FORMAT

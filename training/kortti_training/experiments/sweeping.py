@@ -14,9 +14,9 @@ import loky
 import torch
 from filelock import FileLock
 
-from kortti.core.errors import KorttiError
-from kortti.core.files import typed_path, write_atomically
-from kortti.core.options import whole_number
+from kortti.engine.options import whole_number
+from kortti.support.errors import KorttiError
+from kortti.support.files import typed_path, write_atomically
 from kortti_training.config.files import STATE, Request, settings_of
 from kortti_training.experiments.child import Child
 from kortti_training.experiments.comparison import LeftOut, Report, differing, report

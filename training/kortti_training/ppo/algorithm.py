@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kortti.core.compiled import Array, kernel
+from kortti.compiling.compiled import Array, kernel
 from kortti_training.config.keys import Ppo
 from kortti_training.ppo.experience import Batch, Decisions, Measures, Minibatch, send_ahead
 from kortti_training.ppo.models import Model

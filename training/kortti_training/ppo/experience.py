@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kortti.core.compiled import Array
-from kortti.core.game import Game
-from kortti.core.views import unpack
+from kortti.compiling.compiled import Array
+from kortti.engine.game import Game
+from kortti.engine.views import unpack
 from kortti_training.config.keys import Ppo
 from kortti_training.ppo.models import Model, on_device
 

@@ -13,15 +13,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kortti.core.compiled import Array
-from kortti.core.errors import OwnCodeError
-from kortti.core.game import Game
-from kortti.core.own_code import blamed
-from kortti.policies.architecture import ABSENT, Operations, Shape, forward
-from kortti.policies.compiled_forward import compiled_experts
-from kortti.policies.encoding import Inputs
-from kortti.policies.network import GreedyPolicy
-from kortti.policies.own_network import OwnNetwork, OwnShape
+from kortti.compiling.compiled import Array
+from kortti.engine.game import Game
+from kortti.networks.architecture import ABSENT, Operations, Shape, forward
+from kortti.networks.compiled_forward import compiled_experts
+from kortti.networks.encoding import Inputs
+from kortti.networks.network import GreedyPolicy
+from kortti.networks.own_network import OwnNetwork, OwnShape
+from kortti.support.errors import OwnCodeError
+from kortti.support.own_code import blamed
 from kortti_training.ppo.optimiser import Optimiser
 from kortti_training.ppo.threads import network_time
 

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kortti.core.compiled import Array
-from kortti.core.errors import OwnCodeError
-from kortti.core.own_code import blamed, load_named
+from kortti.compiling.compiled import Array
+from kortti.support.errors import OwnCodeError
+from kortti.support.own_code import blamed, load_named
 from kortti_training.ppo.algorithm import chips_won, ppo_loss
 from kortti_training.ppo.experience import Batch, Decisions
 from kortti_training.ppo.threads import own_code

@@ -12,21 +12,21 @@ from functools import cache
 
 import numpy as np
 
-from kortti.core import flow
-from kortti.core.bitsets import lowest, several, without_lowest
-from kortti.core.cards import NO_CARD
-from kortti.core.compiled import Array, kernel
-from kortti.core.errors import KorttiError
-from kortti.core.game import Game
-from kortti.core.history import rules_for, view_type, widened, with_history_at, words
-from kortti.core.options import Rules
-from kortti.core.script import UNSCRIPTED
-from kortti.core.table import MAX_PLAYERS
-from kortti.core.tables import Tables
+from kortti.compiling.compiled import Array, kernel
+from kortti.engine import flow
+from kortti.engine.bitsets import lowest, several, without_lowest
+from kortti.engine.cards import NO_CARD
+from kortti.engine.game import Game
+from kortti.engine.history import rules_for, view_type, widened, with_history_at, words
+from kortti.engine.options import Rules
+from kortti.engine.script import UNSCRIPTED
+from kortti.engine.table import MAX_PLAYERS
+from kortti.engine.tables import Tables
+from kortti.networks.encoding import Reading
 from kortti.policies.base import Policy
 from kortti.policies.bots import RandomPolicy
-from kortti.policies.encoding import Reading
 from kortti.policies.stakes import play_deal_at_random, stakes
+from kortti.support.errors import KorttiError
 from kortti_training.ppo.experience import Decisions
 from kortti_training.ppo.models import Player
 from kortti_training.ppo.threads import own_code

@@ -10,12 +10,12 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from kortti.core.compiled import is_uncached
-from kortti.core.game import Game
-from kortti.core.registry import find_game
-from kortti.policies.architecture import Shape
-from kortti.policies.compiled_forward import compiled_experts
-from kortti.policies.encoding import by_features
+from kortti.compiling.compiled import is_uncached
+from kortti.engine.game import Game
+from kortti.engine.registry import find_game
+from kortti.networks.architecture import Shape
+from kortti.networks.compiled_forward import compiled_experts
+from kortti.networks.encoding import by_features
 
 
 @contextmanager

@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from kortti.core.errors import KorttiError
-from kortti.core.files import typed_path
-from kortti.core.game import Game
+from kortti.engine.game import Game
+from kortti.networks.network import NetworkPolicy
 from kortti.policies.loading import is_code, load_policy, split_spec
-from kortti.policies.network import NetworkPolicy
+from kortti.support.errors import KorttiError
+from kortti.support.files import typed_path
 from kortti_training.config.files import Request, flattened, overridden, shipped_configs
 from kortti_training.evaluation.match import Progress
 from kortti_training.runs.folder import RunFolder, newest

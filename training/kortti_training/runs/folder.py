@@ -14,8 +14,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from kortti.core.errors import KorttiError
-from kortti.core.files import PARTIAL_SUFFIX, write_atomically
+from kortti.support.errors import KorttiError
+from kortti.support.files import PARTIAL_SUFFIX, write_atomically
 from kortti_training.config.files import RESOLVED_CONFIG, STATE, to_toml
 from kortti_training.runs.results import METRICS, RESULT
 from kortti_training.runs.state import FORMAT, RunState

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 import numpy as np
 import torch
 
-from kortti.core.errors import KorttiError
+from kortti.support.errors import KorttiError
 from kortti_training.ppo.models import Hardware
 from kortti_training.runs.ranks import Ranks
 

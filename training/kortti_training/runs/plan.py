@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from kortti.core.errors import KorttiError
-from kortti.core.history import view_type
-from kortti.core.memory import require_memory
-from kortti.policies.architecture import Shape, architecture_for
-from kortti.policies.checkpoint import FORMAT
-from kortti.policies.network import NetworkPolicy
-from kortti.policies.own_network import OwnNetwork, OwnShape, class_for, network_class
+from kortti.engine.history import view_type
+from kortti.networks.architecture import Shape, architecture_for
+from kortti.networks.checkpoint import FORMAT
+from kortti.networks.network import NetworkPolicy
+from kortti.networks.own_network import OwnNetwork, OwnShape, class_for, network_class
+from kortti.support.errors import KorttiError
+from kortti.support.memory import require_memory
 from kortti_training.config.contents import by_content, contents_of
 from kortti_training.config.explain import all_keys
 from kortti_training.config.files import (

@@ -16,8 +16,8 @@ import torch.distributed as dist
 from torch import Tensor
 from torch.distributed.rendezvous import rendezvous
 
-from kortti.core.compiled import Array
-from kortti.core.errors import KorttiError
+from kortti.compiling.compiled import Array
+from kortti.support.errors import KorttiError
 from kortti_training.ppo.threads import waiting_time
 from kortti_training.runs.errors import TrainingError
 

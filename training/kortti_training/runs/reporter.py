@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from kortti.core.errors import printable
-from kortti.core.options import Rules
+from kortti.engine.options import Rules
 from kortti.policies.base import Policy
 from kortti.policies.loading import split_spec, split_think
+from kortti.support.errors import printable
 from kortti_training.config.files import to_toml
 from kortti_training.config.keys import Config
 from kortti_training.evaluation.board import Board

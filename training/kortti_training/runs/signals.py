@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Self
 
-from kortti.core.interrupts import handling
+from kortti.support.interrupts import handling
 
 
 def _is_heeded(number: int) -> bool:

@@ -9,12 +9,12 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, Field, NonNegativeFloat, ValidationError
 
-from kortti.core.compiled import Array
-from kortti.core.errors import KorttiError
-from kortti.core.tensor_file import TensorFormat
-from kortti.policies.architecture import Shape
-from kortti.policies.checkpoint import Checkpoint, read_shape
-from kortti.policies.own_network import OwnShape
+from kortti.compiling.compiled import Array
+from kortti.networks.architecture import Shape
+from kortti.networks.checkpoint import Checkpoint, read_shape
+from kortti.networks.own_network import OwnShape
+from kortti.support.errors import KorttiError
+from kortti.support.tensor_file import TensorFormat
 from kortti_training.config.files import Settings, publishable, settings_of, validated
 from kortti_training.config.keys import Config
 

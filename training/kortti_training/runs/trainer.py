@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from kortti.core.errors import KorttiError
-from kortti.core.files import typed_path
-from kortti.policies.network import NetworkPolicy
+from kortti.networks.network import NetworkPolicy
+from kortti.support.errors import KorttiError
+from kortti.support.files import typed_path
 from kortti_training.config.files import STATE, Request
 from kortti_training.evaluation.match import Progress
 from kortti_training.runs import plan

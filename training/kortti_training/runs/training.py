@@ -8,12 +8,12 @@ from contextlib import ExitStack
 import numpy as np
 import torch
 
-from kortti.core.compiled import Array
-from kortti.core.errors import CheckpointError, KorttiError
-from kortti.core.history import words
+from kortti.compiling.compiled import Array
+from kortti.engine.history import words
+from kortti.networks.network import NetworkPolicy
+from kortti.networks.own_network import network_class
 from kortti.policies.base import Policy
-from kortti.policies.network import NetworkPolicy
-from kortti.policies.own_network import network_class
+from kortti.support.errors import CheckpointError, KorttiError
 from kortti_training.config.keys import stage_keys
 from kortti_training.ppo.algorithm import Learner
 from kortti_training.ppo.models import Hardware, Model, Player, model_of

@@ -1,6 +1,6 @@
 """Importing this registers every game with OpenSpiel, as `kortti_<name>`, now and later."""
 
-from kortti.core import registry
+from kortti.engine import registry
 
 try:
     import pyspiel  # noqa: F401

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kortti.core import flow
-from kortti.core.compiled import Array, Kernels
-from kortti.core.engine import engine_for
-from kortti.core.game import Game
-from kortti.core.history import rules_for
+from kortti.compiling.compiled import Array, Kernels
+from kortti.engine import flow
+from kortti.engine.game import Game
+from kortti.engine.history import rules_for
+from kortti.engine.kernels import engine_for
 
 
 @cache

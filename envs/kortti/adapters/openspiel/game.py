@@ -10,12 +10,12 @@ import pyspiel
 
 from kortti.adapters.openspiel.observers import Observer, Recall
 from kortti.adapters.openspiel.state import SpielState
-from kortti.core.cards import NUM_CARDS
-from kortti.core.errors import KorttiError
-from kortti.core.game import Game
-from kortti.core.history import rules_for
-from kortti.core.options import Rules
-from kortti.core.registry import game_and_rules_of, game_of
+from kortti.engine.cards import NUM_CARDS
+from kortti.engine.game import Game
+from kortti.engine.history import rules_for
+from kortti.engine.options import Rules
+from kortti.engine.registry import game_and_rules_of, game_of
+from kortti.support.errors import KorttiError
 
 _MOST_CHIPS_A_DEAL = 1000  # OpenSpiel wants a bound, and games declare none.
 _ONE_PLAYER = pyspiel.PrivateInfoType.SINGLE_PLAYER

@@ -7,10 +7,10 @@ import numpy as np
 
 from kortti.adapters.openspiel.deal import Memory
 from kortti.adapters.openspiel.state import SpielState, card_names
-from kortti.core.cards import NUM_CARDS, members
-from kortti.core.compiled import Array
-from kortti.core.game import Game
-from kortti.core.options import Rules
+from kortti.compiling.compiled import Array
+from kortti.engine.cards import NUM_CARDS, members
+from kortti.engine.game import Game
+from kortti.engine.options import Rules
 
 _SEAT_BITS, _ACTION_BITS = 3, 7
 

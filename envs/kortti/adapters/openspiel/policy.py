@@ -12,12 +12,12 @@ from open_spiel.python import rl_agent, rl_environment
 from kortti.adapters.determinized import determinize
 from kortti.adapters.openspiel.game import SpielGame, load_game
 from kortti.adapters.openspiel.state import SpielState
-from kortti.core.cards import NUM_CARDS
-from kortti.core.compiled import Array
-from kortti.core.errors import KorttiError
-from kortti.core.options import whole_number
-from kortti.core.views import pack, unpack
+from kortti.compiling.compiled import Array
+from kortti.engine.cards import NUM_CARDS
+from kortti.engine.options import whole_number
+from kortti.engine.views import pack, unpack
 from kortti.policies.base import Policy
+from kortti.support.errors import KorttiError
 
 
 def state_from(

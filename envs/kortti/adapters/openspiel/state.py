@@ -7,14 +7,14 @@ import numpy as np
 import pyspiel
 
 from kortti.adapters.openspiel.deal import Deal, Memory, kernels
-from kortti.core import flow
-from kortti.core.cards import card_name, members
-from kortti.core.compiled import Array, Record
-from kortti.core.errors import IllegalMoveError, KorttiError
-from kortti.core.options import whole_number
-from kortti.core.table import MAX_PLAYERS, NOBODY
-from kortti.core.views import pack
-from kortti.policies.search.positions import hidden_hands
+from kortti.compiling.compiled import Array, Record
+from kortti.engine import flow
+from kortti.engine.cards import card_name, members
+from kortti.engine.options import whole_number
+from kortti.engine.table import MAX_PLAYERS, NOBODY
+from kortti.engine.views import pack
+from kortti.search.positions import hidden_hands
+from kortti.support.errors import IllegalMoveError, KorttiError
 
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
 _PROPOSALS, _SWAPS = 50, 300

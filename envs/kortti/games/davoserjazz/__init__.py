@@ -1,6 +1,6 @@
 """Davoserjazz: avoid penalties in five deals of tricks, then win the pot at sevens."""
 
-from kortti.core.game import Game
+from kortti.engine.game import Game
 from kortti.games.davoserjazz import guide, observation, options, players, rules
 
 GAME = Game(

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from kortti.core.cards import NUM_RANKS, PASS, SUIT_NAMES, members
-from kortti.core.compiled import Array, Record
-from kortti.core.scene import Middle
-from kortti.core.step import Step
-from kortti.core.words import card_labels, counted
+from kortti.compiling.compiled import Array, Record
+from kortti.engine.cards import NUM_RANKS, PASS, SUIT_NAMES, members
+from kortti.engine.scene import Middle
+from kortti.engine.step import Step
 from kortti.games.davoserjazz.options import DavoserjazzRules
 from kortti.games.sevens import guide as sevens
 from kortti.games.sevens import scene as sevens_scene
 from kortti.games.sevens.rules import SEVENS_DEAL
 from kortti.games.tricks import rules as tricks
 from kortti.games.tricks import scene as tricks_scene
+from kortti.text.words import card_labels, counted
 
 _NO_PASSING = "Nobody passes in a deal of tricks"
 

@@ -1,9 +1,9 @@
 """What a seat sees in Davoserjazz: all that it would in Fan-Tan, and the tricks."""
 
-from kortti.core.compiled import Record, compiled
-from kortti.core.layout import Field, cards, number, one_hot, one_suit
-from kortti.core.observation import layout_with, seat_from
-from kortti.core.table import MAX_PLAYERS, NOBODY
+from kortti.compiling.compiled import Record, compiled
+from kortti.engine.layout import Field, cards, number, one_hot, one_suit
+from kortti.engine.observation import layout_with, seat_from
+from kortti.engine.table import MAX_PLAYERS, NOBODY
 from kortti.games.davoserjazz.rules import NUM_DEALS
 from kortti.games.sevens import observation as sevens
 from kortti.games.sevens.rules import SEVENS_DEAL

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from kortti.core.compiled import Array
-from kortti.core.options import refuse
+from kortti.compiling.compiled import Array
+from kortti.engine.options import refuse
 from kortti.games.davoserjazz.rules import NUM_DEALS
 from kortti.games.sevens.options import FanTanRules, numbers_up_to
 from kortti.games.sevens.rules import SEVENS_DEAL

@@ -1,7 +1,7 @@
 """What `tips`, search and the network need, each by the kind of deal."""
 
-from kortti.core.bitsets import count, holds
-from kortti.core.compiled import Array, Record, compiled
+from kortti.compiling.compiled import Array, Record, compiled
+from kortti.engine.bitsets import count, holds
 from kortti.games.sevens import features as sevens_features
 from kortti.games.sevens import search as sevens_search
 from kortti.games.sevens import tells as sevens_tells

@@ -1,8 +1,8 @@
 """Davoserjazz: five deals of tricks fill a pot, and a deal of sevens pays it out."""
 
-from kortti.core.bitsets import lowest, only
-from kortti.core.compiled import Record, compiled
-from kortti.core.table import eldest, table_with
+from kortti.compiling.compiled import Record, compiled
+from kortti.engine.bitsets import lowest, only
+from kortti.engine.table import eldest, table_with
 from kortti.games.sevens import rules as sevens
 from kortti.games.sevens.rules import SEVENS_DEAL
 from kortti.games.tricks import rules as tricks

@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-from kortti.core.game import Game
+from kortti.engine.game import Game
 from kortti.games.sevens import (
     features,
     guide,

@@ -1,7 +1,7 @@
 """Newmarket, also called Boodle or Michigan: an evening of runs and stops."""
 
-from kortti.core.cards import NUM_CARDS
-from kortti.core.game import Game
+from kortti.engine.cards import NUM_CARDS
+from kortti.engine.game import Game
 from kortti.games.newmarket import features, guide, observation, options, rules, scene, search, tips
 
 GAME = Game(

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from kortti.core.bitsets import above, below, count, highest, holds, lowest, ranks_in, whole_suit
-from kortti.core.cards import ACES, NO_SUIT, NUM_RANKS, TWOS
-from kortti.core.compiled import Record, compiled
-from kortti.core.features import feature_type, put_bits, put_players, put_tally
-from kortti.core.table import MAX_PLAYERS
+from kortti.compiling.compiled import Record, compiled
+from kortti.engine.bitsets import above, below, count, highest, holds, lowest, ranks_in, whole_suit
+from kortti.engine.cards import ACES, NO_SUIT, NUM_RANKS, TWOS
+from kortti.engine.table import MAX_PLAYERS
 from kortti.games.newmarket.rules import chips_on
+from kortti.kit.features import feature_type, put_bits, put_players, put_tally
 
 NAME = "runs"
 

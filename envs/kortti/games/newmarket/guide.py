@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from kortti.core.cards import ACE, NO_CARD, NUM_CARDS, NUM_RANKS, PASS, SUIT_NAMES, members
-from kortti.core.compiled import Array, Record
-from kortti.core.step import Step
-from kortti.core.typed import parse_card
-from kortti.core.words import card_label, counted
+from kortti.compiling.compiled import Array, Record
+from kortti.engine.cards import ACE, NO_CARD, NUM_CARDS, NUM_RANKS, PASS, SUIT_NAMES, members
+from kortti.engine.step import Step
 from kortti.games.newmarket.options import NewmarketRules
+from kortti.text.typed import parse_card
+from kortti.text.words import card_label, counted
 
 
 def rules_text(rules: NewmarketRules) -> str:

@@ -3,10 +3,10 @@
 Whose turn it is stays out: in a run, that would tell who holds a card that is not yet played.
 """
 
-from kortti.core.compiled import Record, compiled
-from kortti.core.layout import cards, flag, number, one_card, one_hot, one_suit
-from kortti.core.observation import layout_with, observe_common, seat_from
-from kortti.core.table import MAX_PLAYERS
+from kortti.compiling.compiled import Record, compiled
+from kortti.engine.layout import cards, flag, number, one_card, one_hot, one_suit
+from kortti.engine.observation import layout_with, observe_common, seat_from
+from kortti.engine.table import MAX_PLAYERS
 from kortti.games.newmarket.options import MAX_ROUNDS
 from kortti.games.newmarket.rules import NUM_BOODLE
 

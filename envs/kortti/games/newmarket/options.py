@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from kortti.core.bitsets import lowest_of_each_suit
-from kortti.core.cards import card_name
-from kortti.core.compiled import Array, kernel
-from kortti.core.errors import KorttiError
-from kortti.core.options import Rules, is_list, one_of, refuse, true_or_false, whole_number
-from kortti.core.typed import card_set, parse_card
+from kortti.compiling.compiled import Array, kernel
+from kortti.engine.bitsets import lowest_of_each_suit
+from kortti.engine.cards import card_name
+from kortti.engine.options import Rules, is_list, one_of, refuse, true_or_false, whole_number
 from kortti.games.newmarket.rules import NUM_BOODLE
+from kortti.support.errors import KorttiError
+from kortti.text.typed import card_set, parse_card
 
 MAX_ROUNDS = 100
 LEAD_PASSES = ("once", "around")

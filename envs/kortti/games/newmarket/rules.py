@@ -1,6 +1,7 @@
 """Newmarket: runs upward in one suit, four boodle cards, and a race to go out."""
 
-from kortti.core.bitsets import (
+from kortti.compiling.compiled import Array, Record, compiled
+from kortti.engine.bitsets import (
     above,
     below,
     count,
@@ -12,9 +13,8 @@ from kortti.core.bitsets import (
     whole_suit,
     without_lowest,
 )
-from kortti.core.cards import FULL_PACK, NO_CARD, NO_SUIT
-from kortti.core.compiled import Array, Record, compiled
-from kortti.core.table import MAX_PLAYERS, NOBODY, lay_down, left_of, table_with
+from kortti.engine.cards import FULL_PACK, NO_CARD, NO_SUIT
+from kortti.engine.table import MAX_PLAYERS, NOBODY, lay_down, left_of, table_with
 
 NUM_BOODLE = 4
 

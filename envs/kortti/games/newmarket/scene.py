@@ -1,8 +1,8 @@
 """The middle of a Newmarket table: the boodle cards with their chips, and the cards played."""
 
-from kortti.core.cards import NO_CARD, NO_SUIT, NUM_RANKS, SUIT_NAMES, members
-from kortti.core.compiled import Record
-from kortti.core.scene import Middle, Rows, Stakes
+from kortti.compiling.compiled import Record
+from kortti.engine.cards import NO_CARD, NO_SUIT, NUM_RANKS, SUIT_NAMES, members
+from kortti.engine.scene import Middle, Rows, Stakes
 from kortti.games.newmarket.options import NewmarketRules
 
 

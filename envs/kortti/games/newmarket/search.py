@@ -1,7 +1,7 @@
 """From a view of Newmarket back to a table."""
 
-from kortti.core.bitsets import count
-from kortti.core.compiled import Array, Record, compiled
+from kortti.compiling.compiled import Array, Record, compiled
+from kortti.engine.bitsets import count
 from kortti.games.newmarket.rules import NUM_BOODLE
 
 

@@ -1,8 +1,8 @@
 """Newmarket: lead, truly, toward the most boodle chips, or else in the longest suit."""
 
-from kortti.core.bitsets import count, lowest, whole_suit
-from kortti.core.cards import NO_CARD, NUM_SUITS
-from kortti.core.compiled import Record, compiled
+from kortti.compiling.compiled import Record, compiled
+from kortti.engine.bitsets import count, lowest, whole_suit
+from kortti.engine.cards import NO_CARD, NUM_SUITS
 from kortti.games.newmarket.rules import chips_on
 
 

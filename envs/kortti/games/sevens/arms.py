@@ -5,10 +5,10 @@ The *rivals* are the opponents who would be out first if nobody passed.
 
 import numpy as np
 
-from kortti.core.bitsets import count, highest, holds, lowest, only, ranks_in
-from kortti.core.cards import ACE, NUM_RANKS, SEVEN, TWO
-from kortti.core.compiled import Record, compiled
-from kortti.core.observation import all_played
+from kortti.compiling.compiled import Record, compiled
+from kortti.engine.bitsets import count, highest, holds, lowest, only, ranks_in
+from kortti.engine.cards import ACE, NUM_RANKS, SEVEN, TWO
+from kortti.engine.observation import all_played
 
 RIVALS = 3
 _REVERSED = np.array([int(f"{bits:05b}"[::-1], 2) for bits in range(1 << SEVEN)])

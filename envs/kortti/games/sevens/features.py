@@ -1,6 +1,7 @@
 """Features of sevens."""
 
-from kortti.core.bitsets import (
+from kortti.compiling.compiled import Record, compiled
+from kortti.engine.bitsets import (
     count,
     highest,
     holds,
@@ -11,17 +12,9 @@ from kortti.core.bitsets import (
     suit_of,
     without_lowest,
 )
-from kortti.core.cards import ACE, NUM_RANKS, NUM_SUITS, SEVEN, TWO
-from kortti.core.compiled import Record, compiled
-from kortti.core.features import (
-    chance_to_hold,
-    feature_type,
-    put_bits,
-    put_players,
-    put_tally,
-)
-from kortti.core.observation import all_played
-from kortti.core.table import MAX_PLAYERS
+from kortti.engine.cards import ACE, NUM_RANKS, NUM_SUITS, SEVEN, TWO
+from kortti.engine.observation import all_played
+from kortti.engine.table import MAX_PLAYERS
 from kortti.games.sevens.arms import (
     RIVALS,
     arm_of,
@@ -32,6 +25,13 @@ from kortti.games.sevens.arms import (
     up_is_needier,
 )
 from kortti.games.sevens.rules import MAX_PLACES, playable
+from kortti.kit.features import (
+    chance_to_hold,
+    feature_type,
+    put_bits,
+    put_players,
+    put_tally,
+)
 
 NAME = "sevens"
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kortti.core.cards import FULL_PACK, NUM_CARDS, NUM_RANKS, PASS, SEVEN, SUIT_NAMES, members
-from kortti.core.compiled import Array, Record
-from kortti.core.step import Step
-from kortti.core.words import card_label, card_labels, counted, ordinal
+from kortti.compiling.compiled import Array, Record
+from kortti.engine.cards import FULL_PACK, NUM_CARDS, NUM_RANKS, PASS, SEVEN, SUIT_NAMES, members
+from kortti.engine.step import Step
 from kortti.games.sevens.options import FanTanRules
 from kortti.games.sevens.rules import CHIPS_A_PASS, playable
+from kortti.text.words import card_label, card_labels, counted, ordinal
 
 
 def rules_text(rules: FanTanRules) -> str:

@@ -1,10 +1,10 @@
 """What a seat sees in sevens."""
 
-from kortti.core.bitsets import count
-from kortti.core.compiled import Record, compiled
-from kortti.core.layout import flag, number
-from kortti.core.observation import layout_with, observe_common, seat_at
-from kortti.core.table import MAX_PLAYERS
+from kortti.compiling.compiled import Record, compiled
+from kortti.engine.bitsets import count
+from kortti.engine.layout import flag, number
+from kortti.engine.observation import layout_with, observe_common, seat_at
+from kortti.engine.table import MAX_PLAYERS
 from kortti.games.sevens.options import MAX_GAMES, MAX_WEIGHT
 from kortti.games.sevens.rules import MAX_PLACES
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from kortti.core.cards import FULL_PACK
-from kortti.core.compiled import Array
-from kortti.core.options import Rules, is_integer, is_list, refuse, true_or_false, whole_number
-from kortti.core.typed import card_set
+from kortti.compiling.compiled import Array
+from kortti.engine.cards import FULL_PACK
+from kortti.engine.options import Rules, is_integer, is_list, refuse, true_or_false, whole_number
 from kortti.games.sevens.rules import MAX_PLACES, SEVENS_DEAL
+from kortti.text.typed import card_set
 
 MAX_GAMES = 1000
 MAX_WEIGHT = 1000

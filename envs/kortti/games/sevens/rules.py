@@ -1,9 +1,9 @@
 """The rules of sevens."""
 
-from kortti.core.bitsets import only
-from kortti.core.cards import ACE, ACES, KINGS, PASS, SEVENS, TWOS
-from kortti.core.compiled import Record, compiled
-from kortti.core.table import MAX_PLAYERS, lay_down, left_of, table_with
+from kortti.compiling.compiled import Record, compiled
+from kortti.engine.bitsets import only
+from kortti.engine.cards import ACE, ACES, KINGS, PASS, SEVENS, TWOS
+from kortti.engine.table import MAX_PLAYERS, lay_down, left_of, table_with
 
 SEVENS_DEAL = 5  # Its stage: the sixth deal of Davoserjazz.
 CHIPS_A_PASS = 1

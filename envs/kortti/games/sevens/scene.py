@@ -1,11 +1,11 @@
 """The middle of a table of sevens: a row for each suit."""
 
-from kortti.core.cards import ACE, NUM_RANKS, SEVENS, TWOS
-from kortti.core.compiled import Record
-from kortti.core.scene import Middle, Rows
-from kortti.core.words import counted, ordinal
+from kortti.compiling.compiled import Record
+from kortti.engine.cards import ACE, NUM_RANKS, SEVENS, TWOS
+from kortti.engine.scene import Middle, Rows
 from kortti.games.sevens.options import FanTanRules
 from kortti.games.sevens.rules import CHIPS_A_PASS
+from kortti.text.words import counted, ordinal
 
 
 def middle(

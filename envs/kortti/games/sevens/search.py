@@ -1,7 +1,7 @@
 """From a view of sevens back to a table."""
 
-from kortti.core.cards import PASS
-from kortti.core.compiled import Array, Record, compiled
+from kortti.compiling.compiled import Array, Record, compiled
+from kortti.engine.cards import PASS
 from kortti.games.sevens.rules import CHIPS_A_PASS, MAX_PLACES, SEVENS_DEAL
 
 

@@ -5,14 +5,14 @@ A missing rival is seat 0, whose chances are all zero.
 
 import numpy as np
 
-from kortti.core.bitsets import above, below, count, highest, holds, lowest, only, rank_of
-from kortti.core.cards import ACES, NUM_RANKS, NUM_SUITS, SEVEN
-from kortti.core.compiled import Record, compiled
-from kortti.core.features import feature_type, put_tally
-from kortti.core.observation import all_played
-from kortti.core.tells import holding, move_at, shift
+from kortti.compiling.compiled import Record, compiled
+from kortti.engine.bitsets import above, below, count, highest, holds, lowest, only, rank_of
+from kortti.engine.cards import ACES, NUM_RANKS, NUM_SUITS, SEVEN
+from kortti.engine.observation import all_played
 from kortti.games.sevens.arms import RIVALS, rival_at, rivals_of, up_is_needier
 from kortti.games.sevens.rules import playable
+from kortti.kit.features import feature_type, put_tally
+from kortti.kit.tells import holding, move_at, shift
 
 # Cards that were playable on so many of a seat's turns, and that it did not lay then.
 _WAITED_ONCE, _WAITED_TWICE, _WAITED_THRICE = range(3)

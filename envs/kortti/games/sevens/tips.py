@@ -1,8 +1,8 @@
 """Sevens: play in the longest suit."""
 
-from kortti.core.bitsets import count, lowest, whole_suit
-from kortti.core.cards import NUM_SUITS, PASS
-from kortti.core.compiled import Record, compiled
+from kortti.compiling.compiled import Record, compiled
+from kortti.engine.bitsets import count, lowest, whole_suit
+from kortti.engine.cards import NUM_SUITS, PASS
 
 
 @compiled

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from kortti.core.bitsets import (
+from kortti.compiling.compiled import Record, compiled
+from kortti.engine.bitsets import (
     above,
     below,
     count,
@@ -14,10 +15,9 @@ from kortti.core.bitsets import (
     whole_suit,
     without_lowest,
 )
-from kortti.core.cards import NUM_RANKS
-from kortti.core.compiled import Record, compiled
-from kortti.core.features import chance_to_hold, feature_type, put_choice, put_players, put_tally
+from kortti.engine.cards import NUM_RANKS
 from kortti.games.tricks.rules import best_card
+from kortti.kit.features import chance_to_hold, feature_type, put_choice, put_players, put_tally
 
 NAME = "tricks"
 

@@ -1,9 +1,9 @@
 """Deals 1 to 5 of Davoserjazz: tricks without trumps, in which the taker pays."""
 
-from kortti.core.bitsets import count, highest, only, suit_of, whole_suit
-from kortti.core.cards import CLUBS, KING, NO_SUIT, QUEENS
-from kortti.core.compiled import Record, compiled
-from kortti.core.table import lay_down, left_of
+from kortti.compiling.compiled import Record, compiled
+from kortti.engine.bitsets import count, highest, only, suit_of, whole_suit
+from kortti.engine.cards import CLUBS, KING, NO_SUIT, QUEENS
+from kortti.engine.table import lay_down, left_of
 
 NO_TRICKS, NO_CLUBS, NO_QUEENS, NO_KING_OF_CLUBS, NO_LAST_TRICK = range(5)
 

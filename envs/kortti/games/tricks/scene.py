@@ -1,10 +1,10 @@
 """The middle of a table of tricks."""
 
-from kortti.core.compiled import Record
-from kortti.core.options import Rules
-from kortti.core.scene import Middle, Trick
-from kortti.core.words import counted
+from kortti.compiling.compiled import Record
+from kortti.engine.options import Rules
+from kortti.engine.scene import Middle, Trick
 from kortti.games.tricks import rules as tricks
+from kortti.text.words import counted
 
 # By kind of deal: what to avoid, and its price.
 PENALTIES = (

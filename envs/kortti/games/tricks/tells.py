@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from kortti.core.bitsets import above, below, highest, holds, lowest, only, suit_of, whole_suit
-from kortti.core.compiled import Record, compiled
-from kortti.core.features import feature_type
-from kortti.core.observation import all_played
-from kortti.core.tells import holding, move_at, shift
+from kortti.compiling.compiled import Record, compiled
+from kortti.engine.bitsets import above, below, highest, holds, lowest, only, suit_of, whole_suit
+from kortti.engine.observation import all_played
 from kortti.games.tricks.features import NEIGHBOURS, neighbour, yet_to_play
 from kortti.games.tricks.rules import best_card
+from kortti.kit.features import feature_type
+from kortti.kit.tells import holding, move_at, shift
 
 # Most are named for where they lie, beside a card of the seat's or the best of the trick before it.
 (

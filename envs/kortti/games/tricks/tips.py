@@ -1,6 +1,7 @@
 """Tricks: shed short suits, duck, and throw bad cards when void."""
 
-from kortti.core.bitsets import (
+from kortti.compiling.compiled import Record, compiled
+from kortti.engine.bitsets import (
     below,
     count,
     highest_rank,
@@ -9,8 +10,7 @@ from kortti.core.bitsets import (
     rank_of,
     whole_suit,
 )
-from kortti.core.cards import NO_CARD, NUM_SUITS
-from kortti.core.compiled import Record, compiled
+from kortti.engine.cards import NO_CARD, NUM_SUITS
 from kortti.games.tricks.rules import NO_LAST_TRICK, PENALTY_CARDS, best_card
 
 

@@ -1,0 +1,1 @@
+"""How kernels are compiled and cached, and how their errors are explained."""

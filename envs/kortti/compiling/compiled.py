@@ -1,0 +1,113 @@
+"""How this package uses Numba: two decorators, and the types that compiled code passes around."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import cgutils, types
+from numba.extending import intrinsic, register_jitable
+from numpy.typing import NDArray
+
+from kortti.compiling.cache import KernelCache
+from kortti.compiling.mistakes import COMPILED, explained, trace_compiled_errors
+from kortti.support.errors import KorttiError
+from kortti.support.interrupts import signals_between_passes
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# One element of a NumPy structured array. Compiled code reads its fields as attributes.
+Record: TypeAlias = Any
+Array: TypeAlias = NDArray[Any]
+
+# Compiled code never allocates, so it can do without reference counts.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+
+if numba.config.DISABLE_JIT:
+    raise KorttiError("the games run only as compiled code: unset NUMBA_DISABLE_JIT")
+if numba.config.BOUNDSCHECK:
+    trace_compiled_errors()
+
+
+def compiled(function: F) -> F:
+    """Mark a function that kernels may call. It is compiled into them when they first run.
+
+    Inlining is not only for speed. Numba names a record type by a per-process counter, so
+    out-of-line copies for two games, cached by two processes, could share one symbol.
+    """
+    COMPILED.add(function)
+    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def kernel(label: str = "") -> Callable[[F], F]:
+    """Compile an entry point from Python, cached on disk, which runs without the GIL.
+
+    A `label`, such as the game's id, names the cache's files.
+    """
+
+    def decorate(function: Any) -> Any:
+        dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+        dispatcher._cache = KernelCache(function, label, dispatcher.targetoptions)
+        compile_kernel = explained(dispatcher._compile_for_args)
+        dispatcher._compile_for_args = signals_between_passes()(compile_kernel)
+        return dispatcher
+
+    return decorate
+
+
+class Kernels:
+    """A decorator like `kernel`, which keeps each entry point as an attribute of that name."""
+
+    def __init__(self, label: str) -> None:
+        self._compile = kernel(label)
+
+    def __call__(self, function: Callable[..., Any]) -> None:
+        setattr(self, function.__name__, self._compile(function))
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+def is_uncached(entry_point: Any) -> bool:
+    return not entry_point.signatures and entry_point._cache.is_empty()
+
+
+def instruction(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Numba's `intrinsic`, for functions written in LLVM's terms."""
+    return cast(Callable[..., Any], intrinsic(function))
+
+
+@instruction
+def blank(typing_context: Any, dtype: Any) -> Any:
+    """A zeroed record on the stack. It must not outlive the function that makes it."""
+    record = dtype.dtype
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        slot = cgutils.alloca_once(builder, context.get_data_type(record))
+        slot.align = 8
+        cgutils.memset(builder, slot, context.get_constant(types.intp, record.size), 0)
+        return slot
+
+    return record(dtype), generate
+
+
+@instruction
+def copy_of(typing_context: Any, record: Any) -> Any:
+    """A copy on the stack. It must not outlive the function that makes it."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        slot = cgutils.alloca_once(builder, context.get_data_type(record))
+        slot.align = 8
+        size = context.get_constant(types.intp, record.size)
+        cgutils.raw_memcpy(builder, slot, args[0], size, 1, align=8)
+        return slot
+
+    return record(record), generate
+
+
+def record_type(fields: dict[str, int]) -> np.dtype[np.void]:
+    """A record of 64-bit integers. A length above 1 makes the field an array."""
+    return np.dtype(
+        [(name, "i8") if n == 1 else (name, "i8", (n,)) for name, n in fields.items()], align=True
+    )

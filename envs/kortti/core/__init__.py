@@ -1,1 +1,0 @@
-"""Cards, compiled code, tables, observations, and the registry of games."""

@@ -1,0 +1,137 @@
+"""Checking the options that users give, with errors that say what is allowed."""
+
+import dataclasses
+import reprlib
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from kortti.compiling.compiled import Array
+from kortti.engine.cards import FULL_PACK
+from kortti.support.errors import KorttiError, did_you_mean
+
+MAX_DEALS = 6000
+
+
+def refuse(name: str, value: object, allowed: str) -> KorttiError:
+    return KorttiError(f"{name} must be {allowed}, not {reprlib.repr(value)}")
+
+
+def is_integer(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def as_integer(value: Any) -> int | None:
+    """A Python or NumPy integer, also in an array or a tensor without axes, as an int."""
+    if isinstance(value, np.integer):
+        return int(value)
+    if getattr(value, "ndim", None) == 0 and hasattr(value, "item"):
+        value = value.item()
+    return int(value) if is_integer(value) else None
+
+
+def whole_number(name: str, value: Any, low: int, high: int) -> int:
+    if not is_integer(value) or not low <= value <= high:
+        raise refuse(name, value, f"a whole number from {low} to {high}")
+    return int(value)
+
+
+def true_or_false(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise refuse(name, value, "true or false")
+    return bool(value)
+
+
+def one_of(name: str, value: object, choices: Sequence[str]) -> str:
+    if not isinstance(value, str) or value.lower() not in choices:
+        raise refuse(name, value, " or ".join(map(repr, choices)))
+    return value.lower()
+
+
+def is_list(value: object) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes)
+
+
+@dataclasses.dataclass(frozen=True)
+class Rules:
+    """The player count and house rules of a table, checked and in canonical form."""
+
+    seats: ClassVar[Sequence[int]] = range(3, 8)
+    """The player counts that the game allows."""
+
+    num_players: int = 4
+
+    def __post_init__(self) -> None:
+        players, seats = self.num_players, list(self.seats)
+        if not is_integer(players) or players not in seats:
+            is_span = len(seats) > 2 and seats == list(range(seats[0], seats[-1] + 1))
+            span = f"a whole number from {seats[0]} to {seats[-1]}"
+            raise refuse("num_players", players, span if is_span else " or ".join(map(str, seats)))
+        self.keep(num_players=int(players))
+
+    def keep(self, **checked: object) -> None:
+        """Replace options by their checked values, in `__post_init__`."""
+        vars(self).update(checked)
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any], others: Sequence[str] = ()) -> Self:
+        """`others` are the caller's own options, which an unknown name may be a misspelling of."""
+        known = [field.name for field in dataclasses.fields(cls)]
+        for name in options:
+            if name not in known:
+                advice = did_you_mean(str(name), [*known, *others])
+                raise KorttiError(
+                    f"unknown option {reprlib.repr(name)}{advice}; "
+                    f"this game's options are {', '.join(known)}"
+                )
+        if options.get("num_players") is None:
+            usual = cls.num_players if cls.num_players in cls.seats else cls.seats[0]
+            options = {**options, "num_players": usual}
+        return cls(**options)
+
+    def house_rules(self) -> dict[str, Any]:
+        """The options, other than the player count, that differ from the defaults."""
+        defaults = dataclasses.asdict(type(self)(num_players=self.num_players))
+        return {k: v for k, v in dataclasses.asdict(self).items() if v != defaults[k]}
+
+    @property
+    def pack(self) -> int:
+        """The set of cards that are shuffled."""
+        return FULL_PACK
+
+    @property
+    def hand_size(self) -> int:
+        return self.pack.bit_count() // self.num_players
+
+    @property
+    def deals_total(self) -> int:
+        """The number of deals in an episode."""
+        return 1
+
+    @property
+    def zero_sum(self) -> bool:
+        """Whether the balances add up to zero at the end of every episode."""
+        return False
+
+    def offered(self, legal: Array) -> Array:
+        """Sets of legal moves, less those that only other house rules than these allow."""
+        return legal
+
+    def pays_alike(self, views: Array) -> bool:
+        """Whether chips move in the deals of these views as they would under these rules."""
+        return True
+
+    def set_up(self, tables: Array) -> None:
+        """Write these rules into tables. A number or a flag goes into any field of its name."""
+        most = min(self.pack.bit_count() // self.num_players, 31)
+        tables["players"] = self.num_players
+        tables["pack"] = whole_number("pack", self.pack, 1, FULL_PACK)
+        tables["hand_size"] = whole_number("hand_size", self.hand_size, 1, most)
+        tables["deals_total"] = whole_number("deals_total", self.deals_total, 1, MAX_DEALS)
+        for name, value in vars(self).items():
+            if isinstance(value, int) and name in (tables.dtype.names or ()):
+                tables[name] = value

@@ -1,0 +1,176 @@
+"""Between the observations that users hold and the views that policies work on."""
+
+import copy
+from collections.abc import Mapping
+from functools import cache
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from kortti.compiling.compiled import Array, kernel
+from kortti.engine.game import Game
+from kortti.engine.history import view_type, without_history, words
+from kortti.engine.kernels import engine_for
+from kortti.engine.table import MAX_PLAYERS
+from kortti.support.errors import KorttiError
+
+
+class Observation(dict[str, Array]):
+    """What a seat is shown. It carries the order of the moves also where that is not a key."""
+
+    history: Array | None = None
+
+    @staticmethod
+    def of(flat: Array, mask: Array, history: Array, as_key: bool) -> "Observation":
+        seen = Observation(observation=flat, action_mask=mask)
+        seen.history = history
+        if as_key:
+            seen["history"] = history
+        return seen
+
+    def copy(self) -> "Observation":
+        return copy.copy(self)
+
+
+def history_in(observation: Any) -> Any:
+    """The order of the moves in an observation or a batch env's turn, if it is there."""
+    if not isinstance(observation, (dict, Mapping)):  # Asking only the second is slow.
+        return getattr(observation, "history", None)
+    if (given := observation.get("history")) is not None:
+        return given
+    carried = getattr(observation, "history", None)
+    # PyTorch's collate leaves the first one's attributes on a whole batch.
+    fits = carried is not None and carried.ndim == np.ndim(observation["observation"]) + 1
+    return carried if fits else None
+
+
+def not_a_position(game: Game) -> KorttiError:
+    return KorttiError(f"this array is not an observation of {game.id}")
+
+
+@cache
+def _ranges(game: Game) -> Array:
+    """For each integer of a view, the least and the most that its field can hold."""
+    ranges = [
+        (-1, field.width - 1)
+        if field.encoding == "one-hot"
+        else (-(field.encoding == "signed binary") << field.width - 1, (1 << field.width) - 1)
+        for field in game.layout.fields
+        for _ in range(field.repeats)
+    ]
+    return np.array(ranges, np.int64).T.copy()
+
+
+@kernel()
+def _within(rows: Array, ranges: Array) -> bool:
+    outside = False
+    for row in range(len(rows)):
+        for word in range(ranges.shape[1]):
+            outside |= (rows[row, word] < ranges[0, word]) | (rows[row, word] > ranges[1, word])
+    return not outside
+
+
+def check_views(game: Game, views: Array) -> None:
+    """Refuse what no observation could be packed into, since a game's code indexes by it."""
+    if not _within(words(views), _ranges(game)):
+        raise not_a_position(game)
+
+
+def as_mask(game: Game, moves: Array) -> Array:
+    """Sets of moves as bool [rows, actions]."""
+    # Bytes of a known order, so that the bits come out by action on any processor.
+    packed = moves.astype("<i8").view(np.uint8).reshape(-1, 8)
+    return np.unpackbits(packed, axis=1, count=game.num_actions, bitorder="little").view(np.bool_)
+
+
+def pack(
+    game: Game, observation: Any, mask: Any = None, history: bool = False, optional: bool = False
+) -> tuple[Array, Array, bool]:
+    """Checked views and sets of legal moves, and whether they were given as a batch.
+
+    A history that is `optional` and missing becomes an empty one.
+    """
+    flat = observation
+    if isinstance(observation, (dict, Mapping)):
+        flat = observation.get("observation")
+        mask = observation.get("action_mask") if mask is None else mask
+    elif hasattr(observation, "action_mask"):  # A batch env's turn.
+        flat, mask = observation.observation, observation.action_mask
+    if flat is None or mask is None:
+        raise KorttiError(
+            "a policy takes a dict with 'observation' and 'action_mask', or those two arrays"
+        )
+    flat, mask, size = as_array(flat), as_array(mask), game.layout.size
+    if flat.ndim not in (1, 2) or flat.shape[-1] != size:
+        raise KorttiError(
+            f"an observation of {game.id} has {size} entries, and this array has shape {flat.shape}"
+        )
+    if mask.shape != (expected := (*flat.shape[:-1], game.num_actions)):
+        raise KorttiError(f"the action mask must have shape {expected}, not {mask.shape}")
+    flats, masks = _as_rows(flat), _as_rows(mask)
+    views = np.empty(len(masks), view_type(game, True) if history else game.layout.view_type)
+    legal = np.empty(len(masks), np.int64)
+    if not engine_for(game).pack(flats, masks, views, legal):
+        for array, what in ((flat, "an observation"), (mask, "an action mask")):
+            if not ((array == 0) | (array == 1)).all():
+                raise KorttiError(
+                    f"{what} holds only zeros and ones: give it as the env gave it, unscaled"
+                )
+        if not legal.all():
+            raise KorttiError("the mask has no legal move: the seat is off turn, or the game over")
+        raise not_a_position(game)
+    if history:
+        past, batch = history_in(observation), flat.shape[:-1]
+        views["history"] = -1 if optional and past is None else _checked_history(game, past, batch)
+    return views, legal, flat.ndim == 2
+
+
+def unpack(game: Game, views: Array, legal: Array) -> dict[str, Array]:
+    """A batch of observations, as the dict that an env gives."""
+    seen = {
+        "observation": np.empty((len(legal), game.layout.size), np.int8),
+        "action_mask": np.empty((len(legal), game.num_actions), np.int8),
+    }
+    if views.dtype != game.layout.view_type:
+        seen["history"], views = views["history"].copy(), without_history(game, views)
+    engine_for(game).unpack(views, legal, seen["observation"], seen["action_mask"])
+    return seen
+
+
+def as_array(given: Any) -> Array:
+    """An array of real numbers. Anything else in it becomes NaN, which no check lets through."""
+    if type(given) is np.ndarray and given.dtype.char == "b":
+        return given
+    try:
+        array = np.asarray(given)
+    except ValueError:
+        raise KorttiError("the rows of a batch must all have the same length") from None
+    except (TypeError, RuntimeError) as error:  # Such as a tensor on a GPU.
+        raise KorttiError(f"NumPy cannot read this observation: {error}") from None
+    if array.dtype.kind in "biuf":
+        return array
+    numbers = [x if isinstance(x, Real | np.bool_) else np.nan for x in array.ravel()]
+    return np.array(numbers, float).reshape(array.shape)
+
+
+def _as_rows(array: Array) -> Array:
+    """A plain cast would turn normalised values into another position."""
+    if array.dtype.char != "b":
+        array = np.where((array == 0) | (array == 1), array == 1, np.int8(-1))
+    return np.ascontiguousarray(array if array.ndim == 2 else array[None])
+
+
+def _checked_history(game: Game, given: Any, batch: tuple[int, ...]) -> Array:
+    if given is None:
+        raise KorttiError(
+            "this needs the order of the moves: pass on the observation whole, as the env gave it, "
+            "or make the env with history=True and pass on its key 'history'"
+        )
+    history, shape = as_array(given), (*batch, game.longest_deal, 2)
+    if history.shape != shape or history.dtype.kind not in "iuf":
+        raise KorttiError(f"the history must be numbers of shape {shape}, not {history.shape}")
+    in_range = (history >= -1) & (history < (MAX_PLAYERS, game.num_actions))
+    if not in_range.all() or (history.dtype.kind == "f" and (history % 1).any()):
+        raise KorttiError("a history holds only seats, actions and -1: give it as the env gave it")
+    return history

@@ -1,0 +1,1 @@
+"""The networks that play, their inputs and their files."""

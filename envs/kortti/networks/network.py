@@ -1,0 +1,237 @@
+"""A trained network as a player. The built-in ones need NumPy alone."""
+
+import dataclasses
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kortti.compiling.compiled import Array, kernel
+from kortti.engine.bitsets import count, highest, lowest, several, without_lowest
+from kortti.engine.game import Game
+from kortti.engine.options import Rules
+from kortti.engine.views import as_mask
+from kortti.networks.architecture import NUMPY, Shape, forward, on_one_thread
+from kortti.networks.checkpoint import Checkpoint
+from kortti.networks.compiled_forward import compiled_experts
+from kortti.networks.encoding import Reading
+from kortti.networks.own_network import OwnNetwork, OwnShape, class_for
+from kortti.policies.base import Policy
+from kortti.policies.stakes import stakes
+from kortti.search.positions import are_settled
+from kortti.support.errors import CheckpointError, KorttiError
+from kortti.support.files import shipped_file
+
+_ROWS_AT_ONCE = 1024  # Bounds the memory of a pass on arrays.
+_THE_ONLY_ROW = np.zeros(1, np.int64)
+# Equal moves get logits that differ by rounding, as the suits are summed in their order.
+_TIE = 1e-3
+
+
+@kernel()
+def _best_moves(candidates: Array, rows: Array, logits: Array, moves: Array) -> None:
+    for index, row in enumerate(rows):
+        best, rest = -np.inf, candidates[row]
+        while rest:
+            best, rest = max(best, logits[index, lowest(rest)]), without_lowest(rest)
+        rest = candidates[row]
+        while several(rest) and logits[index, lowest(rest)] < best - _TIE:
+            rest = without_lowest(rest)
+        moves[row] = lowest(rest)
+
+
+@kernel()
+def _chances_of(
+    moves: Array, legal: Array, candidates: Array, rows: Array, logits: Array, chances: Array
+) -> None:
+    """The softmax of each move's candidate, shared among the moves that it stands for."""
+    for index, row in enumerate(rows):
+        own = highest(candidates[row] & (2 << moves[row]) - 1)
+        total, rest = 0.0, candidates[row]
+        while rest:
+            total += math.exp(min(logits[index, lowest(rest)] - logits[index, own], 60))
+            rest = without_lowest(rest)
+        later = candidates[row] & -(2 << own)
+        chances[row] = 1 / (total * count(legal[row] & (later & -later) - 1 & -(1 << own)))
+
+
+class GreedyPolicy(Policy):
+    """Plays the candidate with the highest logit, or the lowest card among equals."""
+
+    rating_unit = "probability"
+    reading: Reading
+    trained_under: Rules | None = None
+    """A stored network makes no move that its own rules never offered."""
+
+    def _offered(self, legal: Array) -> Array:
+        return self.trained_under.offered(legal) if self.trained_under else legal
+
+    def _judge(
+        self, encoder: Any, views: Array, options: Array, rows: Array
+    ) -> tuple[Array, Array]:
+        """Logits [rows, actions], and values in units of the stake."""
+        raise NotImplementedError
+
+    def _decide(self, views: Array, legal: Array) -> Array:
+        found, needed = self.reading.sort(views, self._offered(legal))
+        candidates, moves = found[0], found[2]
+        if (
+            needed and len(legal) == 1
+        ):  # For one table, the sorting below takes a fifth of the time.
+            encoder = self.reading.encoders[needed.bit_length() - 1]
+            logits, _ = self._judge(encoder, views, candidates, _THE_ONLY_ROW)
+            _best_moves(candidates, _THE_ONLY_ROW, logits, moves)
+        elif needed:
+            for rows, logits, _ in self._judged(views, candidates, found[3]):
+                _best_moves(candidates, rows, logits, moves)
+        return moves
+
+    _choose = _decide
+
+    def logits(self, views: Array, legal: Array) -> Array:
+        """Logits [rows, actions]. Illegal moves, and those that only repeat another, have -inf."""
+        views = self._checked(views, legal)
+        candidates, _, _, experts = self.reading.sort(views, self._offered(legal))[0]
+        table = np.zeros((len(legal), self.game.num_actions), np.float32)
+        for rows, logits, _ in self._judged(views, candidates, experts):
+            table[rows] = logits
+        return np.where(as_mask(self.game, candidates), table, -np.inf)
+
+    def rate(self, views: Array, legal: Array) -> Array:
+        logits = self.logits(views, legal)
+        behind = logits - logits.max(axis=1, keepdims=True)
+        odds = np.exp(np.where(behind < -_TIE, behind, 0))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def _odds(self, views: Array, legal: Array) -> Array:
+        return self.rate(views, legal)
+
+    def _chances(self, views: Array, legal: Array, moves: Array) -> tuple[Array, Array]:
+        legal = self._offered(legal)
+        is_offered = legal >> moves & 1
+        candidates, _, own, experts = self.reading.sort(views, legal)[0]
+        judged = np.where(is_offered, moves, own)  # Any candidate will do for a weight of zero.
+        rated = 1 / as_mask(self.game, legal).sum(axis=1)
+        for rows, logits, _ in self._judged(views, candidates, experts):
+            _best_moves(candidates, rows, logits, own)
+            _chances_of(judged, legal, candidates, rows, logits, rated)
+        return (own == moves).astype(float), rated * is_offered
+
+    def _judged(self, views: Array, options: Array, experts: Array) -> Iterator[tuple[Array, ...]]:
+        for index, encoder in enumerate(self.reading.encoders):
+            all_rows = np.flatnonzero(experts == index)
+            for start in range(0, len(all_rows), _ROWS_AT_ONCE):
+                rows = all_rows[start : start + _ROWS_AT_ONCE]
+                yield rows, *self._judge(encoder, views, options, rows)
+
+
+class NetworkPolicy(GreedyPolicy):
+    """`network` is the class, or its spec, that a checkpoint of a user's own network needs."""
+
+    def __init__(
+        self, checkpoint: Checkpoint, name: str, network: Any = None, file: Path | None = None
+    ) -> None:
+        super().__init__(checkpoint.game, name)
+        self.file = file
+        self.checkpoint, self.own, shape = checkpoint, None, checkpoint.shape
+        self.trained_under = next(iter(checkpoint.tables), None)
+        self._prepare()
+        if isinstance(shape, OwnShape):
+            trained_as = None
+            with suppress(KeyError, TypeError):
+                trained_as = checkpoint.training["config"]["network"]["kind"]
+            kind = class_for(shape, network, name, trained_as)
+            self.own = OwnNetwork(kind, self.game, shape.options, checkpoint.weights)
+
+    def _prepare(self) -> None:
+        shape, weights = self.checkpoint.shape, self.checkpoint.weights
+        self.reading = shape.reading(self.game)
+        self.history = self.reading.history
+        self.history_is_optional = isinstance(shape, Shape) and shape.kind == "tells"
+        is_compiled = isinstance(shape, Shape) and shape.kind != "history"
+        self._experts = compiled_experts(self.game, shape, weights) if is_compiled else {}  # type: ignore[arg-type]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k not in ("reading", "_experts")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._prepare()
+
+    @property
+    def decisions_trained(self) -> int:
+        return self.checkpoint.training["decisions"]
+
+    def _judge(
+        self, encoder: Any, views: Array, options: Array, rows: Array
+    ) -> tuple[Array, Array]:
+        if self._experts:
+            return self._experts[encoder](views, options, rows)
+        inputs, shape = encoder(views, options, rows), self.checkpoint.shape
+        if self.own:
+            return self.own.judge(inputs)
+        assert isinstance(shape, Shape)
+        with on_one_thread():
+            return forward(NUMPY, self.checkpoint.weights, encoder, shape.depth, inputs)
+
+    def knows_payouts(self, views: Array) -> bool:
+        """For a player count that it has not met, those of its first must do."""
+        trained, counts = {t.num_players: t for t in self.checkpoint.tables}, views["players"]
+        tables = ((n, trained.get(n, self.trained_under)) for n in np.unique(counts).tolist())
+        return all(rules.pays_alike(views[counts == n]) for n, rules in tables if rules)
+
+    def _values(self, views: Array, legal: Array) -> Array:
+        if not self.knows_payouts(views):
+            raise KorttiError(
+                f"{self.name} has no value under other payouts than its own: ask think"
+            )
+        values = np.zeros(len(legal))
+        for rows, _, judged in self._judged(
+            views, *self.reading.triage(views, self._offered(legal))
+        ):
+            values[rows] = judged
+        values[are_settled(self.game, views)] = 0  # Training never shows the network these.
+        stages = self.game.stages
+        stage = views["stage"] if len(stages) > 1 else np.full(len(legal), min(stages))
+        trained = {table.num_players: table for table in self.checkpoint.tables}
+        for players in np.unique(views["players"]).tolist():
+            rules = trained.get(players) or self.game.options.from_options({"num_players": players})
+            rows = views["players"] == players
+            values[rows] *= stakes(self.game, rules).take(stage[rows], mode="clip")
+        return values
+
+    def warn_unless_trained_for(self, rules: Rules) -> None:
+        trained = {table.num_players: table for table in self.checkpoint.tables}
+        differences = []
+        if rules.num_players in trained:
+            then, now = dataclasses.asdict(trained[rules.num_players]), dataclasses.asdict(rules)
+        else:
+            counts = ", ".join(map(str, trained))
+            differences.append(f"{counts} players, not {rules.num_players}")
+            then = {k: v for table in trained.values() for k, v in table.house_rules().items()}
+            now = rules.house_rules()
+        for option in sorted(then.keys() | now.keys()):
+            if then.get(option) != now.get(option):
+                old, new = (side.get(option, "its default") for side in (then, now))
+                differences.append(f"the rule {option} at {old}, not {new}")
+        if differences:
+            warnings.warn(
+                f"{self.name} was trained with {'; '.join(differences)}: it may play less well",
+                stacklevel=3,
+            )
+
+
+def has_pretrained(game: Game) -> bool:
+    return shipped_file(f"{game.id}.safetensors").is_file()
+
+
+def pretrained_path(game: Game, name: str = "pretrained") -> Path:
+    """An agent that is replaced stays as GAME-RELEASE; until then the two names share a file."""
+    for stem in (game.id + name.removeprefix("pretrained"), game.id):
+        if (path := shipped_file(f"{stem}.safetensors")).is_file():
+            return path
+    raise CheckpointError(f"no pretrained agent is installed for {game.id}")

@@ -1,0 +1,1 @@
+"""Cards and moves as people type and read them."""
