@@ -8,9 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 LAYERS = [
-    "kortti.support",
-    "kortti.compiling",
-    "kortti.engine kortti.text kortti.playouts",
+    "kortti.support kortti.compiling kortti.engine kortti.text kortti.playouts",
     "kortti.kit",
     "kortti.games",
     "kortti.policies kortti.networks kortti.search",

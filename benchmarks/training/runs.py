@@ -11,7 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from benchmarks.speed.start_up import COMMAND
 from benchmarks.training.watching import Watched, watch
 from benchmarks.versions import Version
-from kortti.networks.checkpoint import Checkpoint
+from kortti.policies.checkpoint import Checkpoint
 from kortti.support.files import write_atomically
 from kortti_training import evaluate
 

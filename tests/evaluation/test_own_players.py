@@ -9,7 +9,7 @@ import pytest
 
 from games import bidding
 from kortti import KorttiError, load_policy
-from kortti.networks.checkpoint import Checkpoint
+from kortti.policies.checkpoint import Checkpoint
 from kortti_training.evaluation import evaluate
 
 PLAYERS = """

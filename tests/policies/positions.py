@@ -4,7 +4,7 @@ import numpy as np
 
 import kortti
 from kortti.networks.architecture import Shape, architecture_for
-from kortti.networks.checkpoint import Checkpoint
+from kortti.policies.checkpoint import Checkpoint
 
 
 def played_turns(game, tables=4, steps=60, history=False, **rules):

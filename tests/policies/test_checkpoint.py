@@ -18,8 +18,8 @@ from kortti import davoserjazz_v0
 from kortti.engine.registry import find_game
 from kortti.engine.tables import Tables
 from kortti.networks.architecture import MAX_DEPTH, MAX_WIDTH, Shape
-from kortti.networks.checkpoint import FORMAT, Checkpoint
 from kortti.networks.network import NetworkPolicy
+from kortti.policies.checkpoint import FORMAT, Checkpoint
 from kortti.support.errors import CheckpointError
 from kortti_training import evaluate
 from kortti_training.ppo.models import Hardware, Model

@@ -8,9 +8,9 @@ import pytest
 from kortti import davoserjazz_v0, newmarket_v0, parse_card
 from kortti.engine.tables import Tables
 from kortti.networks.architecture import Shape
-from kortti.networks.checkpoint import Checkpoint
 from kortti.networks.encoding import by_features, by_tells
 from kortti.networks.network import NetworkPolicy
+from kortti.policies.checkpoint import Checkpoint
 from kortti_training.ppo.models import initial_weights
 
 

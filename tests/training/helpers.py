@@ -7,7 +7,7 @@ from pathlib import Path
 import tomli_w
 from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 
-from kortti.networks.checkpoint import Checkpoint
+from kortti.policies.checkpoint import Checkpoint
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 CHECKPOINT = SAMPLES / "checkpoint-v1.safetensors"

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from kortti.networks import network
-from kortti.networks.checkpoint import Checkpoint
+from kortti.policies.checkpoint import Checkpoint
 from kortti_training import load_config, train
 from kortti_training.config.contents import contents_of
 from kortti_training.runs.state import FORMAT

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from kortti import KorttiError
 from kortti.networks import checkpoint
-from kortti.networks.checkpoint import Checkpoint
+from kortti.policies.checkpoint import Checkpoint
 from kortti_training import load_config, train
 from kortti_training.config.explain import all_keys
 from kortti_training.config.files import to_toml

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from forks import Fork
-from kortti.networks.checkpoint import Checkpoint
+from kortti.policies.checkpoint import Checkpoint
 from kortti_training import Interrupted, load_config, train
 from kortti_training.ppo.models import Trainable
 from kortti_training.runs.training import Training

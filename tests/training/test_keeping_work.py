@@ -9,7 +9,7 @@ import pytest
 
 from forks import KORTTI, NO_READER, Fork
 from kortti import KorttiError
-from kortti.networks.checkpoint import Checkpoint
+from kortti.policies.checkpoint import Checkpoint
 from kortti_training import Interrupted, TrainingError, load_config, train
 from kortti_training.runs import reporter
 from kortti_training.runs.folder import new_folder

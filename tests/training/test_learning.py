@@ -10,8 +10,8 @@ import kortti
 from kortti import davoserjazz_v0
 from kortti.engine.tables import Tables
 from kortti.networks.architecture import ABSENT, Shape
-from kortti.networks.checkpoint import Checkpoint
 from kortti.policies.bots import TipsPolicy
+from kortti.policies.checkpoint import Checkpoint
 from kortti_training import evaluate, ppo_loss, train
 from kortti_training.ppo import rollout
 from kortti_training.ppo.algorithm import estimate_advantages

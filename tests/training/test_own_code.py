@@ -15,7 +15,7 @@ import torch
 import kortti
 from games import bidding
 from kortti import KorttiError, OwnCodeError, load_policy
-from kortti.networks.checkpoint import Checkpoint
+from kortti.policies.checkpoint import Checkpoint
 from kortti_training import Interrupted, evaluate, load_config, ppo_loss, train
 from kortti_training.ppo.models import Hardware, Model
 from training.helpers import CHECKPOINT, all_weights, curves, seeded_curves, weights, write_config

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from forks import Fork
-from kortti.networks.checkpoint import Checkpoint
+from kortti.policies.checkpoint import Checkpoint
 from kortti_training import train
 from training.helpers import all_weights, curves
 

@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 
-from kortti.networks.checkpoint import Checkpoint
+from kortti.policies.checkpoint import Checkpoint
 from kortti_training import load_config, train
 from kortti_training.runs.state import RunState, Snapshot
 from training.helpers import (

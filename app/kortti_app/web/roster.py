@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from kortti.engine.game import Game
 from kortti.engine.options import refuse
-from kortti.networks.checkpoint import FORMAT
 from kortti.networks.network import pretrained_path
+from kortti.policies.checkpoint import FORMAT
 from kortti.policies.loading import PolicySpec
 from kortti.records import GameRecord
 from kortti.records.record import MAX_LABEL

@@ -16,11 +16,11 @@ from kortti.engine.game import Game
 from kortti.engine.options import Rules
 from kortti.engine.views import as_mask
 from kortti.networks.architecture import NUMPY, Shape, forward, on_one_thread
-from kortti.networks.checkpoint import Checkpoint
 from kortti.networks.compiled_forward import compiled_experts
 from kortti.networks.encoding import Reading
 from kortti.networks.own_network import OwnNetwork, OwnShape, class_for
 from kortti.policies.base import Policy
+from kortti.policies.checkpoint import Checkpoint
 from kortti.policies.stakes import stakes
 from kortti.search.positions import are_settled
 from kortti.support.errors import CheckpointError, KorttiError

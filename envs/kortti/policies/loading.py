@@ -125,8 +125,8 @@ def load_policy(
 
         return SearchPolicy.from_spec(game, rest, seed)
 
-    from kortti.networks.checkpoint import Checkpoint
     from kortti.networks.network import NetworkPolicy, pretrained_path
+    from kortti.policies.checkpoint import Checkpoint
 
     name = rest.removesuffix(_SAMPLE) if path is None else path
     file = pretrained_path(game, name) if path is None else _checkpoint_path(path)

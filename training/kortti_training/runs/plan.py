@@ -9,9 +9,9 @@ from typing import Any
 
 from kortti.engine.history import view_type
 from kortti.networks.architecture import Shape, architecture_for
-from kortti.networks.checkpoint import FORMAT
 from kortti.networks.network import NetworkPolicy
 from kortti.networks.own_network import OwnNetwork, OwnShape, class_for, network_class
+from kortti.policies.checkpoint import FORMAT
 from kortti.support.errors import KorttiError
 from kortti.support.memory import require_memory
 from kortti_training.config.contents import by_content, contents_of

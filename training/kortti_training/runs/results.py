@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from kortti.networks.checkpoint import Checkpoint
+from kortti.policies.checkpoint import Checkpoint
 from kortti_training.config.files import settings_of
 from kortti_training.config.keys import Config
 from kortti_training.evaluation.score import Score

@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field, NonNegativeFloat, ValidationError
 
 from kortti.compiling.compiled import Array
 from kortti.networks.architecture import Shape
-from kortti.networks.checkpoint import Checkpoint, read_shape
 from kortti.networks.own_network import OwnShape
+from kortti.policies.checkpoint import Checkpoint, read_shape
 from kortti.support.errors import KorttiError
 from kortti.support.tensor_file import TensorFormat
 from kortti_training.config.files import Settings, publishable, settings_of, validated
