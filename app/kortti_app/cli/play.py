@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kortti.engine.registry import find_game, game_names
+from kortti.engine.registry import game_names
 from kortti.support.errors import KorttiError
 from kortti_app.cli import shared
 from kortti_training.config.typed import parse_settings, rules_from
@@ -25,7 +25,7 @@ def play(
     game_name: Annotated[
         str | None,
         typer.Argument(
-            metavar="GAME", help=f"{', '.join(game_names())}. Not needed with --resume."
+            metavar="GAME", help=f"{shared.GAME_HELP} With --resume, only a file is needed."
         ),
     ] = None,
     against: Annotated[
@@ -81,7 +81,6 @@ def play(
     network: shared.Networks = None,
 ) -> None:
     """Play a game in the terminal, by default against its pretrained agent."""
-    from kortti.records import load_record
     from kortti.records.targets import free_path
     from kortti.render import checked_seat
     from kortti_app.saving import stamp_of
@@ -91,8 +90,8 @@ def play(
     options: dict[str, Any] = {"hint": hint, "network": network, "ask_always": ask_always}
     if resume is not None:
         stamp = stamp_of(resume) if os.path.exists(resume) else None  # Before it is read.
-        saved = load_record(resume)
-        _refuse_contradictions(saved, game_name, players, rule, seed)
+        saved = shared.record_in(resume, game_name, "kortti play")
+        _refuse_contradictions(saved, players, rule, seed)
         if saved.finished and retry is None:
             raise KorttiError(
                 f"the game in {resume} is finished: see it with kortti replay, "
@@ -126,18 +125,12 @@ def _position(text: str | None) -> tuple[int, int] | None:
 
 
 def _refuse_contradictions(
-    saved: "GameRecord",
-    game_name: str | None,
-    players: int | None,
-    house_rules: list[str] | None,
-    seed: int | None,
+    saved: "GameRecord", players: int | None, house_rules: list[str] | None, seed: int | None
 ) -> None:
     def refuse(given: str, found: object) -> KorttiError:
         return KorttiError(f"{given} contradicts the saved game, which has {found}; leave it out")
 
     game, rules = saved.game, dataclasses.asdict(saved.rules)
-    if game_name is not None and find_game(game_name) is not game:
-        raise KorttiError(f"the saved game is {game.name}, not {game_name}; leave GAME out")
     if players not in (None, rules["num_players"]):
         raise refuse(f"--players {players}", f"{rules['num_players']} players")
     if None not in (seed, saved.seed) and seed != saved.seed:

@@ -24,15 +24,16 @@ def replay(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the GIF if it exists.")
     ] = False,
+    game: shared.GameOfRecord = None,
 ) -> None:
     """Show a recorded game again, or write it as a GIF."""
-    from kortti.records import load_record, record_gif
+    from kortti.records import record_gif
     from kortti.records.steps import checked_deal
     from kortti.records.targets import free_path, write_file
     from kortti.render import checked_seat
     from kortti_app.terminal.playback import show_record
 
-    record = load_record(file)
+    record = shared.record_in(file, game)
     seat, deal = checked_seat(seat, record.rules, "--seat"), checked_deal(record, deal, "--deal")
     if gif is None:
         show_record(record, seat, deal, step)

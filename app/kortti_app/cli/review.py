@@ -1,5 +1,6 @@
 """`kortti review`."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -26,15 +27,15 @@ def review(
     ] = None,
     seed: shared.Seed = 0,
     as_json: shared.AsJson = False,
+    game: shared.GameOfRecord = None,
 ) -> None:
     """Rate a seat's choices in a recorded game, in chips."""
     import loky
 
     from kortti.engine.options import whole_number
-    from kortti.records import load_record
     from kortti_app import analysis
 
-    record = load_record(file)
+    record = shared.record_in(file, game)
     whole_number("--seat", seat, 0, record.rules.num_players - 1)
     with shared.progress_bar("Rating moves") as progress:
         found = analysis.review(
@@ -56,7 +57,8 @@ def review(
     show([heading, "", *_mistakes(found, top), "", *_totals(found)])
     if found.mistakes:
         again = f"--from {found.mistakes[0].deal}:{found.mistakes[0].move}"
-        show([f"To try the costliest move again: kortti play --resume RECORD {again}"])
+        command = shlex.join(["kortti", "play", *filter(None, [game]), "--resume", "RECORD"])
+        show([f"To try the costliest move again: {command} {again}"])
 
 
 def _mistakes(found: "Review", top: int) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from kortti.engine.registry import game_of
 from kortti.support.errors import KorttiError, printable
 from kortti_app.cli import shared
 from kortti_training.extras import require_extra
@@ -44,6 +45,12 @@ def serve(
         ),
     ] = None,
     network: shared.Networks = None,
+    own_games: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--game", metavar="FILE.py:GAME", help="Offer your own game too. It can be repeated."
+        ),
+    ] = None,
 ) -> None:
     """Open a table in the browser: play, watch agents, review a game or get advice."""
     require_extra("kortti serve", "starlette", "uvicorn", extra="web")
@@ -58,6 +65,8 @@ def serve(
     from kortti_app.web.guards import is_loopback
     from kortti_app.web.server import listen, web_server
 
+    for name in own_games or []:
+        game_of(name)
     classes = [network_class(spec) for spec in network or []]
     with listen(host, port) as listener:
         saved = _writable(games or games_folder())

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.progress import Progress
 
-from kortti.engine.registry import find_game, game_names
+from kortti.engine.registry import UnknownGameError, game_names, game_of, name_of
 from kortti.support.errors import KorttiError, printable
 from kortti.support.files import typed_path
 from kortti_app.output import console as console
@@ -20,6 +20,7 @@ from kortti_training.config.typed import parse_settings, rules_from
 if TYPE_CHECKING:
     from kortti.engine.game import Game
     from kortti.engine.options import Rules
+    from kortti.records import GameRecord
     from kortti_training.evaluation.board import Board
     from kortti_training.evaluation.score import Estimate
 
@@ -30,7 +31,12 @@ SPEC_HELP = "random, tips, search[:N], think[:N], pretrained, a checkpoint's pat
 path_option = partial(typer.Option, parser=typed_path)
 path_argument = partial(typer.Argument, parser=typed_path)
 
-GameName = Annotated[str, typer.Argument(metavar="GAME", help=", ".join(game_names()) + ".")]
+GAME_HELP = f"{', '.join(game_names())} or FILE.py:GAME."
+GameName = Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP)]
+GameOfRecord = Annotated[
+    str | None,
+    typer.Option("--game", metavar="FILE.py:GAME", help="The record's game, if it is your own."),
+]
 Players = Annotated[
     int | None, typer.Option(help="Seats at the table.", show_default="the game's usual number")
 ]
@@ -72,11 +78,26 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON."
 def game_and_rules(
     name: str, players: int | None, house_rules: list[str] | None
 ) -> "tuple[Game, Rules]":
-    game = find_game(name)
+    game = game_of(name)
     rules = rules_from(game, players, parse_settings(house_rules or [], "--rule"))
     if players not in (None, rules.num_players):
         raise KorttiError(f"--players {players} contradicts --rule num_players={rules.num_players}")
     return game, rules
+
+
+def record_in(file: Path, game_name: str | None, flag: str = "--game") -> "GameRecord":
+    from kortti.records import load_record
+
+    game = None if game_name is None else game_of(game_name)
+    try:
+        record = load_record(file)
+    except UnknownGameError as error:
+        raise KorttiError(
+            f"{error}. A record never imports code: name a game of your own as {flag} FILE.py:GAME"
+        ) from None
+    if game not in (None, record.game):
+        raise KorttiError(f"the saved game is {name_of(record.game)}, not {game_name}")
+    return record
 
 
 def opponents(against: list[str] | None, rules: "Rules") -> list[str]:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import kortti_training
+from kortti.engine.registry import name_of
 from kortti_app.cli import shared
 from kortti_app.cli.training import settings_from, training_display
 from kortti_training.runs.allocator import keep_freed_memory
@@ -19,7 +20,9 @@ from kortti_training.runs.allocator import keep_freed_memory
 if TYPE_CHECKING:
     from kortti_training.runs.results import Result
 
-CONFIG_HELP = "A TOML file, a run folder, a shipped config such as quickstart, or a game's name."
+CONFIG_HELP = (
+    "A TOML file, a run folder, a shipped config such as quickstart, a game's name or FILE.py:GAME."
+)
 
 
 def train(
@@ -75,7 +78,7 @@ def _at_its_table(result: "Result") -> Iterator[object]:
     config, game = result.config, result.config.played_game()
     usual = game.options.from_options({}).num_players
     rules = min(config.table_rules(), key=lambda each: each.num_players != usual)
-    yield from (game.name, "--against", result.folder)
+    yield from (name_of(game), "--against", result.folder)
     yield from ("--players", rules.num_players) * (rules.num_players != usual)
     yield from ("--network", config.network.kind) * config.network.is_own
     for name, value in rules.house_rules().items():

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from kortti.engine.registry import spec_of
 from kortti.records import GameRecord, record_to_json, save_record
 from kortti.records.targets import free_path
 from kortti_app.saving import Changed, Stamp, games_folder, new_name, save_game, stamp_of
@@ -64,7 +65,9 @@ class Keeper:
             self._screen.show(*record_to_json(self._record()).splitlines())
             return
         if not self._record().finished:
-            self._screen.show(f"To go on: kortti play --resume {shlex.quote(str(self.path))}")
+            game = self._record().game
+            words = [*[spec_of(game)] * (spec_of(game) != game.id), "--resume", str(self.path)]
+            self._screen.show(f"To go on: kortti play {shlex.join(words)}")
         self._screen.show(f"The record is in {self.path}")
 
     def _is_intact(self, path: Path) -> bool:

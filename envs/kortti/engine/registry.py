@@ -1,7 +1,10 @@
 """The games, by every name that they go by.
 
 A package announces a game in the entry point group `kortti.games`, as kortti does its own, and
-the game is imported when it is first asked for. A program may also call `register`.
+the game is imported when it is first asked for. A program may also call `register`, and a user may
+name a game as `file.py:GAME`. A user's game goes before a built-in one of the same name.
+
+`game_of` takes what a user names, and may import it. Stored or received text goes to `find_game`.
 """
 
 import re
@@ -19,6 +22,7 @@ import gymnasium
 import pettingzoo
 
 from kortti.support.errors import KorttiError, did_you_mean
+from kortti.support.own_code import Named, is_file, is_own_file, split_code
 
 if TYPE_CHECKING:
     from kortti.engine.game import Game
@@ -29,9 +33,15 @@ GROUP = "kortti.games"
 _games: dict[str, "Game"] = {}
 _homes: dict[str, str] = {}  # By game id: the module whose import provides the game.
 _installed: set[str] = set()  # The ids that any process finds by itself.
+_built_in: dict[str, EntryPoint] = {}  # By game id, also where a user's game has taken that.
+_named: dict["Game", Named] = {}  # Those that were given as `file.py:GAME` or `module:GAME`.
 _unloaded: list[EntryPoint] = []
 _broken: dict[EntryPoint, str] = {}
 on_register: list[Callable[["Game"], object]] = []  # For registries that are imported on request.
+
+
+class UnknownGameError(KorttiError):
+    """Its caller may know how the user can name the game's file."""
 
 
 def plain(name: str) -> str:
@@ -43,14 +53,17 @@ def _name_and_version(entry: EntryPoint) -> tuple[str, int]:
     return (match[1], int(match[2])) if match else (entry.name, 0)
 
 
+def _is_kortti(home: str) -> bool:
+    return home.startswith("kortti.")
+
+
 def discover_games() -> None:
-    """Announce the installed games, without importing any. kortti's own keep their names."""
-    _unloaded[:] = sorted(
-        entry_points(group=GROUP), key=lambda e: not e.value.startswith("kortti.")
-    )
+    """Announce the installed games, without importing any. Users' games claim their ids first."""
+    _unloaded[:] = sorted(entry_points(group=GROUP), key=lambda entry: _is_kortti(entry.value))
     for entry in _unloaded:
         with suppress(Exception):  # An entry that is malformed is named when it is loaded.
             _announce(*_name_and_version(entry), entry.module)
+    _built_in.update({entry.name: entry for entry in _unloaded if _is_kortti(entry.value)})
     _installed.update(_homes)
 
 
@@ -72,9 +85,30 @@ def _announce(name: str, version: int, home: str) -> None:
     )
 
 
-def register(game: "Game") -> "Game":
-    """Make a game's name work wherever a built-in game's does."""
+def register(game: "Game | str") -> "Game":
+    """Make a game's name work wherever a built-in game's does. It may be `"file.py:GAME"`."""
+    if isinstance(game, str) and split_code(game):
+        return game_of(game)
     return _add(game, sys._getframe(1).f_globals.get("__name__", "__main__"))
+
+
+def _add_named(named: Named) -> "Game":
+    from kortti.engine.game import Game
+
+    if not isinstance(game := named.load(), Game):
+        raise KorttiError(f"{named} must be a kortti.Game, not {reprlib.repr(game)}")
+    if not _is_built_in(game):
+        _named[game] = named
+    return _add(game, named.module_name)
+
+
+def _is_built_in(game: "Game") -> bool:
+    return game.id in _built_in and game is _built_in[game.id].load()
+
+
+def is_users(game: "Game") -> bool:
+    """Whether a user has provided it, so that what kortti ships under its name is not for it."""
+    return not _is_kortti(_homes.get(game.id, "kortti.")) and not _is_built_in(game)
 
 
 def _add(game: Any, home: str) -> "Game":
@@ -83,16 +117,25 @@ def _add(game: Any, home: str) -> "Game":
     if not isinstance(game, Game):
         raise KorttiError(f"a game to register is a kortti.Game, not {reprlib.repr(game)}")
     _announce(game.name, game.version, home)
+    owner = _homes[game.id]
+    if _is_built_in(game):
+        if not _is_kortti(owner):
+            return game
+    elif _is_kortti(owner) or game in _named or is_own_file(home) or is_own_file(owner):
+        _homes[game.id] = home
+        _installed.discard(game.id)
+        _unloaded[:] = [e for e in _unloaded if _name_and_version(e) != (game.name, game.version)]
     # A package may replace its own game, as when a notebook's cell is run again.
-    if (owner := _homes[game.id]).partition(".")[0] != home.partition(".")[0]:
+    elif owner.partition(".")[0] != home.partition(".")[0]:
         if game is not find_game(game.id):
             raise KorttiError(f"the game {game.id} is already registered, by {owner}")
         return game
-    _games[game.id] = game
-    if game.id not in _installed:  # Gymnasium's spawned processes get the env's arguments alone.
-        gymnasium.registry[gymnasium_id(game.name, game.version)].kwargs = {"game": game}
-    for follow in on_register:
-        follow(game)
+    if _games.get(game.id) is not game:
+        _games[game.id] = game
+        if game.id not in _installed:  # Gymnasium's spawned processes get only the arguments.
+            gymnasium.registry[gymnasium_id(game.name, game.version)].kwargs = {"game": game}
+        for follow in on_register:
+            follow(game)
     return game
 
 
@@ -129,7 +172,12 @@ def all_games() -> list["Game"]:
     """Every game that can be loaded. A plug-in that cannot is named in a warning."""
     while _unloaded:
         _load(_unloaded[0])
-    return sorted(_games.values(), key=lambda game: (game.name, game.version))
+    return sorted(_games.values(), key=_precedence)
+
+
+def _precedence(game: "Game") -> tuple[str, bool, int]:
+    """Of the games of one name, the name alone means the last."""
+    return game.name, is_users(game), game.version
 
 
 def game_names() -> list[str]:
@@ -139,53 +187,81 @@ def game_names() -> list[str]:
 
 
 def find_game(name: str) -> "Game":
-    """Look a game up by name, ignoring case and punctuation. The latest version is the default."""
+    """Look a game up by name, ignoring case and punctuation. This never imports a named file.
+
+    A name without a version means a user's game before a built-in one, and then the latest.
+    """
 
     def is_meant(title: str, version: int, *aliases: str) -> bool:
         return plain(name) in map(plain, (title, f"{title}_v{version}", *aliases))
 
     for entry in [entry for entry in _unloaded if is_meant(*_name_and_version(entry))]:
         _load(entry)
-    if found := [game for game in _games.values() if is_meant(game.name, game.version)]:
-        return max(found, key=lambda game: game.version)
+    found = [game for game in _games.values() if is_meant(game.name, game.version)]
     for entry in (entry for entry in _broken if is_meant(*_name_and_version(entry))):
-        raise KorttiError(_broken[entry])
-    for game in reversed(all_games()):
+        if not any(map(is_users, found)):  # A built-in game must not stand in for it unseen.
+            raise KorttiError(_broken[entry])
+    if found:
+        return max(found, key=lambda game: _precedence(game)[1:])
+    for game in sorted(all_games(), key=is_users)[::-1]:
         if is_meant(game.name, game.version, *game.aliases):
             return game
     for game in reversed(all_games()):
         later = re.fullmatch(rf"{plain(game.name)}v([0-9]{{1,3}})", plain(name))
         if later and int(later[1]) > game.version:
-            package = _homes[game.id].partition(".")[0]
+            package = _named.get(game) or _homes[game.id].partition(".")[0]
             raise KorttiError(f"{name} is newer than {game.id}, the latest here: upgrade {package}")
-    raise KorttiError(
+    raise UnknownGameError(
         f"unknown game {reprlib.repr(name)}{did_you_mean(name, game_names())}; "
         f"the games are {', '.join(game_names()) or 'missing: install kortti again'}"
     )
 
 
-def home_of(game: "Game") -> str:
+def name_of(game: "Game") -> str:
+    """What a user would type for it, in another process."""
+    if game in _named:
+        return str(_named[game])
+    return game.name if find_game(game.name) is game else game.id
+
+
+def spec_of(game: "Game") -> str:
+    """Its id, or its file where another process would not know that."""
+    return str(_named.get(game, game.id))
+
+
+def home_of(game: "Game") -> str | Named:
+    """What another process imports to have the game."""
     if game.id not in _homes:
         raise KorttiError(f"call kortti.register for {game.id} before you pickle its envs")
+    if _is_built_in(game):
+        return _built_in[game.id].module
     is_typed = _homes[game.id] == "__main__" and not hasattr(sys.modules["__main__"], "__file__")
     if is_typed and get_spawning_popen():
         raise KorttiError(
             f"a new process cannot import {game.id} from a notebook or a prompt: move the game "
             "into a module, or use kortti's own vector env, which needs no processes"
         )
-    return _homes[game.id]
+    return _named.get(game, _homes[game.id])
 
 
-def imported_game(game_id: str, home: str) -> "Game":
+def imported_game(game_id: str, home: str | Named) -> "Game":
+    if isinstance(home, Named):
+        return _add_named(home)
+    if _is_kortti(home):
+        return cast("Game", _built_in[game_id].load())
     import_module(home)
     return find_game(game_id)
 
 
 def game_of(source: Any) -> "Game":
-    """The game of an environment (wrapped or not), of a game's module, or of a name."""
+    """The game of an environment (wrapped or not), a game's module, a name or `file.py:GAME`."""
     from kortti.engine.game import Game
 
     if isinstance(source, str):
+        if split_code(source):
+            return _add_named(Named.of(source))
+        if is_file(source.strip()):
+            raise KorttiError(f"name the game in that file, as in {source.strip()}:GAME")
         return find_game(source)
     for game in (source, getattr(source, "GAME", None), _attribute(source, "game")):
         if isinstance(game, Game):

@@ -14,6 +14,7 @@ from kortti.compiling.compiled import Array, kernel
 from kortti.engine.bitsets import count, highest, lowest, several, without_lowest
 from kortti.engine.game import Game
 from kortti.engine.options import Rules
+from kortti.engine.registry import is_users
 from kortti.engine.views import as_mask
 from kortti.networks.architecture import NUMPY, Shape, forward, on_one_thread
 from kortti.networks.compiled_forward import compiled_experts
@@ -226,12 +227,12 @@ class NetworkPolicy(GreedyPolicy):
 
 
 def has_pretrained(game: Game) -> bool:
-    return shipped_file(f"{game.id}.safetensors").is_file()
+    return shipped_file(f"{game.id}.safetensors").is_file() and not is_users(game)
 
 
 def pretrained_path(game: Game, name: str = "pretrained") -> Path:
     """An agent that is replaced stays as GAME-RELEASE; until then the two names share a file."""
     for stem in (game.id + name.removeprefix("pretrained"), game.id):
-        if (path := shipped_file(f"{stem}.safetensors")).is_file():
+        if (path := shipped_file(f"{stem}.safetensors")).is_file() and not is_users(game):
             return path
     raise CheckpointError(f"no pretrained agent is installed for {game.id}")

@@ -49,7 +49,7 @@ class Checkpoint:
     def from_bytes(cls, data: bytes, source: object, game: Game | None = None) -> "Checkpoint":
         facts = FORMAT.facts(data, source)
         try:
-            found, tables, shape, training = _read_facts(facts)
+            found, tables, shape, training = _read_facts(facts, game)
         except KorttiError as error:
             raise CheckpointError(
                 f"{source} is a checkpoint that is damaged, from a newer kortti "
@@ -70,8 +70,11 @@ class Checkpoint:
         return cls(found, tables, shape, weights, training)
 
 
-def _read_facts(facts: dict[str, Any]) -> tuple[Game, tuple[Rules, ...], Any, dict[str, Any]]:
-    game, training = find_game(facts["env"]), facts["training"]
+def _read_facts(
+    facts: dict[str, Any], expected: Game | None
+) -> tuple[Game, tuple[Rules, ...], Any, dict[str, Any]]:
+    game = expected if expected and expected.id == facts["env"] else find_game(facts["env"])
+    training = facts["training"]
     whole_number("the count of decisions", training["decisions"], 0, 1 << 62)
     tables = tuple(game.options.from_options(rules) for rules in facts["rules"])
     return game, tables, read_shape(facts["network"]), training

@@ -15,7 +15,7 @@ from kortti.policies.base import Policy
 from kortti.policies.bots import FunctionPolicy, RandomPolicy, Sampling, TipsPolicy
 from kortti.support.errors import CheckpointError, KorttiError, did_you_mean
 from kortti.support.files import typed_path
-from kortti.support.own_code import blamed, file_named, is_file, load_named, split_code
+from kortti.support.own_code import Named, blamed, is_file, split_code
 
 if TYPE_CHECKING:
     from kortti.search.inference import Inference
@@ -107,12 +107,12 @@ def load_policy(
     if isinstance(spec, str) and split_think(spec)[0]:
         return _think(spec, env, seed, rules, network)
     if isinstance(spec, str) and is_code(spec):
-        found = load_named(spec)
+        found = (named := Named.of(spec)).load()
         with blamed(spec):
             policy = _own_policy(found, game)
             if seed is not None:
                 policy.reseed(seed)
-        vars(policy).update(name=spec, origin=spec, _file=file_named(spec))  # For its pickle.
+        vars(policy).update(name=spec, origin=spec, _file=named.home)  # For its pickle.
         return policy
 
     path, rest = split_spec(spec) if isinstance(spec, str) else (os.fspath(spec), "")

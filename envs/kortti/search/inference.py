@@ -15,6 +15,7 @@ import numpy as np
 from kortti.compiling.compiled import Array, kernel
 from kortti.engine.cards import NUM_CARDS
 from kortti.engine.game import Game
+from kortti.engine.registry import is_users
 from kortti.engine.table import MAX_PLAYERS, left_of
 from kortti.engine.views import as_mask
 from kortti.networks.beliefs import Beliefs, file_name
@@ -57,7 +58,7 @@ def beliefs_for(model: Policy) -> Beliefs | None:
     """Those in the folder of the model's checkpoint, or else the game's shipped ones."""
     file: Path | None = getattr(getattr(model, "source", model), "file", None)
     name = file_name(model.game)
-    for path in (file and file.with_name(name), shipped_file(name)):
+    for path in (file and file.with_name(name), not is_users(model.game) and shipped_file(name)):
         if path and path.is_file():
             return Beliefs.load(path, model.game)
     return None

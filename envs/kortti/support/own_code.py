@@ -14,7 +14,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from kortti.support.errors import KorttiError, OwnCodeError, did_you_mean
 from kortti.support.files import read_bytes, typed_path
@@ -55,17 +55,49 @@ def _is_foreign(file: str) -> bool:
     return "-packages" in file or file.startswith(("<frozen", *(f"{h}{os.sep}" for h in homes)))
 
 
+class Named(NamedTuple):
+    """A name in a file that has been run, or in a module. Its pickle holds the file's source."""
+
+    home: ModuleType | str
+    name: str
+
+    @staticmethod
+    def of(spec: str) -> "Named":
+        if not (parts := split_code(spec)):
+            raise KorttiError(f"{spec!r} must be of the form file.py:name or package.module:name")
+        home, name = parts
+        with blamed(f"importing {home}"):
+            module = _import(home)
+        return Named(module if is_file(home) else home, name)
+
+    @property
+    def module_name(self) -> str:
+        return self.home if isinstance(self.home, str) else self.home.__name__
+
+    @property
+    def place(self) -> str:
+        return self.home if isinstance(self.home, str) else str(self.home.__file__)
+
+    def load(self) -> Any:
+        found = _import(self.home) if isinstance(self.home, str) else self.home
+        for part in self.name.split("."):
+            if not hasattr(found, part):
+                raise KorttiError(
+                    f"{self.place} has no {self.name!r}{did_you_mean(part, dir(found))}"
+                )
+            found = getattr(found, part)
+        return found
+
+    def __str__(self) -> str:
+        return f"{self.place}:{self.name}"
+
+
 def load_named(spec: str) -> Any:
-    if not (parts := split_code(spec)):
-        raise KorttiError(f"{spec!r} must be of the form file.py:name or package.module:name")
-    home, name = parts
-    with blamed(f"importing {home}"):
-        found: Any = _import(home)
-    for attribute in name.split("."):
-        if not hasattr(found, attribute):
-            raise KorttiError(f"{home} has no {name!r}{did_you_mean(attribute, dir(found))}")
-        found = getattr(found, attribute)
-    return found
+    return Named.of(spec).load()
+
+
+def is_own_file(module: str) -> bool:
+    return isinstance(sys.modules.get(module), _OwnFile)
 
 
 def _look_also_in(folder: Path) -> None:
@@ -119,11 +151,6 @@ def _run_file(path: Path, source: bytes) -> ModuleType:
             sys.modules.pop(name, None)
             raise
     return sys.modules[name]
-
-
-def file_named(spec: str) -> ModuleType | None:
-    home, _ = split_code(spec) or ("", "")
-    return _import(home) if is_file(home) else None
 
 
 class PickledWithItsFiles:

@@ -35,8 +35,7 @@ def contents_of(config: Config) -> Contents:
 
 def by_content(settings: Settings, contents: Contents) -> Settings:
     """The settings with digests in place of specs, for comparing."""
-    game = {"game": contents[name]} if (name := str(settings.get("game"))) in contents else {}
-    return with_specs(settings, lambda _key, spec: contents.get(spec, spec)) | game
+    return with_specs(settings, lambda _key, spec: contents.get(spec, spec))
 
 
 def _parts(spec: str, config: Config) -> Iterator[object]:

@@ -17,12 +17,19 @@ import tomli_w
 from pydantic import ValidationError
 
 from kortti.engine.options import is_integer, is_list
-from kortti.engine.registry import find_game, game_names
+from kortti.engine.registry import (
+    UnknownGameError,
+    find_game,
+    game_names,
+    game_of,
+    is_users,
+    spec_of,
+)
 from kortti.networks.architecture import KINDS
 from kortti.policies.loading import is_code, split_spec, split_think
 from kortti.support.errors import KorttiError, did_you_mean
 from kortti.support.files import read_text, typed_path
-from kortti.support.own_code import load_named, split_code
+from kortti.support.own_code import is_file, load_named, split_code
 from kortti_training.config.explain import explain_syntax, explain_values
 from kortti_training.config.keys import CONFIG_VERSION, Config, listed
 from kortti_training.config.typed import OWN_OPTIONS, parse_float, plain_key
@@ -77,16 +84,21 @@ class Request:
         return Request(
             name,
             path,
-            read_settings(path) if path else settings,
+            (read_settings(path) if path else {}) | settings,
             with_absolute_paths(flattened(changes or {}), Path()),
             with_absolute_paths(flattened({key: added}), Path())[key],
             beside if beside and not settings and os.path.isfile(beside / STATE) else None,
         )
 
+    def load_game(self) -> Settings:
+        """Import a game that is named by its file. Configs and stored runs know it by its id."""
+        name = (self.file_settings | self.changes).get("game")
+        return {"game": game_of(name).id} if split_code(name) or is_file(str(name)) else {}
+
     def config(self, base: Settings | None = None) -> Config:
         """A mistake is blamed on the file only if the file alone has it too."""
         base = self.file_settings if base is None else base
-        settings = overridden(base, self.changes)
+        settings = overridden(base, self.changes) | (game := self.load_game())
         if self.more_opponents:
             specs = listed(settings.get("opponents.specs") or [])
             settings["opponents.specs"] = specs + [s for s in self.more_opponents if s not in specs]
@@ -94,7 +106,7 @@ class Request:
             return validated(settings)
         except KorttiError as error:
             try:
-                validated(base)
+                validated(base | game)
             except KorttiError as own:
                 if self.path and set(str(own).split("; ")) & set(str(error).split("; ")):
                     raise KorttiError(f"{self.path}: {error}") from None
@@ -109,16 +121,19 @@ def shipped_configs() -> dict[str, Path]:
 def _find_config(path: Path, source: str) -> tuple[str, Path | None, Settings]:
     """A file, a shipped config, a run folder's config, or the defaults for a game without one."""
     name, shipped, game = source.lower().replace("-", "_"), shipped_configs(), None
-    if os.path.isfile(path):
+    if os.path.isfile(path) and not is_file(source):
         return path.stem, path, {}
-    if name not in shipped and os.sep not in source:
-        with suppress(KorttiError):
+    if is_file(source) or (split_code(source) and not os.path.exists(path)):
+        game = game_of(source)
+    elif os.sep not in source and (name not in shipped or name in game_names()):
+        with suppress(UnknownGameError):
             game = find_game(name)
-            name = game.name
-    if name in shipped:
-        return name, shipped[name], {}
+    name = game.name if game else name
+    if name in shipped and not (game and is_users(game)):
+        # The config names its game without a version, which may mean another.
+        return name, shipped[name], {"game": game.id} if game and find_game(name) != game else {}
     if game:
-        return name, None, {"game": game.id, "minutes": _MINUTES_WITHOUT_A_CONFIG}
+        return name, None, {"game": spec_of(game), "minutes": _MINUTES_WITHOUT_A_CONFIG}
     if os.path.isfile(path / RESOLVED_CONFIG):
         return path.resolve().name, path / RESOLVED_CONFIG, {}
     raise KorttiError(
@@ -194,7 +209,7 @@ def with_specs(settings: Settings, change: Callable[[str, Any], Any]) -> Setting
             return [changed(key, each) for each in value]
         return change(key, value) if isinstance(value, str | os.PathLike) else value
 
-    return settings | {key: changed(key, settings[key]) for key in _SPEC_KEYS if key in settings}
+    return settings | {k: changed(k, settings[k]) for k in ("game", *_SPEC_KEYS) if k in settings}
 
 
 def _with_paths(settings: Settings, change: Callable[[str], str], base: Path) -> Settings:
@@ -203,7 +218,7 @@ def _with_paths(settings: Settings, change: Callable[[str], str], base: Path) ->
     def changed(key: str, spec: Any) -> Any:
         if isinstance(spec, os.PathLike):
             return change(os.fspath(spec))
-        if "\0" in spec or (key in _CODE_KEYS and not split_code(spec)):
+        if "\0" in spec or (key not in _POLICY_KEYS and not split_code(spec)):
             return spec
         if not spec.strip():
             raise KorttiError(f"{key} is empty, perhaps from an unset variable")
@@ -286,7 +301,8 @@ def settings_of(config: Config) -> Settings:
 
 
 def to_toml(config: Config) -> str:
-    return tomli_w.dumps(config.model_dump(mode="json", exclude_none=True))
+    sections = config.model_dump(mode="json", exclude_none=True)
+    return tomli_w.dumps(sections | {"game": spec_of(config.played_game())})
 
 
 def load_config(source: str | os.PathLike[str], changes: Mapping[str, Any] | None = None) -> Config:

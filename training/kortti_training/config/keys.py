@@ -139,7 +139,7 @@ class Evaluation(Section):
 
 class Config(Section):
     version: Count = key(CONFIG_VERSION, "The config format's version.", ge=1)
-    game: str = key(..., "The name of any registered game.")
+    game: str = key(..., "The name of any registered game, or `file.py:GAME`.")
     players: Annotated[list[Count], BeforeValidator(listed)] = key(
         [4],
         "A player count, or several to share the tables. By default the game's own.",

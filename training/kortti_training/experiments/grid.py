@@ -16,6 +16,7 @@ from typing import Any
 
 import torch
 
+from kortti.engine.registry import spec_of
 from kortti.support.errors import KorttiError
 from kortti.support.own_code import load_named
 from kortti_training.config.files import (
@@ -44,7 +45,7 @@ class Setting:
     config: Config
 
     def seeded(self, seed: int) -> Request:
-        return _changed(self.request, {"seed": seed})
+        return _changed(self.request, {"seed": seed, "game": spec_of(self.config.played_game())})
 
 
 def grid(base: Request, vary: Mapping[str, Iterable[Any]], seeds: int) -> dict[str, Setting]:
@@ -106,7 +107,7 @@ def _checked(request: Request, seeds: int) -> Setting:
     """As far as can be known without playing."""
     config = request.config()
     _changed(request, {"seed": config.seed + seeds - 1}).config()
-    for spec in sorted(code_in(settings_of(config))):
+    for spec in sorted({*code_in(settings_of(config)), spec_of(config.played_game())}):
         if spec.startswith("__main__:"):
             raise KorttiError(f"a run's own process cannot import {spec}: move it into a module")
     for spec in filter(None, (config.ppo.loss, config.ppo.reward)):

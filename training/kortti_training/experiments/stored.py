@@ -15,7 +15,8 @@ from pydantic import AliasPath, BaseModel, Field, JsonValue, ValidationError
 
 from kortti.support.errors import KorttiError
 from kortti.support.files import read_text
-from kortti_training.config.files import STATE, Settings, settings_of, validated
+from kortti_training.config.files import BUDGETS, STATE, Settings, settings_of, validated
+from kortti_training.config.keys import Config
 from kortti_training.runs.results import METRICS, RESULT, RESULT_FORMAT, RESULT_VERSION
 from kortti_training.runs.state import FORMAT
 
@@ -175,7 +176,8 @@ def why_no_result(folder: Path) -> tuple[str, str]:
         return NOT_BEGUN, "nothing is saved"
     try:
         facts = FORMAT.facts_in(folder / STATE)
-        spent = validated(facts["config"]).budget_spent(*facts["snapshots"][0])
+        budget = {key: facts["config"].get(key) for key in BUDGETS}  # Its game may be unknown.
+        spent = Config.model_construct(**budget).budget_spent(*facts["snapshots"][0])
     except (OSError, LookupError, TypeError, AttributeError):
         raise KorttiError(f"{folder / STATE} is damaged or cannot be read") from None
     if spent < 1:

@@ -12,7 +12,7 @@ import numpy as np
 
 from kortti.compiling.compiled import is_uncached
 from kortti.engine.game import Game
-from kortti.engine.registry import find_game
+from kortti.engine.registry import game_of, spec_of
 from kortti.networks.architecture import Shape
 from kortti.networks.compiled_forward import compiled_experts
 from kortti.networks.encoding import by_features
@@ -25,7 +25,7 @@ def compiling_features(game: Game) -> Iterator[Callable[[], object]]:
         yield lambda: None
         return
     nowhere = subprocess.DEVNULL
-    command = [sys.executable, "-P", "-m", __name__, game.id]
+    command = [sys.executable, "-P", "-m", __name__, spec_of(game)]
     with subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere) as process:
         try:
             yield process.wait
@@ -41,4 +41,4 @@ def _compile(game: Game) -> None:
 
 
 if __name__ == "__main__":
-    _compile(find_game(sys.argv[1]))
+    _compile(game_of(sys.argv[1]))

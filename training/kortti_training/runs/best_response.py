@@ -12,7 +12,7 @@ from kortti.networks.network import NetworkPolicy
 from kortti.policies.loading import is_code, load_policy, split_spec
 from kortti.support.errors import KorttiError
 from kortti.support.files import typed_path
-from kortti_training.config.files import Request, flattened, overridden, shipped_configs
+from kortti_training.config.files import Request, flattened, overridden
 from kortti_training.evaluation.match import Progress
 from kortti_training.runs.folder import RunFolder, newest
 from kortti_training.runs.reporter import Status
@@ -57,7 +57,7 @@ def train_best_response(
         path, name_or_suffix = split_spec(policy)
         start = {"start_from": path or name_or_suffix.removesuffix(":sample")}
         changes = overridden(_DEFAULTS | (start if is_network else {}), changes)
-    request = Request.read(shipped_configs().get(game.name, game.id), changes | target)
+    request = Request.read(game.id, changes | target)
     if stored:
         then = [*stored.config.opponents.specs, stored.config.evaluation.against]
         now = request.changes["evaluation.against"]

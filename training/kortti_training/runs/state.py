@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BaseModel, Field, NonNegativeFloat, ValidationError
 
 from kortti.compiling.compiled import Array
+from kortti.engine.registry import UnknownGameError, find_game
 from kortti.networks.architecture import Shape
 from kortti.networks.own_network import OwnShape
 from kortti.policies.checkpoint import Checkpoint, read_shape
@@ -116,9 +117,15 @@ class RunState:
         rest: dict[str, Any] = {name: getattr(facts, name) for name in _PLAIN_FACTS}
         rest |= {name: groups.get(name, {}) for name in _TENSOR_GROUPS}
         try:
+            find_game(str(facts.config.get("game")))
             config = validated(facts.config)
             sizes = config.network  # Version 1 has one architecture, and does not name it.
             shape = read_shape(facts.network or asdict(Shape(sizes.width, sizes.depth)))
+        except UnknownGameError as error:
+            raise KorttiError(
+                f"{source}: {error}. A stored state never imports code: name a game of your own "
+                "in the config, or with --set game=FILE.py:GAME"
+            ) from None
         except (KorttiError, KeyError, TypeError, AttributeError) as error:
             raise KorttiError(f"{source}: {error}") from None
         rest["evaluation_due"] |= rest["best_score"] is None

@@ -64,7 +64,10 @@ def run(
         folder = RunFolder(path or default)
         is_stored = ranks.writes and resume and (folder.path / STATE).exists()
 
-        def planned() -> RunState:
+        def planned() -> RunState | None:
+            request.load_game()
+            if not ranks.writes:
+                return None
             if path is not None:
                 folder.check(resume)
             if is_stored:
@@ -92,7 +95,7 @@ def run(
             own.check(resume=False)  # Another process may have come and gone meanwhile.
             return own
 
-        state = _shared(ranks.together(lambda: planned() if ranks.writes else None), ranks)
+        state = _shared(ranks.together(planned), ranks)
         config = state.config
         ranks.wait_longer(config.rank_timeout_seconds)
         hardware = choose_hardware(config.device, config.precision, config.network.is_own, ranks)
