@@ -11,7 +11,7 @@ from benchmarks.claims.luck import CONFIDENCE, Meeting
 from benchmarks.claims.setting import PLAYERS, Setting
 from benchmarks.markdown import table
 from kortti.networks.network import NetworkPolicy
-from kortti.policies.loading import is_built_in
+from kortti.policies.spec import Spec
 
 HABITS_PLOT = "images/claims-habits.png"
 LUCK_PLOT = "images/claims-luck.png"
@@ -163,7 +163,7 @@ def _reproducing(setting: Setting, seconds: float) -> list[str]:
     command = f"python -m benchmarks.claims --effort {setting.effort:g} --seed {setting.seed}"
     agents = []
     for name, spec in setting.agents.items():
-        agent, built_in = setting.player(name, "agent"), is_built_in(spec)
+        agent, built_in = setting.player(name, "agent"), Spec.parse(spec).is_built_in
         if spec != "pretrained":
             command += f" --{name.replace('_', '-')} {spec if built_in else 'CHECKPOINT'}"
         if isinstance(agent, NetworkPolicy):

@@ -14,6 +14,7 @@ from kortti.engine.game import Game
 from kortti.engine.options import Rules, refuse
 from kortti.networks.network import has_pretrained
 from kortti.policies.loading import load_policy
+from kortti.policies.spec import Spec
 from kortti.render.guide import Guide
 from kortti.search.base import Search
 from kortti.search.trials import Trials
@@ -29,7 +30,7 @@ def load_adviser(game: Game, rules: Rules, spec: str | None, network: Any, purpo
     game.require("search", purpose)
     if spec is None:
         spec = "think" if has_pretrained(game) else "search"
-    if not isinstance(spec, str) or spec.strip().lower().split(":")[0] not in ("think", "search"):
+    if not isinstance(spec, str) or not Spec.parse(spec).is_search:
         raise KorttiError(
             f"the adviser must be think, think:N:PATH or search, not {reprlib.repr(spec)}"
         )

@@ -34,7 +34,8 @@ def beliefs(
     require_training()
     from kortti.engine.options import whole_number
     from kortti.networks.beliefs import file_name
-    from kortti.policies.loading import is_built_in, load_policy
+    from kortti.policies.loading import load_policy
+    from kortti.policies.spec import Spec
     from kortti.records.targets import free_path, write_file
     from kortti_training.beliefs import tables_for, train_beliefs
 
@@ -43,7 +44,7 @@ def beliefs(
     whole_number("--positions", positions, 1, _MOST_POSITIONS)
     player = load_policy(policy, game, seed, network=network)
     if out is None:
-        if is_built_in(policy) or not (file := getattr(player, "file", None)):
+        if Spec.parse(policy).is_built_in or not (file := getattr(player, "file", None)):
             raise KorttiError(f"{policy} is not a checkpoint of yours, so name a file with --out")
         out = file.with_name(file_name(game))
     target = free_path(out, overwrite, how="add --overwrite")

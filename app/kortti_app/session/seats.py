@@ -1,23 +1,20 @@
 """Who sits where: people, and the policies that flags or a record's labels name."""
 
-import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from kortti.engine.game import Game
 from kortti.engine.options import Rules, whole_number
 from kortti.networks.network import has_pretrained
 from kortti.policies.loading import PolicySpec, default_opponent, seat_specs
+from kortti.policies.spec import Spec
 from kortti.records import GameRecord
+from kortti.support.errors import KorttiError
 
 HUMAN = "human"
 PERSON = "person"
 """The label of a `human` seat in a record."""
 MOST_SAMPLES = 2000
-
-# A record is data: it may choose no code, no file, and no search that takes minutes.
-_SAFE_LABEL = re.compile(
-    r"random|tips|pretrained(-[0-9]\.[0-9])?(:sample)?|(search|think)(:(?P<samples>[0-9]{1,9}))?"
-)
 
 
 def is_human(spec: object) -> bool:
@@ -55,5 +52,8 @@ def seats_in(record: GameRecord) -> list[str | None]:
 def _spec_of(label: str) -> str | None:
     if label in (HUMAN, PERSON):
         return HUMAN
-    match = _SAFE_LABEL.fullmatch(label)
-    return label if match and 1 <= int(match["samples"] or 1) <= MOST_SAMPLES else None
+    # A record is data: it may choose no code, no file, and no search that takes minutes.
+    with suppress(KorttiError):
+        if (spec := Spec.named(label)) and (spec.samples() or 1) <= MOST_SAMPLES:
+            return label
+    return None

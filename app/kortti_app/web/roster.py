@@ -13,6 +13,7 @@ from kortti.engine.options import refuse
 from kortti.networks.network import pretrained_path
 from kortti.policies.checkpoint import FORMAT
 from kortti.policies.loading import PolicySpec
+from kortti.policies.spec import Spec
 from kortti.records import GameRecord
 from kortti.records.record import MAX_LABEL
 from kortti.support.errors import KorttiError, printable
@@ -77,7 +78,7 @@ class Roster:
         """The id that each seat's label stands for, if any. A label cannot set a search's size."""
         labels = record.players or [""] * record.rules.num_players
         named = [
-            spec.partition(":")[0] if spec else label
+            bot.name if (bot := Spec.named(spec or "")) else spec or label
             for spec, label in zip(seats_in(record), labels, strict=True)
         ]
         known = {name for name in set(named) if name == HUMAN or self._find(record.game, name)}

@@ -13,66 +13,20 @@ from kortti.engine.registry import game_of, rules_of
 from kortti.engine.tables import checked_seed
 from kortti.policies.base import Policy
 from kortti.policies.bots import FunctionPolicy, RandomPolicy, Sampling, TipsPolicy
+from kortti.policies.spec import BUILT_IN, SAMPLE, Spec
 from kortti.support.errors import CheckpointError, KorttiError, did_you_mean
 from kortti.support.files import typed_path
-from kortti.support.own_code import Named, blamed, is_file, split_code
+from kortti.support.own_code import Named, blamed, is_file
 
 if TYPE_CHECKING:
+    from kortti.networks.network import NetworkPolicy
     from kortti.search.inference import Inference
 
 PolicySpec: TypeAlias = str | os.PathLike[str] | Policy | Callable[..., Any]
 
-BUILT_IN = ("random", "tips", "search", "think", "pretrained", "pretrained-0.1", "pretrained-0.2")
-_SAMPLE = ":sample"
-
-
-def is_built_in(spec: str) -> bool:
-    """Whether a spec names a policy that comes with kortti, rather than a file."""
-    search, network = split_think(spec)
-    if search:
-        return network is None or is_built_in(network)
-    name = spec.strip().lower()
-    is_shipped = name.removesuffix(_SAMPLE) in BUILT_IN and name.startswith("pretrained")
-    return name in BUILT_IN or is_shipped or name.startswith("search:")
-
-
-def split_think(spec: str) -> tuple[str, str | None]:
-    """The `think` or `think:N` that a spec starts with, if any, and the network after it."""
-    name, *rest = spec.strip().split(":", 2)
-    if name.lower() != "think":
-        return "", spec
-    return ":".join(["think", *rest[:1]]), rest[1] if len(rest) > 1 else None
-
 
 def default_opponent(game: Game) -> str:
     return "tips" if game.tips else "random"
-
-
-def split_spec(spec: str, base: Path = Path()) -> tuple[str | None, str]:
-    """The path in a spec, if it has one, and the rest: `:sample`, `:name` or all of it."""
-
-    def exists(path: str) -> bool:
-        return os.path.exists(base / os.path.expanduser(path))
-
-    if is_built_in(spec):
-        return None, spec.strip().lower()
-    if split_think(spec)[0]:
-        return None, spec.strip()
-    if "\0" in spec or exists(spec):
-        return spec, ""
-    code, stem = split_code(spec), spec[: -len(_SAMPLE)]
-    if code and is_file(code[0]):
-        return code[0], f":{code[1]}"
-    if spec.lower().endswith(_SAMPLE) and (exists(stem) or not code or "safetensors" in stem):
-        return stem, _SAMPLE
-    return (None, spec.strip()) if code else (spec, "")
-
-
-def is_code(spec: str) -> bool:
-    """Whether loading a spec imports the user's code."""
-    path, rest = split_spec(spec)
-    is_named = is_built_in(spec) or split_think(spec)[0]
-    return not is_named and bool(rest) and (path is None or is_file(path))
 
 
 def load_policy(
@@ -100,66 +54,64 @@ def load_policy(
         return _own_policy(spec, game)
     if not isinstance(spec, str | os.PathLike):
         raise KorttiError(f"a policy is a name, a path or a function, not {reprlib.repr(spec)}")
-    if isinstance(spec, str) and spec.strip().lower() in (f"random{_SAMPLE}", f"tips{_SAMPLE}"):
-        raise KorttiError(f"only a network takes {_SAMPLE}, as in pretrained{_SAMPLE}")
-    if isinstance(spec, str) and spec.strip().lower() == "human" and not os.path.exists(spec):
+    parsed = Spec.parse(spec)
+    word = spec.strip().lower() if isinstance(spec, str) else ""
+    if word in (f"random{SAMPLE}", f"tips{SAMPLE}"):
+        raise KorttiError(f"only a network takes {SAMPLE}, as in pretrained{SAMPLE}")
+    if word == "human" and not os.path.exists(spec):
         raise KorttiError("human is a seat in kortti play and kortti serve, not a policy")
-    if isinstance(spec, str) and split_think(spec)[0]:
-        return _think(spec, env, seed, rules, network)
-    if isinstance(spec, str) and is_code(spec):
-        found = (named := Named.of(spec)).load()
-        with blamed(spec):
-            policy = _own_policy(found, game)
-            if seed is not None:
-                policy.reseed(seed)
-        vars(policy).update(name=spec, origin=spec, _file=named.home)  # For its pickle.
-        return policy
+    match parsed.kind:
+        case "random":
+            return RandomPolicy(game, seed)
+        case "tips":
+            return TipsPolicy(game)
+        case "code":
+            return _named_policy(str(spec), game, seed)
+        case "search":
+            from kortti.search.base import DEFAULT_SAMPLES
+            from kortti.search.policy import SearchPolicy
 
-    path, rest = split_spec(spec) if isinstance(spec, str) else (os.fspath(spec), "")
-    if rest == "random":
-        return RandomPolicy(game, seed)
-    if rest == "tips":
-        return TipsPolicy(game)
-    if rest.startswith("search"):
-        from kortti.search.policy import SearchPolicy
+            return SearchPolicy(game, parsed.samples() or DEFAULT_SAMPLES, seed)
+        case "think":
+            from kortti.search.think import ThinkPolicy
 
-        return SearchPolicy.from_spec(game, rest, seed)
+            samples = parsed.samples()
+            game.require("search", "think")
+            if (guide := parsed.network) is None or parsed.guide not in (None, guide):
+                given = reprlib.repr(str(parsed.guide))
+                raise KorttiError(f"in think:N:PATH, PATH is a checkpoint, not {given}")
+            trained = _network(guide, game, rules or rules_of(env), network)
+            return ThinkPolicy(trained, samples, seed, str(parsed))
+    trained = _network(parsed, game, rules or rules_of(env), network)
+    return Sampling(trained, seed) if parsed.suffix else trained
 
+
+def _network(spec: Spec, game: Game, rules: Rules | None, classes: Any) -> "NetworkPolicy":
     from kortti.networks.network import NetworkPolicy, pretrained_path
     from kortti.policies.checkpoint import Checkpoint
 
-    name = rest.removesuffix(_SAMPLE) if path is None else path
-    file = pretrained_path(game, name) if path is None else _checkpoint_path(path)
-    trained = NetworkPolicy(Checkpoint.load(file, game), name, network, file)
-    if played_under := rules or rules_of(env):
-        trained.warn_unless_trained_for(played_under)
-    return Sampling(trained, seed) if rest.endswith(_SAMPLE) else trained
+    file = pretrained_path(game, spec.name) if spec.is_built_in else _checkpoint_path(spec.name)
+    trained = NetworkPolicy(Checkpoint.load(file, game), spec.name, classes, file)
+    if rules:
+        trained.warn_unless_trained_for(rules)
+    return trained
 
 
-def _think(spec: str, env: Any, seed: int | None, rules: Rules | None, network: Any) -> Policy:
-    from kortti.networks.network import NetworkPolicy
-    from kortti.search.base import samples_in
-    from kortti.search.think import ThinkPolicy
-
-    search, guide = split_think(spec)
-    samples = None if search == "think:" and guide else samples_in(search, "think")
-    game_of(env).require("search", "think")
-    name, guide = (search, "pretrained") if guide is None else (f"{search}:{guide}", guide)
-    player = None if is_code(guide) else load_policy(guide, env, rules=rules, network=network)
-    if not isinstance(player, NetworkPolicy):
-        raise KorttiError(f"in think:N:PATH, PATH is a checkpoint, not {reprlib.repr(guide)}")
-    return ThinkPolicy(player, samples, seed, name)
+def _named_policy(spec: str, game: Game, seed: int | None) -> Policy:
+    found = (named := Named.of(spec)).load()
+    with blamed(spec):
+        policy = _own_policy(found, game)
+        if seed is not None:
+            policy.reseed(seed)
+    vars(policy).update(name=spec, origin=spec, _file=named.home)  # For its pickle.
+    return policy
 
 
 def load_inference(spec: PolicySpec, game: Game, seed: int | None) -> "Inference":
     """The sampler for opponents who play like a policy."""
     from kortti.search.inference import Inference
 
-    if (
-        isinstance(spec, str)
-        and spec.strip().lower().startswith("pretrained")
-        and is_built_in(spec)
-    ):
+    if isinstance(spec, str) and (named := Spec.named(spec)) and named.kind == "pretrained":
         return _shipped_inference(spec, game)
     return Inference(load_policy(spec, game, seed))
 

@@ -1,7 +1,5 @@
 """Search: sampling the unseen cards, and playing each move out on them."""
 
-import re
-import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -193,14 +191,3 @@ def standard_error(samples: Array) -> float:
 def as_hands(views: Array, deals: Array) -> Array:
     deals[:, 0] = views["hand"]
     return deals[:, : views["players"][0], None] >> np.arange(NUM_CARDS) & 1 == 1
-
-
-def samples_in(spec: str, name: str) -> int | None:
-    """The N of `name:N`, or None for `name` alone."""
-    match = re.fullmatch(rf"{name}(?::\s*([0-9]{{1,9}}))?", spec)
-    if not match or not 1 <= int(match[1] or 1) <= MAX_SAMPLES:
-        raise KorttiError(
-            f"in {name}:N, N is the deals sampled for each move, a whole number from 1 to "
-            f"{MAX_SAMPLES}; {reprlib.repr(spec)} is not of that form"
-        )
-    return int(match[1]) if match[1] else None

@@ -1,7 +1,7 @@
 """The `search:N` player."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from kortti.search.base import (
     Search,
     as_hands,
     evenly,
-    samples_in,
 )
 from kortti.search.base import MAX_SAMPLES as MAX_SAMPLES
 from kortti.search.positions import hidden_hands, not_a_turn
@@ -29,11 +28,6 @@ class SearchPolicy(Search):
     def __init__(self, game: Game, samples: int = DEFAULT_SAMPLES, seed: int | None = None) -> None:
         player = TipsPolicy(game) if game.tips else RandomPolicy(game)
         super().__init__(f"search:{samples}", evenly, player, samples, seed)
-
-    @classmethod
-    def from_spec(cls, game: Game, name: str, seed: int | None = None) -> Self:
-        """The policy that `"search"` or `"search:N"` names."""
-        return cls(game, samples_in(name, "search") or DEFAULT_SAMPLES, seed)
 
     def _decide(self, views: Array, legal: Array) -> Array:
         return self._best(self.rate(views, legal), views, legal)

@@ -7,13 +7,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from kortti.compiling.mistakes import is_outside
 from kortti.networks.network import NetworkPolicy
-from kortti.policies.loading import is_code, split_think
+from kortti.policies.spec import SAMPLE, Spec
 from kortti.search.inference import beliefs_for
-from kortti.support.own_code import is_file, load_named, split_code
+from kortti.support.own_code import load_named
 from kortti.support.tensor_file import checksum
 from kortti_training.config.files import Settings, settings_of, specs_in, with_specs
 from kortti_training.config.keys import Config
@@ -27,7 +27,7 @@ def contents_of(config: Config) -> Contents:
 
     Specs that stand for the same thing have the same digest, wherever their files lie.
     """
-    parts = {spec: list(_parts(spec, config)) for spec in specs_in(settings_of(config))}
+    parts = {spec: list(_parts(Spec.parse(spec), config)) for spec in specs_in(settings_of(config))}
     if is_outside(play := config.played_game().rules.play):  # A built-in game has its version.
         parts[config.game] = list(_sources(play.__code__.co_filename, play))
     return {spec: hashlib.sha256(repr(p).encode()).hexdigest() for spec, p in parts.items() if p}
@@ -38,26 +38,19 @@ def by_content(settings: Settings, contents: Contents) -> Settings:
     return with_specs(settings, lambda _key, spec: contents.get(spec, spec))
 
 
-def _parts(spec: str, config: Config) -> Iterator[object]:
+def _parts(spec: Spec, config: Config) -> Iterator[object]:
     """Nothing for a bot."""
-    search, guide = split_think(spec)
-    if is_code(spec):
-        yield from _code(spec)
-        return
-    player = config.load_policy((guide or "pretrained") if search else spec)
-    if isinstance(network := getattr(player, "source", player), NetworkPolicy):
+    if spec.kind == "code":
+        found = load_named(str(spec))
+        yield spec.suffix[1:]
+        yield from _sources(spec.path or getattr(sys.modules[spec.name], "__file__", ""), found)
+    elif spec.network:
+        network = cast(NetworkPolicy, config.load_policy(str(spec.network)))
+        search = spec.name + spec.suffix if spec.is_search else ""
         # Only the weights: a run writes its checkpoints again at each save, with other facts.
-        yield from (search, checksum(network.checkpoint.weights, {}), network is player)
+        yield from (search, checksum(network.checkpoint.weights, {}), spec.suffix != SAMPLE)
         if search and (beliefs := beliefs_for(network)):
             yield checksum(beliefs.weights, {})
-
-
-def _code(spec: str) -> Iterator[object]:
-    found, (home, name) = load_named(spec), split_code(spec) or ("", "")
-    yield name
-    yield from _sources(
-        home if is_file(home) else getattr(sys.modules[home], "__file__", ""), found
-    )
 
 
 def _sources(file: str | None, found: Any) -> Iterator[object]:

@@ -26,7 +26,7 @@ from kortti.engine.registry import (
     spec_of,
 )
 from kortti.networks.architecture import KINDS
-from kortti.policies.loading import is_code, split_spec, split_think
+from kortti.policies.spec import Spec
 from kortti.support.errors import KorttiError, did_you_mean
 from kortti.support.files import read_text, typed_path
 from kortti.support.own_code import is_file, load_named, split_code
@@ -222,11 +222,7 @@ def _with_paths(settings: Settings, change: Callable[[str], str], base: Path) ->
             return spec
         if not spec.strip():
             raise KorttiError(f"{key} is empty, perhaps from an unset variable")
-        search, network = split_think(spec) if key in _POLICY_KEYS else ("", None)
-        if search and network:
-            return f"{search}:{changed(key, network)}"
-        path, rest = split_spec(spec, base)
-        return rest if path is None else change(path) + rest
+        return str(Spec.parse(spec, base).with_path(change))
 
     return with_specs(settings, changed)
 
@@ -257,7 +253,7 @@ def publishable(config: Config) -> dict[str, Any]:
 
 def code_in(settings: Settings) -> set[str]:
     """The specs in some settings that would import code."""
-    return set(filter(is_code, specs_in(settings)))
+    return {spec for spec in specs_in(settings) if Spec.parse(spec).kind == "code"}
 
 
 def overridden(settings: Settings, changes: Settings) -> Settings:

@@ -13,7 +13,8 @@ import numpy as np
 from kortti.engine.game import Game
 from kortti.engine.options import Rules, whole_number
 from kortti.policies.base import Policy
-from kortti.policies.loading import PolicySpec, load_policy, split_spec
+from kortti.policies.loading import PolicySpec, load_policy
+from kortti.policies.spec import Spec
 from kortti.support.errors import CheckpointError, KorttiError, printable
 from kortti.support.files import typed_path
 from kortti_training.evaluation.match import Progress, load_sides, play_match
@@ -84,9 +85,9 @@ def load_entrants(
     snapshots = whole_number("snapshots", snapshots, 1, MAX_ENTRANTS)
     load, entrants = partial(load_policy, env=game, rules=rules, network=network), []
     for spec in specs:
-        path, suffix = split_spec(spec) if isinstance(spec, str) else (spec, "")
-        if isinstance(path, str | os.PathLike) and os.path.isdir(typed_path(path)):
-            entrants += _load_run(load, Path(path), suffix, snapshots)
+        run = Spec.parse(spec) if isinstance(spec, str | os.PathLike) else None
+        if run and run.kind == "checkpoint" and os.path.isdir(typed_path(run.name)):
+            entrants += _load_run(load, Path(run.name), run.suffix, snapshots)
         else:
             entrants.append(load(spec))
     if not 2 <= len(entrants) <= MAX_ENTRANTS:

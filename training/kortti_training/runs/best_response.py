@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from kortti.engine.game import Game
-from kortti.networks.network import NetworkPolicy
-from kortti.policies.loading import is_code, load_policy, split_spec
+from kortti.policies.loading import load_policy
+from kortti.policies.spec import Spec
 from kortti.support.errors import KorttiError
 from kortti.support.files import typed_path
 from kortti_training.config.files import Request, flattened, overridden
@@ -48,15 +48,13 @@ def train_best_response(
     changes, name = flattened(settings or {}), f"exploit-{game.name}"
     for key in sorted(changes.keys() & target.keys()):
         raise KorttiError(f"{key} cannot be set in a best response: GAME and POLICY decide it")
-    attacked = load_policy(policy, game, network=changes.get("opponents.networks"))
+    load_policy(policy, game, network=changes.get("opponents.networks"))
     folder = typed_path(out) if out is not None else newest(Path("runs", name))
     stored = RunFolder(folder).load() if resume else None
     if stored is None:
-        is_network = isinstance(getattr(attacked, "source", attacked), NetworkPolicy)
-        is_network &= not is_code(policy)
-        path, name_or_suffix = split_spec(policy)
-        start = {"start_from": path or name_or_suffix.removesuffix(":sample")}
-        changes = overridden(_DEFAULTS | (start if is_network else {}), changes)
+        spec = Spec.parse(policy)
+        start = {"start_from": str(spec.network)} if spec.network and not spec.is_search else {}
+        changes = overridden(_DEFAULTS | start, changes)
     request = Request.read(game.id, changes | target)
     if stored:
         then = [*stored.config.opponents.specs, stored.config.evaluation.against]

@@ -12,7 +12,7 @@ import numpy as np
 
 from kortti.engine.options import Rules
 from kortti.policies.base import Policy
-from kortti.policies.loading import split_spec, split_think
+from kortti.policies.spec import Spec
 from kortti.support.errors import printable
 from kortti_training.config.files import to_toml
 from kortti_training.config.keys import Config
@@ -55,14 +55,11 @@ def crossed(before: float, after: float, marks: int) -> bool:
 
 
 def _name(spec: str) -> str:
-    search, network = split_think(spec)
-    if search and network:
-        return f"{search}:{_name(network)}"
-    path, rest = split_spec(spec)
-    if path is None:
-        return rest
-    file = Path(path)  # Two curves must not share a tag.
-    return printable(file.name if file.stem in _BOTS else file.stem) + rest
+    def brief(path: str) -> str:
+        file = Path(path)  # Two curves must not share a tag.
+        return printable(file.name if file.stem in _BOTS else file.stem)
+
+    return str(Spec.parse(spec).with_path(brief))
 
 
 def _mean(scores: Scores) -> float:
