@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kortti import KorttiError
-from kortti.networks import checkpoint
+from kortti.policies import checkpoint
 from kortti.policies.checkpoint import Checkpoint
 from kortti_training import load_config, train
 from kortti_training.config.explain import all_keys
-from kortti_training.config.files import to_toml
+from kortti_training.config.keys import Config
 from kortti_training.runs import state
 from training.helpers import CHECKPOINT, SAMPLES, weights
 
@@ -90,17 +90,17 @@ def test_damaged_configs(new_file, data):
     except KorttiError as error:
         assert str(path) in str(error)
     else:
-        assert load_config(new_file(to_toml(config).encode())) == config
+        assert load_config(new_file(config.to_toml().encode())) == config
 
 
 @seeded
-@given(st.sampled_from([key for key, _ in all_keys()] + ["rules.payout", "ppo"]), values)
+@given(st.sampled_from([key for key, _ in all_keys(Config)] + ["rules.payout", "ppo"]), values)
 def test_any_value_for_any_key(new_file, key, value):
     try:
         config = load_config(CONFIG, {key: value})
     except KorttiError:
         return
-    assert load_config(new_file(to_toml(config).encode())) == config
+    assert load_config(new_file(config.to_toml().encode())) == config
 
 
 @seeded

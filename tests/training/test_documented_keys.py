@@ -8,6 +8,7 @@ import pytest
 from engine.helpers import GAME_NAMES
 from kortti_training import load_config
 from kortti_training.config.explain import all_keys
+from kortti_training.config.keys import Config
 
 LIMITS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 
@@ -31,7 +32,7 @@ def row(key, field):
 
 def key_table():
     header = "| Key | Default | Limits | Meaning |\n| --- | --- | --- | --- |"
-    return "\n".join([header, *(row(key, field) for key, field in all_keys())])
+    return "\n".join([header, *(row(key, field) for key, field in all_keys(Config))])
 
 
 def test_the_docs_have_every_key_as_it_is():

@@ -145,7 +145,7 @@ def test_the_pool_on_disk_is_bounded(config, run):
 
 
 def test_the_pool_spreads_over_the_run(config):
-    state = RunState(load_config(config, {"opponents.pool_size": 5}), None, {}, None, None)
+    state = RunState(load_config(config, {"opponents.pool_size": 5}), None, None, None)
     for decisions in range(1, 101):
         state.set_pool([*state.pool, Snapshot({}, decisions)])
     pool = state.pool

@@ -15,8 +15,8 @@ from kortti.policies.spec import SAMPLE, Spec
 from kortti.search.inference import beliefs_for
 from kortti.support.own_code import load_named
 from kortti.support.tensor_file import checksum
-from kortti_training.config.files import Settings, settings_of, specs_in, with_specs
 from kortti_training.config.keys import Config
+from kortti_training.config.settings import Settings, specs_in, with_specs
 
 Contents = dict[str, str]
 """Digests, by spec."""
@@ -27,7 +27,7 @@ def contents_of(config: Config) -> Contents:
 
     Specs that stand for the same thing have the same digest, wherever their files lie.
     """
-    parts = {spec: list(_parts(Spec.parse(spec), config)) for spec in specs_in(settings_of(config))}
+    parts = {spec: list(_parts(Spec.parse(spec), config)) for spec in specs_in(config.settings())}
     if is_outside(play := config.played_game().rules.play):  # A built-in game has its version.
         parts[config.game] = list(_sources(play.__code__.co_filename, play))
     return {spec: hashlib.sha256(repr(p).encode()).hexdigest() for spec, p in parts.items() if p}

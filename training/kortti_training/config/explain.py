@@ -12,16 +12,13 @@ from pydantic.fields import FieldInfo
 
 from kortti.engine.registry import all_games
 from kortti.support.errors import nearest
-from kortti_training.config.keys import Config
 
 _DECIMAL_COMMA = "a decimal comma? Write a point, as in 0.5, and thousands as in 1_000"
 _QUOTED_NUMBER = r"'-?\d[\d_.e-]*'"
 _MOST_PROBLEMS = 5
 
 
-def all_keys(
-    section: type[BaseModel] = Config, prefix: str = ""
-) -> Iterator[tuple[str, FieldInfo]]:
+def all_keys(section: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
     """Every key of a config, as `section.key`."""
     for name, field in section.model_fields.items():
         if isinstance(field.default, BaseModel):
@@ -36,18 +33,18 @@ def explain_syntax(error: tomllib.TOMLDecodeError, text: str) -> str:
     return f"not valid TOML: {error}" + (f", in {line!r}" if line else "")
 
 
-def explain_values(error: ValidationError) -> str:
-    return "; ".join(_explain(problem) for problem in error.errors()[:_MOST_PROBLEMS])
+def explain_values(error: ValidationError, model: type[BaseModel]) -> str:
+    return "; ".join(_explain(problem, model) for problem in error.errors()[:_MOST_PROBLEMS])
 
 
-def _explain(problem: Any) -> str:
+def _explain(problem: Any, model: type[BaseModel]) -> str:
     name = ".".join(part[:100] for part in problem["loc"] if isinstance(part, str))
     given = problem["input"]
     if problem["type"] == "value_error":
         cause = str(problem["ctx"]["error"])
         return cause if name in ("", "game") else f"{name}: {cause}"
     if problem["type"] == "extra_forbidden":
-        return f"unknown key {name!r}{_suggestion(name)}"
+        return f"unknown key {name!r}{_suggestion(name, model)}"
     if problem["type"] == "missing":
         return f"the key {name} is missing"
     if problem["type"] == "model_type":
@@ -62,8 +59,8 @@ def _explain(problem: Any) -> str:
     return f"{name} {wanted}, not {reprlib.repr(given)}{hint}"
 
 
-def _suggestion(name: str) -> str:
-    keys = [key for key, _ in all_keys()]
+def _suggestion(name: str, model: type[BaseModel]) -> str:
+    keys = [key for key, _ in all_keys(model)]
     rules = [
         f"rules.{option.name}"
         for game in all_games()
@@ -71,6 +68,6 @@ def _suggestion(name: str) -> str:
         if option.name != "num_players"
     ]
     by_last_part = {key.rpartition(".")[2]: key for key in (*rules, *reversed(keys))}
-    match = nearest(name.rpartition(".")[2], [*by_last_part, *Config.model_fields])
+    match = nearest(name.rpartition(".")[2], [*by_last_part, *model.model_fields])
     match = by_last_part.get(match, match) if match else nearest(name, keys)
     return f" (did you mean {match!r}?)" if match else ""

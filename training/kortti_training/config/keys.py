@@ -1,9 +1,11 @@
 """The keys of a training config, with their defaults and limits."""
 
+import os
 import reprlib
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+import tomli_w
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -11,26 +13,25 @@ from pydantic import (
     ConfigDict,
     Field,
     JsonValue,
+    ValidationError,
     field_validator,
     model_validator,
 )
 
 from kortti.engine.game import Game
-from kortti.engine.options import Rules
-from kortti.engine.registry import find_game
+from kortti.engine.options import Rules, is_integer
+from kortti.engine.registry import find_game, spec_of
 from kortti.networks.architecture import KINDS, MAX_DEPTH, MAX_WIDTH
 from kortti.networks.encoding import tells_of
 from kortti.policies.base import Policy
 from kortti.policies.loading import default_opponent, load_policy
 from kortti.support.errors import KorttiError, did_you_mean
 from kortti.support.own_code import split_code
+from kortti_training.config.explain import explain_values
+from kortti_training.config.settings import Settings, flattened, listed, merged, nested, with_paths
 from kortti_training.config.typed import plain_key, rules_from, whole
 
 CONFIG_VERSION = 1
-
-
-def listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
 
 
 def _lower(value: Any) -> Any:
@@ -219,6 +220,36 @@ class Config(Section):
                 f"this game's deals are {', '.join(stages)}"
             )
         return self
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        """This imports none of the code that the settings name, so they may be stored ones."""
+        if is_integer(version := settings.get("version", 0)) and version > CONFIG_VERSION:
+            raise KorttiError(
+                f"config version {version} is newer than this kortti reads ({CONFIG_VERSION}), "
+                "so upgrade it"
+            )
+        try:
+            return cls.model_validate(nested(settings))
+        except ValidationError as error:
+            raise KorttiError(explain_values(error, cls)) from None
+
+    def changed(self, changes: Settings) -> Self:
+        return self.of(merged(self.settings(), changes))
+
+    def sections(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)
+
+    def settings(self) -> Settings:
+        return flattened(self.sections())
+
+    def publishable(self) -> dict[str, Any]:
+        """By section, with files' names in place of the user's paths."""
+        named = nested(with_paths(self.settings(), os.path.basename))
+        return self.model_validate(named).sections()
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.sections() | {"game": spec_of(self.played_game())})
 
     def played_game(self) -> Game:
         return find_game(self.game)

@@ -13,7 +13,7 @@ from typing import Any
 from kortti.support.errors import KorttiError
 from kortti.support.files import typed_path
 from kortti_training.config.contents import by_content
-from kortti_training.config.files import Settings
+from kortti_training.config.settings import Settings
 from kortti_training.evaluation.score import Estimate
 from kortti_training.experiments.hparams import HParams
 from kortti_training.experiments.intervals import interval

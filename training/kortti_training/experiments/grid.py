@@ -1,6 +1,5 @@
 """From a config and the values to vary, to a sweep's settings, each checked and named."""
 
-import dataclasses
 import hashlib
 import itertools
 import json
@@ -11,7 +10,6 @@ import reprlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -19,16 +17,9 @@ import torch
 from kortti.engine.registry import spec_of
 from kortti.support.errors import KorttiError
 from kortti.support.own_code import load_named
-from kortti_training.config.files import (
-    Request,
-    Settings,
-    code_in,
-    flattened,
-    overridden,
-    settings_of,
-    with_absolute_paths,
-)
+from kortti_training.config.files import Request
 from kortti_training.config.keys import Config
+from kortti_training.config.settings import Settings, anchored, code_in, merged
 from kortti_training.config.typed import plain_key
 from kortti_training.experiments.stored import MAX_RUNS, comparable, shown
 from kortti_training.runs import plan
@@ -45,7 +36,7 @@ class Setting:
     config: Config
 
     def seeded(self, seed: int) -> Request:
-        return _changed(self.request, {"seed": seed, "game": spec_of(self.config.played_game())})
+        return self.request.changed({"seed": seed, "game": spec_of(self.config.played_game())})
 
 
 def grid(base: Request, vary: Mapping[str, Iterable[Any]], seeds: int) -> dict[str, Setting]:
@@ -57,18 +48,18 @@ def grid(base: Request, vary: Mapping[str, Iterable[Any]], seeds: int) -> dict[s
             f"a sweep may have {MAX_SETTINGS:,} settings and {MAX_RUNS:,} runs, "
             f"not {count:,} settings with {seeds:,} seeds each"
         )
-    if overridden(base.file_settings, base.changes).get("evaluation.seed") is None:
-        base = _changed(base, {"evaluation.seed": 0})
+    if merged(base.file_settings, base.changes).get("evaluation.seed") is None:
+        base = base.changed({"evaluation.seed": 0})
     found: dict[str, tuple[str, str, Setting]] = {}
     for values in itertools.product(*lists.values()):
         given = dict(zip(lists, values, strict=True))
-        changes = with_absolute_paths(flattened(given), Path())
+        changes = anchored(given)
         label = " ".join(f"{key}={shown(value)}" for key, value in changes.items())
         try:
-            setting = _checked(_changed(base, changes), seeds)
+            setting = _checked(base.changed(changes), seeds)
         except KorttiError as error:
             raise KorttiError(f"with {label}: {error}") if label else error from None
-        settings = comparable(settings_of(setting.config))
+        settings = comparable(setting.config.settings())
         if (identity := json.dumps(settings, sort_keys=True)) in found:
             raise KorttiError(f"{found[identity][0]} and {label} come to the same settings")
         found[identity] = label, _name({key: settings.get(key) for key in changes}), setting
@@ -79,10 +70,6 @@ def grid(base: Request, vary: Mapping[str, Iterable[Any]], seeds: int) -> dict[s
             name = f"{name[:_LONGEST_NAME]}_{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
         named[name.lstrip("_")] = setting
     return named
-
-
-def _changed(request: Request, changes: Settings) -> Request:
-    return dataclasses.replace(request, changes=request.changes | changes)
 
 
 def _lists(vary: Mapping[str, Iterable[Any]], fixed: Settings) -> dict[str, list[Any]]:
@@ -106,8 +93,8 @@ def _lists(vary: Mapping[str, Iterable[Any]], fixed: Settings) -> dict[str, list
 def _checked(request: Request, seeds: int) -> Setting:
     """As far as can be known without playing."""
     config = request.config()
-    _changed(request, {"seed": config.seed + seeds - 1}).config()
-    for spec in sorted({*code_in(settings_of(config)), spec_of(config.played_game())}):
+    request.changed({"seed": config.seed + seeds - 1}).config()
+    for spec in sorted({*code_in(config.settings()), spec_of(config.played_game())}):
         if spec.startswith("__main__:"):
             raise KorttiError(f"a run's own process cannot import {spec}: move it into a module")
     for spec in filter(None, (config.ppo.loss, config.ppo.reward)):

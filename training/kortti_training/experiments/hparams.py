@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from kortti.support.errors import printable
-from kortti_training.config.files import Settings
+from kortti_training.config.settings import Settings
 from kortti_training.evaluation.board import Board
 from kortti_training.experiments.stored import Run, shown
 

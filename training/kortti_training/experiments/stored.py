@@ -15,8 +15,9 @@ from pydantic import AliasPath, BaseModel, Field, JsonValue, ValidationError
 
 from kortti.support.errors import KorttiError
 from kortti.support.files import read_text
-from kortti_training.config.files import BUDGETS, STATE, Settings, settings_of, validated
+from kortti_training.config.files import STATE
 from kortti_training.config.keys import Config
+from kortti_training.config.settings import BUDGETS, Settings
 from kortti_training.runs.results import METRICS, RESULT, RESULT_FORMAT, RESULT_VERSION
 from kortti_training.runs.state import FORMAT
 
@@ -99,7 +100,7 @@ class _ResultFile(_File):
 def comparable(settings: Settings) -> Settings:
     """Without the seed, and with the keys that an older kortti did not write."""
     with suppress(KorttiError):  # The game need not be installed here.
-        settings = settings_of(validated(settings))
+        settings = Config.of(settings).settings()
     return {key: value for key, value in settings.items() if key != "seed"}
 
 

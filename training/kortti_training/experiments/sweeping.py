@@ -1,7 +1,6 @@
 """`sweep`: every setting with every seed, in one folder that several jobs can share."""
 
 import os
-import signal
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping
@@ -17,7 +16,7 @@ from filelock import FileLock
 from kortti.engine.options import whole_number
 from kortti.support.errors import KorttiError
 from kortti.support.files import typed_path, write_atomically
-from kortti_training.config.files import STATE, Request, settings_of
+from kortti_training.config.files import STATE, Request
 from kortti_training.experiments.child import Child
 from kortti_training.experiments.comparison import LeftOut, Report, differing, report
 from kortti_training.experiments.grid import Setting, grid
@@ -70,11 +69,11 @@ def sweep(
     cores = loky.cpu_count() if cores is None else whole_number("cores", cores, 1, _MOST_CORES)
     jobs = whole_number("the number of jobs", job[1], 1, MAX_RUNS)
     number = whole_number("the job's number", job[0], 1, jobs)
-    folder, named = typed_path(out), grid(Request.read(config, settings), vary or {}, seeds)
+    folder, named = typed_path(out), grid(Request.read(config).changed(settings), vary or {}, seeds)
     wanted = SweepFile(
         first_seed=next(iter(named.values())).config.seed,
         seeds=seeds,
-        settings={name: comparable(settings_of(each.config)) for name, each in named.items()},
+        settings={name: comparable(each.config.settings()) for name, each in named.items()},
     )
     tasks = [
         _Task(folder / run, named[name], seed)
@@ -191,8 +190,5 @@ def _train(
             for child in running:
                 child.wait()
     if signals.caught and tasks:
-        name = signal.Signals(signals.caught).name
-        raise Interrupted(
-            signals.caught, f"stopped by {name}, and saved in {tasks[0].folder.parent}"
-        )
+        raise Interrupted.by(signals.caught, tasks[0].folder.parent)
     return failed

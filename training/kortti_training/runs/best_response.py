@@ -12,7 +12,8 @@ from kortti.policies.loading import load_policy
 from kortti.policies.spec import Spec
 from kortti.support.errors import KorttiError
 from kortti.support.files import typed_path
-from kortti_training.config.files import Request, flattened, overridden
+from kortti_training.config.files import Request
+from kortti_training.config.settings import flattened, merged
 from kortti_training.evaluation.match import Progress
 from kortti_training.runs.folder import RunFolder, newest
 from kortti_training.runs.reporter import Status
@@ -54,8 +55,8 @@ def train_best_response(
     if stored is None:
         spec = Spec.parse(policy)
         start = {"start_from": str(spec.network)} if spec.network and not spec.is_search else {}
-        changes = overridden(_DEFAULTS | start, changes)
-    request = Request.read(game.id, changes | target)
+        changes = merged(_DEFAULTS | start, changes)
+    request = Request.for_game(game).changed(changes | target)
     if stored:
         then = [*stored.config.opponents.specs, stored.config.evaluation.against]
         now = request.changes["evaluation.against"]

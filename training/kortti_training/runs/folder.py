@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from kortti.support.errors import KorttiError
 from kortti.support.files import PARTIAL_SUFFIX, write_atomically
-from kortti_training.config.files import RESOLVED_CONFIG, STATE, to_toml
+from kortti_training.config.files import RESOLVED_CONFIG, STATE
 from kortti_training.runs.results import METRICS, RESULT
 from kortti_training.runs.state import FORMAT, RunState
 
@@ -142,7 +142,7 @@ class RunFolder:
     def save(self, state: RunState) -> None:
         state.event_sizes |= {log.name: log.stat().st_size for log in self._logs(state)}
         self.write(STATE, state.to_bytes())
-        self.write(RESOLVED_CONFIG, to_toml(state.config).encode())
+        self.write(RESOLVED_CONFIG, state.config.to_toml().encode())
         self.write(LATEST, state.checkpoint(state.latest).to_bytes())
         self.write(BEST, state.checkpoint(state.best, selection_score=state.best_score).to_bytes())
 

@@ -16,18 +16,9 @@ from kortti.support.errors import KorttiError
 from kortti.support.memory import require_memory
 from kortti_training.config.contents import by_content, contents_of
 from kortti_training.config.explain import all_keys
-from kortti_training.config.files import (
-    BUDGETS,
-    Request,
-    Settings,
-    code_in,
-    flattened,
-    overridden,
-    settings_of,
-    shipped_configs,
-    validated,
-)
+from kortti_training.config.files import Request, shipped_configs
 from kortti_training.config.keys import Config
+from kortti_training.config.settings import BUDGETS, Settings, code_in, flattened, merged
 from kortti_training.ppo.models import initial_weights, weights_of
 from kortti_training.runs.results import RESULT
 from kortti_training.runs.state import RunState, Snapshot
@@ -65,27 +56,26 @@ def new_run(request: Request) -> RunState:
         own = OwnNetwork(network_class(network.kind), game, network.options, seed=seed)
         weights = weights_of(own.module)
     first = Snapshot(weights)
-    state = _checked(
-        RunState(config, shape, _storable(request.file_settings), first, first), request
-    )
+    state = RunState(config, shape, first, first, file_settings=_storable(request.file_settings))
+    _check(state, request)
     state.contents = contents_of(config)
     return state
 
 
 def resumed_run(request: Request, state: RunState, folder: Path) -> RunState:
     """The run's own settings hold, but for flags and for what was edited in the config file."""
-    old, stored, now = state.config, settings_of(state.config), _storable(request.file_settings)
+    old, stored, now = state.config, state.config.settings(), _storable(request.file_settings)
     is_its_own = request.run_folder is not None and request.run_folder.samefile(folder)
     then = stored if is_its_own else state.file_settings
-    defaults = {key: field.default for key, field in all_keys()}
+    defaults = {key: field.default for key, field in all_keys(Config)}
     gone = [k for k in then.keys() & stored.keys() - now.keys() if stored[k] != defaults.get(k)]
     if request.path and (gone := sorted(set(gone) - {*BUDGETS, *request.changes})):
         names = ", ".join(gone[:4]) + " and more" * (len(gone) > 4)
         warnings.warn(f"{request.path} no longer sets {names}: the run keeps its own", stacklevel=2)
-    config = request.config(overridden(stored, {k: v for k, v in now.items() if then.get(k) != v}))
+    config = request.config(merged(stored, {k: v for k, v in now.items() if then.get(k) != v}))
 
     named = code_in(request.file_settings) | code_in(request.changes) | {*request.more_opponents}
-    for spec in sorted(code_in(settings_of(config)) - named):
+    for spec in sorted(code_in(config.settings()) - named):
         raise KorttiError(
             f"the run in {folder} uses the code {spec}, and its stored state never imports code: "
             "name that code in a flag or a config, such as the run's own config.toml; "
@@ -107,13 +97,14 @@ def resumed_run(request: Request, state: RunState, folder: Path) -> RunState:
         state.tables, state.table_split = {}, []
     state.config, state.file_settings = config, state.file_settings if is_its_own else now
     state.set_pool(state.pool)
-    _note_changes(_checked(state, request), old, folder)
+    _check(state, request)
+    _note_changes(state, old, folder)
     return state
 
 
 def _note_changes(state: RunState, old: Config, folder: Path) -> None:
     """Compare by content: a new yardstick scores `best` again, and the result shows the rest."""
-    config, stored = state.config, settings_of(old)
+    config, stored = state.config, old.settings()
     # The start's file was read once, and may since have changed or gone.
     contents = {spec: digest for spec, digest in state.contents.items() if spec == old.start_from}
     contents |= contents_of(config.model_copy(update={"start_from": None}))
@@ -121,7 +112,7 @@ def _note_changes(state: RunState, old: Config, folder: Path) -> None:
     if is_done:
         scored_by = (config.game, config.evaluation.against)  # Only these run again.
         contents |= {s: digest for s, digest in state.contents.items() if s not in scored_by}
-    before, after = by_content(stored, state.contents), by_content(settings_of(config), contents)
+    before, after = by_content(stored, state.contents), by_content(config.settings(), contents)
     if any(before.get(key) != after.get(key) for key in _YARDSTICK):
         state.best_score, state.evaluation_due = None, True
 
@@ -148,8 +139,8 @@ def _with_small_steps(config: Config, request: Request) -> Config:
     is_users_own = not request.run_folder and request.path not in shipped_configs().values()
     if is_users_own or "start_from" in request.file_settings:
         chosen |= set(request.file_settings)
-    now, most = settings_of(config), _MOST_FOR_A_TRAINED_START
-    return validated(now | {key: min(now[key], most[key]) for key in most.keys() - chosen})
+    now, most = config.settings(), _MOST_FOR_A_TRAINED_START
+    return config.changed({key: min(now[key], most[key]) for key in most.keys() - chosen})
 
 
 def _shape_of(config: Config) -> Shape | OwnShape:
@@ -174,8 +165,8 @@ def _with_network_of(
         }
     else:
         keys = {"kind": shape.kind, "width": shape.width, "depth": shape.depth}
-    others = {k: v for k, v in settings_of(config).items() if not k.startswith("network.")}
-    actual = settings_of(config := validated(others | flattened({"network": keys})))
+    others = {k: v for k, v in config.settings().items() if not k.startswith("network.")}
+    actual = (config := Config.of(others | flattened({"network": keys}))).settings()
     wanted = {"network.kind": network.kind} if network.is_own else {}
     for key, value in (wanted | request.changes).items():
         if key.startswith("network.") and actual.get(key) != value:
@@ -187,7 +178,7 @@ def _storable(settings: Settings) -> Settings:
     return json.loads(json.dumps(settings, default=str))
 
 
-def _checked(state: RunState, request: Request) -> RunState:
+def _check(state: RunState, request: Request) -> None:
     config, game = state.config, state.config.played_game()
     ppo, network, pool_size = config.ppo, config.network, config.opponents.pool_size
     opened = [
@@ -222,4 +213,3 @@ def _checked(state: RunState, request: Request) -> RunState:
         snapshot * _COPIES_IN_A_SAVE * (pool_size + _OTHER_SNAPSHOTS),
         f"opponents.pool_size = {pool_size} snapshots of this network",
     )
-    return state

@@ -14,7 +14,6 @@ from kortti.engine.options import Rules
 from kortti.policies.base import Policy
 from kortti.policies.spec import Spec
 from kortti.support.errors import printable
-from kortti_training.config.files import to_toml
 from kortti_training.config.keys import Config
 from kortti_training.evaluation.board import Board
 from kortti_training.evaluation.match import Progress, play_match
@@ -167,7 +166,7 @@ class Reporter:
         def keep() -> None:
             step, self._score = state.latest.decisions, _mean(scores[against])
             if not state.iteration:
-                self._log.text("config", to_toml(config), step)
+                self._log.text("config", config.to_toml(), step)
             for spec, by_count in scores.items():
                 self._log_scores(f"vs_{_name(spec)}", by_count, step)
             if gif:

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from kortti.policies.checkpoint import Checkpoint
-from kortti_training.config.files import settings_of
 from kortti_training.config.keys import Config
 from kortti_training.evaluation.score import Score
 
@@ -54,7 +53,7 @@ class Result:
             "best_decisions": self.best_decisions,
             "folder": str(self.folder),
             "checkpoint": str(self.best),
-            "settings": settings_of(self.config),
+            "settings": self.config.settings(),
             "earlier_settings": self.earlier_settings,
             "contents": self.contents,
         }

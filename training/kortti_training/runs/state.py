@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, Field, NonNegativeFloat, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, TypeAdapter, ValidationError
 
 from kortti.compiling.compiled import Array
 from kortti.engine.registry import UnknownGameError, find_game
@@ -16,12 +16,15 @@ from kortti.networks.own_network import OwnShape
 from kortti.policies.checkpoint import Checkpoint, read_shape
 from kortti.support.errors import KorttiError
 from kortti.support.tensor_file import TensorFormat
-from kortti_training.config.files import Settings, publishable, settings_of, validated
 from kortti_training.config.keys import Config
+from kortti_training.config.settings import Settings
+from kortti_training.runs.older import current_facts
 
 FORMAT = TensorFormat("kortti run state", version=3, most_bytes=32 << 30)
+_TENSOR_GROUPS = ("adam_mean", "adam_square", "tables")
 
 Weights = dict[str, Array]
+_Count = Annotated[int, Field(ge=0, lt=1 << 62)]
 
 
 @dataclass(frozen=True)
@@ -37,25 +40,20 @@ class Snapshot:
         return f"{self.decisions:015}.safetensors"
 
 
-@dataclass
-class RunState:
-    config: Config
-    shape: Shape | OwnShape
-    file_settings: Settings
+@dataclass(kw_only=True)
+class _Facts:
+    """What is stored as it is, in JSON."""
+
+    __pydantic_config__ = ConfigDict(allow_inf_nan=False)
+
+    file_settings: Settings = field(default_factory=dict)
     """What the config file said, so that a later edit to it can be told from a flag."""
-    latest: Snapshot
-    best: Snapshot
     best_score: float | None = None
-    pool: list[Snapshot] = field(default_factory=list)
-    iteration: int = 0
-    adam_steps: int = 0
-    adam_mean: Weights = field(default_factory=dict)
-    adam_square: Weights = field(default_factory=dict)
-    tables: dict[str, Array] = field(default_factory=dict)
-    """The tables of all ranks and threads, by field."""
-    table_split: list[int] = field(default_factory=list)
-    """The ranks, threads and tables a rank that they were made for."""
-    event_sizes: dict[str, int] = field(default_factory=dict)
+    iteration: _Count = 0
+    adam_steps: _Count = 0
+    table_split: list[_Count] = field(default_factory=list)
+    """The ranks, threads and tables a rank that `tables` were made for."""
+    event_sizes: dict[str, _Count] = field(default_factory=dict)
     """How long each of the run's own logs was at this save."""
     evaluation_due: bool = True
     retired_snapshots: list[str] = field(default_factory=list)
@@ -64,6 +62,24 @@ class RunState:
     """Digests of the code and the checkpoints that the config names, by spec."""
     earlier_settings: dict[str, list[Any]] = field(default_factory=dict)
     """The values that it was trained under before a resume changed them."""
+
+
+class _Outline(BaseModel, allow_inf_nan=False):
+    config: Settings
+    snapshots: list[tuple[_Count, NonNegativeFloat]] = Field(min_length=2)
+
+
+@dataclass
+class RunState(_Facts):
+    config: Config
+    shape: Shape | OwnShape
+    latest: Snapshot
+    best: Snapshot
+    pool: list[Snapshot] = field(default_factory=list)
+    adam_mean: Weights = field(default_factory=dict)
+    adam_square: Weights = field(default_factory=dict)
+    tables: dict[str, Array] = field(default_factory=dict)
+    """The tables of all ranks and threads, by field."""
 
     def budget_spent(self) -> float:
         return self.config.budget_spent(self.latest.decisions, self.latest.seconds)
@@ -82,7 +98,7 @@ class RunState:
             "method": "masked PPO",
             "decisions": snapshot.decisions,
             "seconds": round(snapshot.seconds, 1),
-            "config": publishable(self.config),
+            "config": self.config.publishable(),
         }
         game, tables = self.config.played_game(), self.config.table_rules()
         return Checkpoint(game, tables, self.shape, snapshot.weights, training | facts)
@@ -92,8 +108,8 @@ class RunState:
         groups = {f"snapshot{index}": s.weights for index, s in enumerate(snapshots)}
         groups |= {name: getattr(self, name) for name in _TENSOR_GROUPS}
         tensors = {f"{g}/{name}": t for g, group in groups.items() for name, t in group.items()}
-        facts = {name: getattr(self, name) for name in _PLAIN_FACTS} | {
-            "config": settings_of(self.config),
+        facts = {name: getattr(self, name) for name in vars(_Facts())} | {
+            "config": self.config.settings(),
             "network": asdict(self.shape),
             "snapshots": [[s.decisions, s.seconds] for s in snapshots],
         }
@@ -105,22 +121,18 @@ class RunState:
         for key, tensor in FORMAT.tensors(data, source).items():
             group, _, name = key.partition("/")
             groups.setdefault(group, {})[name] = np.array(tensor)
+        facts = FORMAT.facts(data, source)
         try:
-            facts = _Facts.model_validate(FORMAT.facts(data, source))
+            outline = _Outline.model_validate(facts)
+            find_game(str(outline.config.get("game")))
+            facts = current_facts(facts, config := Config.of(outline.config))
+            plain = TypeAdapter(_Facts).validate_python(
+                {n: facts.get(n, ...) for n in vars(_Facts())}
+            )
+            shape = read_shape(facts["network"])
         except ValidationError as error:
             fact = error.errors()[0]["loc"][0]
             raise FORMAT.damaged(source, f"its {fact} is missing or wrong") from None
-        latest, best, *pool = (
-            Snapshot(groups.get(f"snapshot{index}", {}), decisions, seconds)
-            for index, (decisions, seconds) in enumerate(facts.snapshots)
-        )
-        rest: dict[str, Any] = {name: getattr(facts, name) for name in _PLAIN_FACTS}
-        rest |= {name: groups.get(name, {}) for name in _TENSOR_GROUPS}
-        try:
-            find_game(str(facts.config.get("game")))
-            config = validated(facts.config)
-            sizes = config.network  # Version 1 has one architecture, and does not name it.
-            shape = read_shape(facts.network or asdict(Shape(sizes.width, sizes.depth)))
         except UnknownGameError as error:
             raise KorttiError(
                 f"{source}: {error}. A stored state never imports code: name a game of your own "
@@ -128,8 +140,12 @@ class RunState:
             ) from None
         except (KorttiError, KeyError, TypeError, AttributeError) as error:
             raise KorttiError(f"{source}: {error}") from None
-        rest["evaluation_due"] |= rest["best_score"] is None
-        state = cls(config, shape, latest=latest, best=best, pool=pool, **rest)
+        latest, best, *pool = (
+            Snapshot(groups.get(f"snapshot{index}", {}), decisions, seconds)
+            for index, (decisions, seconds) in enumerate(outline.snapshots)
+        )
+        tensors: dict[str, Any] = {name: groups.get(name, {}) for name in _TENSOR_GROUPS}
+        state = cls(config, shape, latest, best, pool, **tensors, **vars(plain))
         if not state._networks_fit():
             raise FORMAT.damaged(source, "its tensors do not fit the network that it describes")
         return state
@@ -168,28 +184,3 @@ class RunState:
 
 def _layout(tensors: Weights) -> dict[str, tuple[tuple[int, ...], np.dtype[Any]]]:
     return {name: (tensor.shape, tensor.dtype) for name, tensor in tensors.items()}
-
-
-_Count = Annotated[int, Field(ge=0, lt=1 << 62)]
-
-
-class _Facts(BaseModel, allow_inf_nan=False):
-    config: Settings
-    snapshots: list[tuple[_Count, NonNegativeFloat]] = Field(min_length=2)
-    file_settings: Settings
-    best_score: float | None
-    iteration: _Count
-    adam_steps: _Count
-    table_split: list[_Count]
-    event_sizes: dict[str, _Count]
-    network: dict[str, Any] | None = None
-    evaluation_due: bool = False
-    retired_snapshots: list[str] = []
-    contents: dict[str, str] = {}
-    earlier_settings: dict[str, list[Any]] = {}
-
-
-_TENSOR_GROUPS = ("adam_mean", "adam_square", "tables")
-_PLAIN_FACTS = tuple(
-    name for name in _Facts.model_fields if name not in ("config", "network", "snapshots")
-)
