@@ -73,28 +73,27 @@ def load_policy(
 
             return SearchPolicy(game, parsed.samples() or DEFAULT_SAMPLES, seed)
         case "think":
-            from kortti.search.think import ThinkPolicy
-
             samples = parsed.samples()
             game.require("search", "think")
-            if (guide := parsed.network) is None or parsed.guide not in (None, guide):
-                given = reprlib.repr(str(parsed.guide))
-                raise KorttiError(f"in think:N:PATH, PATH is a checkpoint, not {given}")
-            trained = _network(guide, game, rules or rules_of(env), network)
-            return ThinkPolicy(trained, samples, seed, str(parsed))
-    trained = _network(parsed, game, rules or rules_of(env), network)
+    if parsed.network is None or parsed.guide not in (None, parsed.network):
+        given = reprlib.repr(str(parsed.guide))
+        raise KorttiError(f"in think:N:PATH, PATH is a checkpoint, not {given}")
+    trained = _network(parsed.network, game, network)
+    if played_under := rules or rules_of(env):
+        trained.warn_unless_trained_for(played_under)
+    if parsed.kind == "think":
+        from kortti.search.think import ThinkPolicy
+
+        return ThinkPolicy(trained, samples, seed, str(parsed))
     return Sampling(trained, seed) if parsed.suffix else trained
 
 
-def _network(spec: Spec, game: Game, rules: Rules | None, classes: Any) -> "NetworkPolicy":
+def _network(spec: Spec, game: Game, classes: Any) -> "NetworkPolicy":
     from kortti.networks.network import NetworkPolicy, pretrained_path
     from kortti.policies.checkpoint import Checkpoint
 
     file = pretrained_path(game, spec.name) if spec.is_built_in else _checkpoint_path(spec.name)
-    trained = NetworkPolicy(Checkpoint.load(file, game), spec.name, classes, file)
-    if rules:
-        trained.warn_unless_trained_for(rules)
-    return trained
+    return NetworkPolicy(Checkpoint.load(file, game), spec.name, classes, file)
 
 
 def _named_policy(spec: str, game: Game, seed: int | None) -> Policy:
