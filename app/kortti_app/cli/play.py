@@ -25,7 +25,7 @@ def play(
     game_name: Annotated[
         str | None,
         typer.Argument(
-            metavar="GAME", help=f"{shared.GAME_HELP} With --resume, only a file is needed."
+            metavar="GAME", help=f"{shared.GAME_HELP} --resume needs it only if it is a file."
         ),
     ] = None,
     against: Annotated[
