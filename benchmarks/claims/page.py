@@ -39,7 +39,7 @@ def _habits(effects: Sequence[Effect]) -> list[str]:
         _prose(
             "The sheet's advice is loose, so each verdict is about the reading below. Gains are "
             "differences between two [scores](evaluation.md#score) on the same deals against "
-            "[`tips`](davoserjazz.md#the-tips-player), in chips a game. The two players differ "
+            "[`tips`](games.md#davoserjazz), in chips a game. The two players differ "
             "only where some legal moves follow the habit and some do not."
         ),
         table(
@@ -138,9 +138,9 @@ def _false_leads(hunt: Hunt) -> list[str]:
     return [
         "## False leads",
         _prose(
-            "[Search](search.md) rates every lead of "
+            "[Search](evaluation.md#search) rates every lead of "
             f"{hunt.evenings:,} evenings at a table of `tips`, with `fouls=True`. A "
-            f"[false lead](newmarket.md#false-leads) picked at random is worth {hunt.typical} "
+            f"[false lead](games.md#false-leads) picked at random is worth {hunt.typical} "
             "chips against the lead of `tips`."
         ),
         _prose(

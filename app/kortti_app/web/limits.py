@@ -1,4 +1,4 @@
-"""What the server takes on, and how it says no. docs/browser.md states these limits."""
+"""What the server takes on, and how it says no. docs/playing.md states these limits."""
 
 import threading
 from collections.abc import Iterator
