@@ -52,13 +52,15 @@ def positions(
 ) -> Positions:
     """A third of the choices in some games."""
     rules = GAME.options.from_options({"num_players": seats, "deals": deals})
-    tables = Tables(GAME, rules, DEALS_A_TABLE_SIZE // len(deals), history=True)
+    tables = Tables(GAME, rules, DEALS_A_TABLE_SIZE // len(deals))
     tables.reset_each(random.integers(1 << 63, size=len(tables.array)))
     tables.array["pot"] = 81  # What five deals of tricks leave.
     found = []
     while len(rows := np.flatnonzero(tables.array["legal"])):
         noted = rows[random.random(len(rows)) < 1 / 3]
-        recalling(part)(tables.look(noted)[0], hunches := np.zeros(len(noted), tells.HUNCH))
+        recalling(part)(
+            tables.look(noted, history=True)[0], hunches := np.zeros(len(noted), tells.HUNCH)
+        )
         others = (tables.array["turn"][noted, None] + np.arange(1, seats)) % seats
         inputs = (hunches[name][:, 1:seats].copy() for name in ("tells", "facts"))
         found.append((*inputs, tables.array["hands"][noted[:, None], others]))

@@ -30,13 +30,13 @@ def play_episodes(
     chips = []
     for start in range(0, episodes, _AT_ONCE):
         batch = seeds[start : start + _AT_ONCE]
-        tables = Tables(first.game, rules, len(batch), first.history or others.history)
+        tables = Tables(first.game, rules, len(batch))
         tables.reset_each(batch)
         while len(rows := np.flatnonzero(tables.array["legal"])):
             # Seat 0 waits until it is on turn everywhere, which keeps its batches large.
             waiting = rows[tables.array["turn"][rows] != 0]
             policy, movers = (others, waiting) if len(waiting) else (first, rows)
-            views, legal = tables.look(movers)
+            views, legal = tables.look(movers, first.history or others.history)
             if watch:
                 watch(start + movers, views, legal)
             tables.move(movers, policy.choose(views, legal), flow.SKIP_ALL)

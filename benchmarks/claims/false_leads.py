@@ -84,7 +84,7 @@ def _gains(ratings: Array, legal: Array) -> tuple[Array, Array]:
 def _judge(search: SearchPolicy, view: Array, legal: Array, false_lead: int, finds: int) -> Find:
     true_leads = np.flatnonzero(split_leads(legal)[0])
     tried = np.full(BATCHES, sum(1 << int(card) for card in (false_lead, *true_leads)))
-    ratings = search.rate(view.repeat(BATCHES), tried)
+    ratings = search.judge(view.repeat(BATCHES), tried).ratings
     gains = {int(c): Estimate.of(ratings[:, false_lead] - ratings[:, c]) for c in true_leads}
     # Bonferroni's correction: a 5 % chance that any find is wrongly confirmed.
     widening = NormalDist().inv_cdf(1 - 0.05 / max(finds, 2)) / NormalDist().inv_cdf(0.975)
@@ -101,13 +101,13 @@ def hunt_false_leads(setting: Setting) -> Hunt:
     evenings = setting.scaled(EVENINGS)
     numbers, views, legal = _positions(evenings, setting.seed)
 
-    ratings = screen.rate(views, legal)[:, :NUM_CARDS]
+    ratings = screen.judge(views, legal).ratings[:, :NUM_CARDS]
     advised = ratings[np.arange(len(legal)), TipsPolicy(game).choose(views, legal)]
     careless = ratings.mean(axis=1, where=split_leads(legal)[1]) - advised
     screened = _gains(ratings, legal)[0]
 
     shortlist = np.flatnonzero(screened > -SCREEN_SLACK)
-    ratings = chooser.rate(views.take(shortlist), legal[shortlist])[:, :NUM_CARDS]
+    ratings = chooser.judge(views.take(shortlist), legal[shortlist]).ratings[:, :NUM_CARDS]
     gains, false_leads = _gains(ratings, legal[shortlist])
     promising = np.argsort(-gains, kind="stable")[: (gains > 0).sum()]
     found = shortlist[promising]

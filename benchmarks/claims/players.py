@@ -10,7 +10,6 @@ from benchmarks.claims.habits import Habit, as_cards, as_sets
 from kortti.compiling.compiled import Array
 from kortti.engine.cards import NUM_CARDS
 from kortti.engine.game import Game
-from kortti.networks.network import GreedyPolicy
 from kortti.policies.base import Policy
 from kortti.policies.bots import TipsPolicy
 
@@ -60,7 +59,7 @@ class SteeredAgent(Policy):
         super().__init__(agent.game, agent.name)
         self._tips, self._forced, self.history = TipsPolicy(agent.game), forced, agent.history
         # Probabilities would round the moves that a network dislikes to equal zeros.
-        self._rate = agent.logits if isinstance(agent, GreedyPolicy) else agent.rate
+        self._rate = getattr(agent, "logits", lambda *turns: agent.judge(*turns).ratings)
         self.tallies = {habit: Tally() for habit in habits}
 
     def decide(self, views: Array, legal: Array) -> Array:

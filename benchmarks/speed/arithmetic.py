@@ -12,7 +12,8 @@ from benchmarks.speed.timing import Effort, Work, rates, ratios, rounded, with_s
 from kortti import find_game, load_policy
 from kortti.compiling.compiled import Array
 from kortti.engine.cards import NUM_SUITS
-from kortti.engine.views import as_mask, pack
+from kortti.engine.moves import as_mask
+from kortti.engine.views import pack
 
 _SIDES = (512, 1024, 2048)
 

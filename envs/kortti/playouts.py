@@ -9,8 +9,8 @@ import numpy as np
 
 from kortti.compiling.compiled import Array, copy_of, kernel
 from kortti.engine import flow
-from kortti.engine.bitsets import count, nth
 from kortti.engine.game import Game
+from kortti.engine.moves import legal_of, pick, size
 from kortti.engine.options import whole_number
 from kortti.engine.registry import game_and_rules_of
 from kortti.engine.shuffle import draw, substream
@@ -38,14 +38,14 @@ def _random_kernel(game: Game) -> Callable[..., int]:
     @kernel(game.id)
     def play_randomly(tables: Array, script: Array, first_seed: int, chips: Array) -> int:
         moves = 0
+        table = copy_of(tables[0])
         for episode in range(len(chips)):
-            table = copy_of(tables[0])
             table.seed = first_seed + episode
             flow.begin_episode(rules, table, script, NOBODY)
             stream = substream(table.seed, _MOVE_STREAM)
-            while table.legal:
-                stream, index = draw(stream, count(table.legal))
-                flow.advance(rules, table, script, nth(table.legal, index), flow.SKIP_NONE)
+            while table._in_play:
+                stream, index = draw(stream, size(legal_of(table)))
+                flow.advance(rules, table, script, pick(legal_of(table), index), flow.SKIP_NONE)
                 moves += 1
             for seat in range(table.players):
                 chips[episode, seat] = table.chips[seat]
@@ -69,5 +69,5 @@ def random_playouts(game: Any, episodes: int, seed: int | None = None, **options
     play, moves, stride = _random_kernel(played), 0, _DEALS_AT_ONCE // rules.deals_total
     for start in range(0, episodes, stride):
         first_seed = np.uint64((seed * episodes + start) % (1 << 64)).astype(np.int64)
-        moves += play(tables.array, tables.script.hands, first_seed, chips[start : start + stride])
+        moves += play(tables.array, tables.script.cards, first_seed, chips[start : start + stride])
     return Playouts(chips, moves)

@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import re
 
@@ -156,13 +155,6 @@ def test_an_outside_game_is_reviewed_and_advised_by_search():
     advice = advise(read_story(record.game, record.rules, hand, moves), effort=0.3)
     assert advice.moves[0].move != found.mistakes[0].played
     assert advice.moves[0].outcomes[0].label == "losing chips"
-
-
-def test_a_game_without_search_says_so():
-    record = scripted("4C")
-    record = dataclasses.replace(record, game=dataclasses.replace(record.game, search=None))
-    with pytest.raises(KorttiError, match="a review needs the game's search part"):
-        review(record, 0)
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def among(cards, moves):
 class Fickle(Policy):
     """Like a network, it rates only the lowest of equal cards."""
 
-    def rate(self, views, legal):
+    def logits(self, views, legal):
         rated = by_features(self.game).triage(views, legal)[0][:, None] >> np.arange(53) & 1
         return np.where(rated, np.random.default_rng(0).random(rated.shape), -np.inf)
 

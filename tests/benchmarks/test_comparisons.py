@@ -16,8 +16,7 @@ from benchmarks.training import report
 from benchmarks.training.watching import Watched
 from benchmarks.versions import CHECKOUT, laid_out
 from kortti import load_policy
-from kortti.engine.history import with_empty_history
-from kortti.engine.views import pack
+from kortti.engine.views import pack, with_empty_history
 from kortti.networks.architecture import NUMPY, forward
 
 FILES = ("envs/kortti", "training/kortti_training", "checkpoints", "configs")

@@ -56,7 +56,7 @@ FAULTS = {
     Flaw.LEAK: "view.extra leaks hidden cards",
     Flaw.STALE: "view.extra differs between a new env and a used one",
     Flaw.CHANCE: "view.extra differs .* no randomness",
-    Flaw.SEED: "view.extra differs for the same hands and moves",
+    Flaw.SEED: "view.extra differs for the same hands, draws and moves",
     Flaw.TIPS: r"tips chose \d+; the legal moves are",
     Flaw.RESTORE: "does not restore view.trumps",
     Flaw.OPTION: "goes on differently after search.restore.* not restore table.bonus",

@@ -126,9 +126,7 @@ def test_it_is_evaluated():
     assert score.ci95[0] > 0
 
 
-@pytest.mark.parametrize(
-    ("spec", "missing"), [("tips", "tips part"), ("search", "search part"), ("pretrained", "train")]
-)
+@pytest.mark.parametrize(("spec", "missing"), [("tips", "tips part"), ("pretrained", "train")])
 def test_what_it_lacks_is_named(spec, missing):
     with pytest.raises(KorttiError, match=missing) as raised:
         kortti.load_policy(spec, "bidding")

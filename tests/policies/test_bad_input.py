@@ -13,8 +13,9 @@ import pytest
 
 import kortti
 from kortti import KorttiError, determinize, load_policy
-from kortti.engine.history import words
-from kortti.engine.views import as_mask, pack
+from kortti.compiling.compiled import words
+from kortti.engine.moves import as_mask
+from kortti.engine.views import pack
 from kortti.networks.network import NetworkPolicy
 from policies.positions import played_turns, random_checkpoint, rows_of
 
@@ -112,11 +113,16 @@ def test_forged_views(name):
         for policy in policies:
             for method in (policy.choose, policy.decide):
                 with suppress(KorttiError):
-                    assert int(method(views, legal)[0]) in np.flatnonzero(as_mask(game, legal))
+                    assert int(method(views, legal)[0]) in np.flatnonzero(
+                        as_mask(legal, game.num_actions)
+                    )
                     answered += 1
-            for method in (policy.rate, getattr(policy, "logits", policy.rate)):
+            for method in (policy.judge, getattr(policy, "logits", policy.judge)):
                 with suppress(KorttiError):
-                    assert np.isfinite(method(views, legal)[as_mask(game, legal)].max())
+                    rated = getattr(answer := method(views, legal), "ratings", answer)
+                    assert rated is None or np.isfinite(
+                        rated[as_mask(legal, game.num_actions)].max()
+                    )
     assert ROUNDS < answered < 2 * ROUNDS * len(policies)
 
 
@@ -142,7 +148,7 @@ def test_arrays_that_do_not_go_together_are_refused(index):
         (views, legal | 1 << 53),
         (None, None),
     ]:
-        for method in ("choose", "decide", "rate", "logits")[: 3 + hasattr(policy, "logits")]:
+        for method in ("choose", "decide", "judge", "logits")[: 3 + hasattr(policy, "logits")]:
             with pytest.raises(KorttiError):
                 getattr(policy, method)(*arguments)
 
@@ -191,4 +197,4 @@ def test_strides_and_empty_batches_change_nothing(index):
     nothing = rows_of(batch, slice(0))
     assert policy(nothing).shape == (0,) and policy.probabilities(nothing).shape == (0, 53)
     assert policy.decide(views[:0], legal[:0]).shape == (0,)
-    assert policy.rate(views[:0], legal[:0]).shape == (0, 53)
+    assert policy.judge(views[:0], legal[:0]).moves.shape == (0,)

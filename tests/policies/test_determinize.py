@@ -1,5 +1,4 @@
 import copy
-import dataclasses
 import pickle
 
 import numpy as np
@@ -154,8 +153,6 @@ def test_what_is_no_turn_is_refused():
     ]:
         with pytest.raises(KorttiError, match=cause):
             determinize(observation, env, **options)
-    with pytest.raises(KorttiError, match="determinize needs the game's search part"):
-        determinize(seen, dataclasses.replace(env.game, search=None))
 
 
 def test_a_made_up_deal_that_nobody_can_finish_is_not_played_for_ever():

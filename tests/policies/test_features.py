@@ -17,10 +17,10 @@ from kortti_training.ppo.models import initial_weights
 def fingerprint(name, reading=by_features, **options):
     """A sum over all features of whole episodes, weighted so that no column can move unseen."""
     game = importlib.import_module(f"kortti.{name}_v0").GAME
-    tables, total, step = Tables(game, game.options(**options), 16, reading(game).history), 0.0, 0
+    tables, total, step = Tables(game, game.options(**options), 16), 0.0, 0
     tables.reset(seed=0)
     while len(rows := np.flatnonzero(tables.array["legal"])):
-        views, legal = tables.look(rows)
+        views, legal = tables.look(rows, reading(game).history)
         candidates, experts = reading(game).triage(views, legal)
         for index, encoder in enumerate(reading(game).encoders):
             choosing = np.flatnonzero((experts == index) & (candidates & (candidates - 1) != 0))

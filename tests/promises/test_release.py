@@ -47,8 +47,8 @@ def test_seeded_episodes_and_moves(case, digest):
 
 def pages_since_changed():
     """tests/test_docs.py runs the others. A page runs whole: its examples build on each other."""
-    today = [release.examples(page) for page in PAGES]
-    return [p for p in sorted(HERE.glob("*/examples/*.md")) if release.examples(p) not in today]
+    today = {block for page in PAGES for block in release.examples(page)}
+    return [p for p in sorted(HERE.glob("*/examples/*.md")) if {*release.examples(p)} - today]
 
 
 @pytest.mark.parametrize("page", pages_since_changed(), ids=lambda p: f"{p.parts[-3]}/{p.name}")

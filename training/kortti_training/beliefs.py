@@ -7,11 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kortti.compiling.compiled import Array
+from kortti.compiling.compiled import Array, taken, words
 from kortti.engine import flow
 from kortti.engine.cards import NUM_CARDS
 from kortti.engine.game import Game
-from kortti.engine.history import words
 from kortti.engine.options import Rules
 from kortti.engine.table import MAX_PLAYERS
 from kortti.engine.tables import Tables
@@ -19,7 +18,6 @@ from kortti.networks.belief_features import BeliefInputs, belief_inputs
 from kortti.networks.beliefs import SHAPES, Beliefs, forward
 from kortti.policies.base import Policy
 from kortti.policies.bots import RandomPolicy, Sampling, TipsPolicy
-from kortti.search.playing import repeated
 from kortti.support.errors import KorttiError
 from kortti_training.ppo.models import TORCH
 from kortti_training.ppo.optimiser import Optimiser
@@ -71,7 +69,7 @@ def train_beliefs(
         order = random.permutation(len(hands))[: positions - seen]
         for start in range(0, len(order), _POSITIONS_A_STEP):
             own, leaf = order[start : start + _POSITIONS_A_STEP], vector.clone().requires_grad_()
-            loss = _loss(game, named(leaf), repeated(views, own), hands[own])
+            loss = _loss(game, named(leaf), taken(views, own), hands[own])
             rate = _LEARNING_RATE * (1 - seen / positions)
             optimiser.step(torch.autograd.grad(loss, leaf)[0], rate, 1.0, True, _each)
             progress(seen := seen + len(own), positions)
@@ -91,14 +89,14 @@ def _positions(
     game: Game, rules: Rules, players: list[Policy], random: np.random.Generator
 ) -> tuple[Array, Array]:
     """Some views, and the true hands [view, seat from the observer]."""
-    tables, seats = Tables(game, rules, _TABLES, history=True), rules.num_players
+    tables, seats = Tables(game, rules, _TABLES), rules.num_players
     tables.reset_each(random.integers(1 << 63, size=_TABLES))
     mix = _MIX[: len(players)]
     seating = random.choice(len(players), (_TABLES, seats), p=mix / mix.sum())
     array, views, hands = tables.array, [], []
-    while len(rows := np.flatnonzero(array["legal"])):
+    while len(rows := np.flatnonzero(tables.in_play)):
         noted = rows[random.random(len(rows)) < _SHARE_OF_CHOICES]
-        views.append(tables.look(noted)[0])
+        views.append(tables.look(noted, history=True)[0])
         around = (array["turn"][noted, None] + np.arange(MAX_PLAYERS)) % seats
         hands.append(array["hands"][noted[:, None], around] * (np.arange(MAX_PLAYERS) < seats))
         owners = seating[rows, array["turn"][rows]]

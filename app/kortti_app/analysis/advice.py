@@ -40,7 +40,7 @@ class Advice:
             "players": story.rules.num_players,
             "deal": story.deal,
             "dealer": story.dealer,
-            "story": [{"seat": s, "move": story.game.move_name(m)} for s, m in story.moves],
+            "story": [{"seat": s, "move": story.name_of(m)} for s, m in story.moves],
             "adviser": self.adviser,
             "samples": self.samples,
             "moves": [asdict(o) | {"move": story.game.move_name(o.move)} for o in self.moves],
@@ -59,7 +59,7 @@ def advise(
 ) -> Advice:
     """Stopped, or out of `seconds`, it answers from the deals that it has sampled so far."""
     budget, evidence = Budget(effort, should_stop, seconds), Evidence(story.game)
-    search = load_adviser(story.game, story.rules, spec, network, "advice")
+    search = load_adviser(story.game, story.rules, spec, network)
     search.reseed(checked_seed(seed))
     observation = story.observation()
     for samples in budget.batches(_SAMPLES):

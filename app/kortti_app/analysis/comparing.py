@@ -26,8 +26,7 @@ _LEAST_SAMPLES = 16
 _MOST_AT_ONCE = 128  # So that a wish to stop is soon heard.
 
 
-def load_adviser(game: Game, rules: Rules, spec: str | None, network: Any, purpose: str) -> Search:
-    game.require("search", purpose)
+def load_adviser(game: Game, rules: Rules, spec: str | None, network: Any) -> Search:
     if spec is None:
         spec = "think" if has_pretrained(game) else "search"
     if not isinstance(spec, str) or not Spec.parse(spec).is_search:

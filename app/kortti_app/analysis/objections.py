@@ -4,9 +4,11 @@ import numpy as np
 
 from kortti.compiling.compiled import Record
 from kortti.engine.cards import NUM_CARDS
+from kortti.engine.log import UNSEEN
 from kortti.render.guide import Guide
 from kortti.text.typed import Told
 from kortti.text.words import card_label, card_labels
+from kortti_app.analysis.events import EventReading
 from kortti_app.analysis.reading import Reading, has_false_leads
 
 _MOST_LISTED = 13
@@ -20,13 +22,15 @@ def either(seats: list[int]) -> str:
     return " or ".join(map(seat_name, seats))
 
 
-def objection(reading: Reading, told: Told) -> str:
+def objection(reading: Reading | EventReading, told: Told) -> str:
     seat, move, game = told.seat, told.move, reading.opening.game
     players = reading.opening.rules.num_players
     if seat is not None and seat >= players:
         return f"The seats are 0 (you) to {players - 1}."
     if told.is_marked and not has_false_leads(reading.opening):
         return f"The ! marks a false lead, and {game.title} has none: leave it out."
+    if isinstance(reading, EventReading):
+        return _objection_to_event(reading)
     if move < NUM_CARDS:
         if fault := _fault_of_card(reading, seat, move):
             return fault
@@ -64,6 +68,21 @@ def objection(reading: Reading, told: Told) -> str:
     return f"{rule} However the unseen cards lie, seat {seat} can play {verdict}.".lstrip()
 
 
+def _objection_to_event(reading: EventReading) -> str:
+    if reading.awaited:
+        return f"Next comes {reading.awaited}, and it cannot have been that."
+    seats = range(reading.opening.rules.num_players)
+    turns = [(seat, moves) for seat in seats if (moves := reading.moves_of(seat))]
+    if len(turns) != 1:
+        return f"Next is {either([seat for seat, _ in turns])}." if turns else "The deal is over."
+    seat, moves = turns[0]
+    if moves == [UNSEEN]:
+        return f"Seat {seat} makes a move that you do not see: write ? for it."
+    return (
+        f"However the unseen cards lie, {seat_name(seat)} can play only {_listed(reading, moves)}."
+    )
+
+
 def _fault_of_card(reading: Reading, seat: int | None, card: int) -> str | None:
     rules, label = reading.opening.rules, card_label(card)
     if not rules.pack >> card & 1:
@@ -79,10 +98,10 @@ def _fault_of_card(reading: Reading, seat: int | None, card: int) -> str | None:
 def _table_at_turn(reading: Reading, seat: int, possible: int) -> Record:
     further = reading.then(seat, possible)
     assert further
-    return reading.opening.after(further.deals[:1], reading.steps).array[0]
+    return reading.opening.replay(further.deals[:1], reading.steps).tables[0]
 
 
-def _listed(reading: Reading, moves: list[int]) -> str:
-    cards = card_labels(move for move in moves if move < NUM_CARDS)
+def _listed(reading: Reading | EventReading, moves: list[int]) -> str:
+    cards = card_labels(move for move in moves if 0 <= move < NUM_CARDS)
     others = [reading.opening.game.move_label(move) for move in moves if move >= NUM_CARDS]
-    return " or ".join(filter(None, [cards, *others]))
+    return " or ".join(filter(None, [cards, *others, "?" * (UNSEEN in moves)]))

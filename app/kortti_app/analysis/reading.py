@@ -9,7 +9,7 @@ hands are then drawn from the cards that did no harm, and count only if the rule
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -17,10 +17,12 @@ from kortti.compiling.compiled import Array
 from kortti.engine.cards import NUM_CARDS, NUM_RANKS, members
 from kortti.engine.table import MAX_PLAYERS
 from kortti.search.places import CLUES
+from kortti.search.replay import COSTLY, FREE_OF_COST
 from kortti.search.sampling import sample_deals
-from kortti_app.analysis.opening import COSTLY, EITHER, FREE, Opening
+from kortti_app.analysis.opening import Opening
 
 _DEALS = 32
+_EITHER = 0  # A move may have cost its player chips or not.
 _FIRST_TRIES, _TRIES = 8, 512
 
 
@@ -61,6 +63,12 @@ class Reading:
         blank = cls(opening, np.zeros((0, 3), np.int64), shown, open_to, open_to[:0])
         return replace(blank, deals=blank._full_deals())
 
+    awaited: ClassVar[str] = ""
+
+    @property
+    def hand(self) -> int:
+        return int(self.shown[0])
+
     @property
     def seats(self) -> tuple[int, ...]:
         return tuple(self.steps[:, 0].tolist())
@@ -75,14 +83,18 @@ class Reading:
             return int(self.open_to[-1, seat]) if self._room[seat] else 0
         return int(self.shown[0]) & ~sum(1 << move for move in set(self.steps[:, 1].tolist()))
 
-    def then(self, seat: int, move: int, is_false_lead: bool = False) -> Self | None:
+    def then(
+        self, seat: int, move: int, is_false_lead: bool = False, hard: bool = False
+    ) -> Self | None:
         """With one more move, or None if no hands allow it."""
+        if hard:  # It has looked as hard as it can.
+            return None
         card = 1 << move if move < NUM_CARDS else 0
         if card & ~self.cards_left(seat):
             return None
         shown = self.shown.copy()
         shown[seat] |= card
-        steps = np.vstack([self.steps, (seat, move, COSTLY if is_false_lead else EITHER)])
+        steps = np.vstack([self.steps, (seat, move, COSTLY if is_false_lead else _EITHER)])
         open_to = np.vstack([self.open_to, self.open_to[-1] & ~card])
         return replace(self, steps=steps, shown=shown, open_to=open_to)._borne_out(self)
 
@@ -91,16 +103,22 @@ class Reading:
         moves = [*members(self.cards_left(seat)), *range(NUM_CARDS, self.opening.game.num_actions)]
         return [move for move in moves if self.then(seat, move)]
 
-    def plainest(self) -> Self:
+    def tables(self, my_move: int | None) -> tuple[Array, Array]:
+        """Tables that bear the story out, and one a move earlier. `my_move` is one that is next."""
+        deals = ((my_move is not None and self.then(0, my_move)) or self)._plainest().deals
+        replay = self.opening.replay
+        return replay(deals, self.steps).tables, replay(deals[:1], self.steps[:-1]).tables
+
+    def _plainest(self) -> Self:
         """No lead counts as false unless it was marked so, or the other moves prove it."""
         reading = self
         if not has_false_leads(self.opening):
             return reading
-        for index in np.flatnonzero(self.steps[:, 2] == EITHER):
+        for index in np.flatnonzero(self.steps[:, 2] == _EITHER):
             steps = reading.steps.copy()
-            steps[index, 2] = FREE
+            steps[index, 2] = FREE_OF_COST
             trial = replace(reading, steps=steps)
-            if self.opening.fits(reading.deals, steps).all():
+            if self.opening.replay(reading.deals, steps).fit.all():
                 reading = trial
             else:
                 reading = trial._borne_out(reading) or reading
@@ -111,7 +129,7 @@ class Reading:
         """By seat: the number of its cards that are hidden."""
         rules, room = self.opening.rules, np.zeros(MAX_PLAYERS, np.int64)
         for seat in range(1, rules.num_players):
-            room[seat] = rules.hand_size - int(self.shown[seat]).bit_count()
+            room[seat] = self.opening.hand_size - int(self.shown[seat]).bit_count()
         return room
 
     def _spares(self) -> Iterator[Array]:
@@ -125,11 +143,11 @@ class Reading:
 
     def _borne_out(self, earlier: "Reading") -> Self | None:
         steps, open_to = self.steps.copy(), self.open_to.copy()
-        steps[steps[:, 2] == COSTLY, 2] = EITHER  # Short hands need not have the lower card.
+        steps[steps[:, 2] == COSTLY, 2] = _EITHER  # Short hands need not have the lower card.
         for spares in earlier._spares():
             spares = spares * (self._room > 0)
             tries = self.shown | spares[~(spares & ~self.unseen).any(axis=1)]
-            if len(fitting := tries[self.opening.fits(tries, steps)]):
+            if len(fitting := tries[self.opening.replay(tries, steps).fit]):
                 open_to[-1] = self._harmless(fitting[0], steps)
                 break
         narrowed = replace(self, open_to=open_to)
@@ -140,7 +158,7 @@ class Reading:
         seats, cards = np.nonzero(self.open_to[-1, :, None] >> np.arange(NUM_CARDS) & 1)
         added = np.zeros((len(seats), MAX_PLAYERS), np.int64)
         added[np.arange(len(seats)), seats] = np.int64(1) << cards
-        return added[self.opening.fits(short | added, steps)].sum(axis=0)
+        return added[self.opening.replay(short | added, steps).fit].sum(axis=0)
 
     def _full_deals(self) -> Array:
         clues, deals = np.zeros(1, CLUES), np.empty((1, _DEALS, MAX_PLAYERS), np.int64)
@@ -155,7 +173,7 @@ class Reading:
             return deals[0, :0]
         deals[0, :, 0] = 0  # The sampler puts the cards set aside there.
         hands = deals[0] | self.shown
-        return hands[self.opening.fits(hands, self.steps)]
+        return hands[self.opening.replay(hands, self.steps).fit]
 
 
 def has_false_leads(opening: Opening) -> bool:

@@ -13,6 +13,7 @@ from kortti.engine.game import Game
 from kortti.engine.options import whole_number
 from kortti.engine.step import Step
 from kortti.engine.tables import Tables, checked_seed
+from kortti.engine.utility import LEAD_A_CHIP, leads_of
 from kortti.engine.views import unpack
 from kortti.networks.encoding import equivalents
 from kortti.policies.stakes import stakes
@@ -126,7 +127,7 @@ def review(
     seat, seed = whole_number("seat", seat, 0, rules.num_players - 1), checked_seed(seed)
     idle: SimpleQueue[Search] = SimpleQueue()
     for _ in range(whole_number("threads", threads, 1, MAX_THREADS)):
-        idle.put(adviser := load_adviser(game, rules, spec, network, "a review"))
+        idle.put(adviser := load_adviser(game, rules, spec, network))
     at_stake = float(stakes(game, rules)[list(game.stages)].mean())
 
     def examine(turn: _Turn) -> _Finding | None:
@@ -169,16 +170,16 @@ def review(
 
 def _turns(record: GameRecord, seat: int) -> Iterator[_Turn]:
     """The seat's choices, and its first turn of each deal even if that is forced."""
-    game, tables, row = record.game, Tables(record.game, record.rules, 1, True), np.arange(1)
+    game, tables, row = record.game, Tables(record.game, record.rules, 1), np.arange(1)
     tables.reset(0, record.reset_options)
     for number, deal in enumerate(record.deals, 1):
         is_first = True
         for index, move in enumerate(deal.moves, 1):
             if tables.array["turn"][0] == seat:
-                views, legal = tables.look(row)
+                views, legal = tables.look(row, history=True)
                 group = equivalents(game, views, legal)[0]
                 if (is_choice := bool((group >= 0).sum() > 1)) or is_first:
-                    seen = {key: rows[0] for key, rows in unpack(game, views, legal).items()}
+                    seen = unpack(game, views, legal).row(0)
                     unrated = RatedMove(number, index, move, move)
                     yield _Turn(unrated, seen, group, is_choice, is_first)
                 is_first = False
@@ -193,11 +194,11 @@ def _total(
     found: list[tuple[_Turn, _Finding | None]],
 ) -> DealTotal:
     def gain(table: Record) -> float:
-        chips = (table["chips"] - opening["chips"])[: opening["players"]]
-        return float(chips[seat] - chips.mean())
+        now, then = leads_of(np.array([table, opening], game.rules.TABLE), seat)
+        return float(now - then) / LEAD_A_CHIP
 
     last = steps[-1]
-    result = gain(last.after if last.resumed["legal"] else last.resumed)
+    result = gain(last.closing)
     losses = [finding.rated.loss for turn, finding in found if finding and turn.is_choice]
     luck = luck_of_cards = None
     if last.ends_deal and all(finding for _, finding in found):

@@ -1,26 +1,32 @@
 """A real deal as the player in seat 0 tells it: a hand, and the moves so far."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
 from kortti.compiling.compiled import Array
 from kortti.engine.cards import members
 from kortti.engine.game import Game
-from kortti.engine.options import Rules, whole_number
+from kortti.engine.log import UNSEEN
+from kortti.engine.moves import legal_at
+from kortti.engine.options import Rules, is_list, whole_number
 from kortti.engine.scene import Scene
 from kortti.engine.script import read_hand
-from kortti.engine.views import unpack
+from kortti.engine.views import unpack, views_at
 from kortti.render.staging import scene_of
 from kortti.support.errors import KorttiError
 from kortti.text.typed import Told, read_moves
+from kortti_app.analysis.events import EventReading
 from kortti_app.analysis.objections import either, objection
 from kortti_app.analysis.opening import Opening
 from kortti_app.analysis.reading import Reading, has_false_leads
 
 Typed = str | Sequence[str | int]
+AnyReading = Reading | EventReading
 
 # Moves without seats can be read in several ways, until later ones tell them apart.
 _MOST_READINGS = 16
@@ -52,55 +58,81 @@ def read_story(
     last = rules.num_players - 1
     dealers = range(last, -1, -1) if dealer is None else [whole_number("dealer", dealer, 0, last)]
     opening = Opening.of(game, rules, deal).with_stakes(stakes or {})
-    cards = read_hand(hand, rules, 0, "the hand")
-    return Story([Reading.at_start(opening.dealt_by(each), cards) for each in dealers]).then(moves)
+    cards = read_hand(hand, rules, opening.hand_size, 0, "the hand")
+    kind = Reading if game.restores else EventReading
+    return Story([kind.at_start(opening.dealt_by(each), cards) for each in dealers]).then(moves)
+
+
+def _read(moves: Typed, game: Game) -> Iterator[Told]:
+    """A question mark, perhaps after a seat, is a move that the player did not see."""
+    if game.restores or not (isinstance(moves, str) or is_list(moves)):
+        yield from read_moves(moves, game.actions)
+        return
+    for item in [moves] if isinstance(moves, str) else moves:
+        if not isinstance(item, str):
+            yield from [Told(UNSEEN)] if item == UNSEEN else read_moves([item], game.actions)
+            continue
+        for index, part in enumerate(re.split(r"((?:\b[0-9]: ?)?\?)", item)):
+            if index % 2:
+                yield Told(UNSEEN, int(part[0]) if ":" in part else None)
+            elif part.strip(" ,;"):
+                yield from read_moves(part, game.actions)
 
 
 class Story:
     """Moves that are possible. It never changes, and gives out nothing about the hidden hands."""
 
-    def __init__(self, readings: list[Reading]) -> None:
+    def __init__(self, readings: list[AnyReading]) -> None:
         self._readings, opening = readings, readings[0].opening
         self.game, self.rules, self.deal = opening.game, opening.rules, opening.deal
-        self.hand = members(readings[0].shown[0])
+        self.hand = members(readings[0].hand)
         """As dealt."""
 
     def then(self, moves: Typed) -> "Story":
         readings = self._readings
-        for told in read_moves(moves, self.game.actions):
+        for told in _read(moves, self.game):
             readings = self._continued(readings, told)
         return Story(readings)
 
-    def _continued(self, readings: list[Reading], told: Told) -> list[Reading]:
-        found: dict[tuple[int, ...], Reading] = {}
+    def _continued(self, readings: list[AnyReading], told: Told) -> list[AnyReading]:
+        found: dict[tuple[int, ...], AnyReading] = {}
         seats = [seat for seat in range(self.rules.num_players) if told.seat in (None, seat)]
         if told.is_marked and not has_false_leads(readings[0].opening):
             seats = []
-        for reading in readings:
-            for seat in seats:
-                if further := reading.then(seat, told.move, told.is_marked):
+        for hard in (False, True):
+            for reading, seat in product(readings, [] if found else seats):
+                if further := reading.then(seat, told.move, told.is_marked, hard):
                     found.setdefault(further.seats, further)
         if len(found) > _MOST_READINGS:
             raise self._needs_seat(list(found.values()))
         if not found:
-            number, label = len(readings[0].steps) + 1, self.game.move_label(told.move)
+            number, label = (
+                len(readings[0].steps) + 1,
+                self._label_of(told.move),
+            )
             label = label if told.seat is None else f"{told.seat}:{label}"
             why = objection(readings[0], told)
             raise StoryError(f"move {number} ({label}) cannot be. {why}", number)
         return list(found.values())
 
-    def _needs_seat(self, readings: list[Reading]) -> StoryError:
+    def _needs_seat(self, readings: list[AnyReading]) -> StoryError:
         seats = np.array([reading.seats for reading in readings])
         index = int(np.argmax((seats != seats[0]).any(axis=0)))
         move, players = int(readings[0].steps[index, 1]), np.unique(seats[:, index]).tolist()
         return StoryError(
-            f"move {index + 1} ({self.game.move_label(move)}) may be by {either(players)}: "
-            f"put the seat before each move, as in {players[-1]}:{self.game.move_name(move)}",
+            f"move {index + 1} ({self._label_of(move)}) may be by {either(players)}: "
+            f"put the seat before each move, as in {players[-1]}:{self.name_of(move)}",
             index + 1,
         )
 
+    def _label_of(self, move: int) -> str:
+        return "?" if move == UNSEEN else self.game.move_label(move)
+
+    def name_of(self, move: int) -> str:
+        return "?" if move == UNSEEN else self.game.move_name(move)
+
     @cached_property
-    def _reading(self) -> Reading:
+    def _reading(self) -> AnyReading:
         readings = self._readings
         if len(readings) > 1:
             readings = [reading for reading in readings if reading.moves_of(0)] or readings
@@ -128,46 +160,51 @@ class Story:
         return {seat: possible for seat, possible in enumerate(moves) if possible}
 
     @property
+    def awaits_a_card(self) -> bool:
+        """Whether a card that chance has shown the player is to be told next."""
+        return bool(self._reading.awaited)
+
+    @property
     def is_over(self) -> bool:
         return not self.next_moves
 
     @property
     def may_be_my_turn(self) -> bool:
-        return bool(self._my_moves)
+        return bool(self._my_moves) and not self.awaits_a_card
 
     @property
     def is_my_turn(self) -> bool:
-        return list(self.next_moves) == [0]
+        return list(self.next_moves) == [0] and self.may_be_my_turn
 
     @cached_property
-    def _deals(self) -> Array:
-        """Deals that bear the story out, with seat 0 on turn if it may be."""
-        further = self._reading.then(0, self._my_moves[0]) if self._my_moves else None
-        return (further or self._reading).plainest().deals
+    def _tables(self) -> tuple[Array, Array]:
+        return self._reading.tables(self._my_moves[0] if self.may_be_my_turn else None)
 
     def observation(self) -> dict[str, Array]:
         """What an env would show seat 0 now, with the history, if it is that seat's turn."""
         if not self.may_be_my_turn:
+            if self._reading.awaited:
+                raise KorttiError(f"the moves must go on with {self._reading.awaited}")
             if self.is_over:
                 raise KorttiError("the deal is over, so there is no move to rate")
             raise KorttiError(
                 f"it is not your turn: with seat {self.dealer} as the dealer, "
                 f"{either(list(self.next_moves))} must play next"
             )
-        tables = self._reading.opening.after(self._deals, self._reading.steps)
-        views, legal = tables.look(np.arange(len(tables)))
+        tables, _ = self._tables
+        rows = np.arange(len(tables))
+        views = views_at(self.game, tables, rows, np.zeros_like(rows), history=True)
         for name in self.game.layout.view_type.names or ():
             if (views[name] != views[name][0]).any():
                 raise KorttiError(
                     f"a player of {self.game.title} also sees its {name}, "
                     "which a hand and the moves do not tell"
                 )
-        return {key: rows[0] for key, rows in unpack(self.game, views[:1], legal[:1]).items()}
+        return unpack(self.game, views[:1], legal_at(tables, rows[:1])).row(0)
 
     def scene(self, names: Sequence[str] | None = None) -> Scene:
         """The table as seat 0 sees it. The chips are those of this deal."""
-        opening, steps = self._reading.opening, self._reading.steps
-        table, previous = (opening.after(self._deals[:1], s).array[0] for s in (steps, steps[:-1]))
+        table, previous = (tables[0] for tables in self._tables)
         names = names or ["you", *(f"seat {seat}" for seat in range(1, self.rules.num_players))]
         scene = scene_of(self.game, self.rules, table, 0, previous, names)
         title = self.game.title + f", deal {self.deal}" * (len(self.game.stages) > 1)
@@ -176,6 +213,7 @@ class Story:
         # The made-up hands have settled whose turn it is, and what for.
         turns = list(self.next_moves)
         status = f"{' or '.join(names[seat] for seat in turns)} to play"
+        status = f"Name {self._reading.awaited}" if self._reading.awaited else status
         return replace(
             scene,
             title=title,

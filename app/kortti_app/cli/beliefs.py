@@ -40,7 +40,6 @@ def beliefs(
     from kortti_training.beliefs import tables_for, train_beliefs
 
     game, rules = shared.game_and_rules(game_name, None, rule)
-    game.require("search", "kortti beliefs")
     whole_number("--positions", positions, 1, _MOST_POSITIONS)
     player = load_policy(policy, game, seed, network=network)
     if out is None:

@@ -31,19 +31,26 @@ def evaluate(
         ),
     ] = None,
     repeats: shared.Repeats = 64,
+    partner: Annotated[
+        str | None, typer.Option(metavar="SPEC", help="In a game with teams, POLICY's partner.")
+    ] = None,
 ) -> None:
-    """Score one seat on duplicate deals, by default against tips."""
-    from kortti.engine.options import whole_number
+    """Score one seat, or one team, on duplicate deals, by default against tips."""
+    from kortti.engine.options import teams_of, whole_number
     from kortti.policies.loading import default_opponent
     from kortti_training.evaluation import match
 
     game, rules = shared.game_and_rules(game_name, players, rule)
-    specs = shared.opponents(against, rules) or [default_opponent(game)]
+    specs = shared.opponents(against, rules, match.opposing_seats(rules)) or [
+        default_opponent(game)
+    ]
     is_mixed = len(set(specs)) > 1
     specs = specs if is_mixed else specs[:1]
     hero, others = match.load_sides(game, rules, policy, specs, seed, network)
     controlled = match.load_control(game, rules, control, repeats, seed, network)
+    beside = match.load_partner(game, rules, partner, seed, network)
     whole_number("games", games, 1, match.MAX_GAMES)
+    hero_name = f"{policy} with {partner}" if partner else policy
     with shared.open_board(logdir, "eval") as board:
         with shared.progress_bar("Playing") as progress:
             score = match.play_match(
@@ -55,14 +62,17 @@ def evaluate(
                 seed=seed,
                 progress=progress,
                 control=controlled,
+                partner=beside,
             )
         headline = (
-            f"{policy} against {', '.join(specs)}, {game.title} for {rules.num_players}: "
+            f"{hero_name} against {', '.join(specs)}, {game.title} for {rules.num_players}: "
             f"{shared.figure(score)} chips an episode (95 % interval, {score.games:,} games)"
         )
         if board:
             step = getattr(hero, "decisions_trained", 0)
-            names = f"{policy}_vs_{'+'.join(specs)}".replace(".safetensors", "").replace("/", "_")
+            names = f"{hero_name.replace(' with ', '_with_')}_vs_{'+'.join(specs)}".replace(
+                ".safetensors", ""
+            ).replace("/", "_")
             board.score(f"{game.name}/{names}/{shared.table_tag(rules)}", score, step)
             board.text("eval", f"{printable(headline)}\n{rules}", step)
 
@@ -70,6 +80,7 @@ def evaluate(
         sides = {"policy": policy, "against": specs if is_mixed else specs[0]}
         setting = {"game": game.id, **sides, "seed": seed, "rules": dataclasses.asdict(rules)}
         setting |= {"control": control, "repeats": repeats} if control else {}
+        setting |= {"partner": partner} if partner else {}
         shared.print_json(score.to_dict() | setting)
         return
     shared.console().print(headline)
@@ -77,7 +88,12 @@ def evaluate(
         gain, plain = shared.figure(score.over_control), shared.figure(score.by_seat[0])
         shared.console().print(f"It gains {gain} over {control}. The plain score is {plain}.")
     if is_mixed:
-        seats = (f"{seat}. {spec}" for seat, spec in enumerate([policy, *specs]))
+        team, opposing = teams_of(rules)[0], iter(specs)
+        around = [
+            (partner or policy) if n in team else next(opposing)
+            for n in range(1, len(score.by_seat))
+        ]
+        seats = (f"{seat}. {spec}" for seat, spec in enumerate([policy, *around]))
         _print_parts("Seat", zip(seats, score.by_seat, strict=True))
     if len(score.by_deal) > 1:
         _print_parts("Deal", score.by_deal.items())

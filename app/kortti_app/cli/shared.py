@@ -100,8 +100,8 @@ def record_in(file: Path, game_name: str | None, flag: str = "--game") -> "GameR
     return record
 
 
-def opponents(against: list[str] | None, rules: "Rules") -> list[str]:
-    seats = rules.num_players - 1
+def opponents(against: list[str] | None, rules: "Rules", seats: int = 0) -> list[str]:
+    seats = seats or rules.num_players - 1
     if against and len(against) not in (1, seats):
         each = f", or once for each of the {seats} other seats" if seats > 1 else ""
         raise KorttiError(f"--against is given {len(against)} times; give it once{each}")

@@ -2,16 +2,15 @@
 
 import copy
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from kortti.compiling.compiled import Array, Record
 from kortti.engine.game import Game
 from kortti.engine.options import Rules, as_integer, whole_number
 from kortti.engine.tables import Tables
-from kortti.records import Deal, GameRecord, Step
-from kortti.records.capture import hands_as_dealt
+from kortti.engine.views import observation_at
+from kortti.records import GameRecord, Step
 from kortti.records.steps import Cursor
 
 
@@ -42,43 +41,29 @@ class Course:
     def __init__(
         self, game: Game, rules: Rules, seed: int, script: Mapping[str, Any] | None = None
     ) -> None:
-        self._tables = Tables(game, rules, 1)
-        self._tables.reset(seed, script)
-        self._cursor = Cursor(self._tables)
-        self.table = self._cursor.table
-        """A view, which changes with every move."""
-        self.moves: list[list[int]] = [[]]
-        """By deal."""
+        tables = Tables(game, rules, 1)
+        tables.reset(seed, script)
+        self._cursor = cursor = Cursor(tables)
+        self.table, self.moves = cursor.table, cursor.moves
+        """Views, which change with every move. The moves are by deal."""
         self.steps: list[Step] = []
         """Those of the current deal."""
         self.closings: list[Step] = []
         """The last step of each deal that is over."""
         self._opening = self.table.copy()
-        self._hands = [hands_as_dealt(self._tables, 0)]
 
     @property
     def position(self) -> Position:
         return Position(len(self.moves), len(self.steps) + 1)
 
     def play(self, given: Any) -> Step:
-        move = as_integer(given)
-        if move is None or move not in range(self._tables.game.num_actions):
-            raise self._tables.illegal_move(0, given)
-        step = self._step(self._cursor, move)
-        self.moves[-1].append(move)
-        self.steps.append(step)
+        if (move := as_integer(given)) is None:
+            raise self._cursor.tables.illegal_move(0, given)
+        self.steps.append(step := self._cursor.step(move))
         if step.ends_deal:
             self.closings.append(step)
-            if self.table["legal"]:
-                self._hands.append(hands_as_dealt(self._tables, len(self.moves)))
-                self.moves.append([])
-                self.steps = []
+            self.steps = [] if self.table["_in_play"] else self.steps
         return step
-
-    def _step(self, cursor: Cursor, move: int) -> Step:
-        before = cursor.table.copy()
-        cursor.play(move)
-        return Step.between(self._tables.game, before, move, cursor.table.copy())
 
     def _opening_of(self, deal: int) -> Record:
         return self.closings[deal - 2].resumed if deal > 1 else self._opening
@@ -86,51 +71,27 @@ class Course:
     def steps_in(self, deal: int | None) -> list[Step]:
         if deal is None or whole_number("deal", deal, 1, len(self.moves)) == len(self.moves):
             return self.steps
-        aside = copy.copy(self._tables)
+        aside = copy.copy(self._cursor.tables)
         aside.array[0] = self._opening_of(deal)
-        cursor = Cursor(aside)
-        return [self._step(cursor, move) for move in self.moves[deal - 1]]
+        return list(map(Cursor(aside).step, self.moves[deal - 1]))
 
     def go_back(self, deal: int, move: int) -> None:
         whole_number("deal", deal, 1, len(self.moves))
         is_over = deal <= len(self.closings)
         whole_number("move", move, 1, len(self.moves[deal - 1]) + (not is_over))
         kept = self.moves[deal - 1][: move - 1]
-        self._tables.array[0] = self._opening_of(deal)
-        del self._hands[deal:], self.closings[deal - 1 :]
-        self.moves[deal - 1 :], self.steps = [[]], []
+        self._cursor.go_back(self._opening_of(deal))
+        self.closings[deal - 1 :], self.steps = [], []
         for each in kept:
             self.play(each)
 
     def observation(self, seat: int) -> dict[str, Array]:
-        """As an env with `history=True` gives it. The steps spare compiling rules that log."""
-        game, seats = self._tables.game, self._tables.rules.num_players
-        flat, mask = np.empty(game.layout.size, np.int8), np.empty(game.num_actions, np.int8)
-        self._tables.engine.observe_one(self._tables.array, seat, flat, mask)
-        history = np.full((game.longest_deal, 2), -1, np.int8)
-        for row, step in zip(history, self.steps, strict=False):
-            move = move_seen(step, seat)
-            row[:] = (step.seat - seat) % seats, -1 if move is None else move
-        return {"observation": flat, "action_mask": mask, "history": history}
+        """As an env with `history=True` gives it."""
+        return observation_at(self._cursor.tables.game, self._cursor.tables.array, seat)
 
     def record(self) -> GameRecord:
-        tables = self._tables
-        later = range(len(self.moves), len(tables.script.hands))
-        return GameRecord(
-            tables.game,
-            tables.rules,
-            int(self._opening["dealer"]),
-            tuple(map(Deal, self._hands, map(tuple, self.moves))),
-            self._cursor.chips,
-            finished=not self.table["legal"],
-            later_hands=tuple(hands_as_dealt(tables, deal) for deal in later),
-        )
+        return replace(self._cursor.record(), later_hands=self._cursor.later_hands())
 
 
 def move_seen(step: Step, viewer: int | None) -> int | None:
     return step.move if step.is_public or viewer in (None, step.seat) else None
-
-
-def closing_table(step: Step) -> Record:
-    """The table after a step: without the next deal's ante, but with a game's final settling."""
-    return step.after if step.resumed["legal"] else step.resumed

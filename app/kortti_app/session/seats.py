@@ -25,10 +25,10 @@ def usual_opponent(game: Game) -> str:
     return "pretrained" if has_pretrained(game) else default_opponent(game)
 
 
-def usual_adviser(game: Game, seats: Sequence[PolicySpec]) -> PolicySpec | None:
+def usual_adviser(game: Game, seats: Sequence[PolicySpec]) -> PolicySpec:
     opponents = [spec for spec in seats if not is_human(spec)] or [usual_opponent(game)]
-    specs = (*opponents, game.tips and "tips", game.search and "search")
-    return next((spec for spec in specs if spec and str(spec).strip().lower() != "random"), None)
+    specs = (*opponents, game.tips and "tips", "search")
+    return next(spec for spec in specs if spec and str(spec).strip().lower() != "random")
 
 
 def seating(

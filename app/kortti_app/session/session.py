@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 from kortti.compiling.compiled import Array, Record
-from kortti.engine.cards import members
 from kortti.engine.game import Game
+from kortti.engine.moves import legal_ids
 from kortti.engine.options import Rules, as_integer, is_list, refuse
 from kortti.engine.scene import Scene
 from kortti.engine.table import NOBODY
@@ -24,7 +24,7 @@ from kortti.render.staging import checked_seat, public_scene, scene_of
 from kortti.search.think import ThinkPolicy
 from kortti.support.errors import IllegalMoveError, KorttiError
 from kortti.support.own_code import blamed
-from kortti_app.session.course import Course, DealScore, Played, Position, closing_table, move_seen
+from kortti_app.session.course import Course, DealScore, Played, Position, move_seen
 from kortti_app.session.forced import is_plainly_forced
 from kortti_app.session.seats import PERSON, is_human, seats_in, usual_adviser
 from kortti_training.seeds import Purpose, derived_seed
@@ -115,7 +115,7 @@ class Session:
 
     @property
     def finished(self) -> bool:
-        return not self._course.table["legal"]
+        return not self._course.table["_in_play"]
 
     @property
     def turn(self) -> int | None:
@@ -128,7 +128,7 @@ class Session:
     @property
     def legal(self) -> list[int]:
         """The moves of the person on turn: none while a policy is."""
-        return members(self._course.table["legal"]) if self.turn in self.people else []
+        return legal_ids(self._course.table) if self.turn in self.people else []
 
     def automatic_move(self) -> int | None:
         """A policy's move, or one that a person need not be asked for. It changes nothing."""
@@ -196,18 +196,13 @@ class Session:
         self._taken_back += reversed([each for made in earlier for each in made][move - 1 :])
         self._choices = [choice for choice in self._choices if choice[0] < self.position]
 
-    def hint(self) -> Hint | None:
-        """None if no policy was named for it, and the game has none that is better than chance."""
+    def hint(self) -> Hint:
         if not self.legal:
             raise KorttiError("there is no hint, as it is not your turn")
-        if not self._adviser:
-            return None
         self._adviser = adviser = self._load(self._adviser)
         views, legal, _ = pack(self.game, observation := self.observation())
         network = getattr(adviser, "source", adviser)
         if isinstance(network, NetworkPolicy) and not network.knows_payouts(views):
-            if not self.game.search:
-                return None
             adviser = ThinkPolicy(network)  # Which plays the moves out under the table's rules.
         ranked = self._reseeded(adviser, stream=1).ranked_moves(observation)
         # Search rates each card by its own playouts, whose noise would part equivalent ones.
@@ -231,7 +226,7 @@ class Session:
         if after is None and not self._course.steps:
             return self._scene(self._course.table, viewer)
         step = after or self._course.steps[-1]
-        return self._scene(closing_table(step), viewer, step.before)
+        return self._scene(step.closing, viewer, step.before)
 
     def _scene(self, table: Record, viewer: int | None, previous: Record | None = None) -> Scene:
         if viewer == ONLOOKER:
@@ -247,7 +242,7 @@ class Session:
         if viewer != ONLOOKER:
             checked_seat(viewer, self.rules)
         return [
-            Played(step.seat, move_seen(step, viewer), self.guide.events(step, self.names))
+            Played(step.seat, move_seen(step, viewer), self.guide.told(step, self.names, viewer))
             for step in self.steps(deal)
         ]
 
@@ -275,6 +270,7 @@ class Session:
         return dataclasses.replace(
             record,
             deals=record.deals[:over],
+            draws=record.draws[:over],
             chips=tuple(self._course.closings[-1].resumed["chips"][: len(self.names)].tolist()),
             seed=None,
             later_hands=(),

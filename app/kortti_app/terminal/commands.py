@@ -83,8 +83,7 @@ class Commands:
             self._screen.show(f"{title:9}{''.join(f'{signed(each):>10}' for each in chips)}")
 
     def _hint(self) -> str:
-        if not (hint := self._session.hint()):
-            return f"{self._game.title} comes with no policy for hints: name one with --hint."
+        hint = self._session.hint()
         label = self._game.move_label
         best = f"{hint.adviser} would choose {label(next(iter(hint.ratings)))}."
         if not hint.unit or len(hint.ratings) == 1:

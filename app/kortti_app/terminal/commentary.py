@@ -7,12 +7,16 @@ from kortti.engine.game import Game
 from kortti.records import Step
 from kortti.render.guide import Guide
 from kortti.text.words import counted, signed
-from kortti_app.session.course import closing_table, move_seen
+from kortti_app.session.course import move_seen
 from kortti_app.terminal.screen import Screen
 
 
 def move_in_words(game: Game, move: int | None) -> str:
-    return "(a card face down)" if move is None else game.move_label(move)
+    return (
+        ("(a hidden move)" if game.has_events else "(a card face down)")
+        if move is None
+        else game.move_label(move)
+    )
 
 
 class Commentary:
@@ -35,13 +39,13 @@ class Commentary:
         else:
             self._untold.append(f"{self._names[step.seat]} {label}")
         self._last_seat = step.seat
-        events = self._guide.events(step, self._names)
+        events = self._guide.told(step, self._names, self._viewer)
         if events or step.ends_deal:
             self.flush()
         for event in events:
             self._screen.say(f"    {event}")
         if step.ends_deal:
-            self._score(closing_table(step))
+            self._score(step.closing)
 
     def tell_all(self, steps: Sequence[Step]) -> None:
         for step in steps:
@@ -70,7 +74,8 @@ class Commentary:
         for name, total, earlier in zip(names, chips, self.balances, strict=True):
             screen.show(f"  {name:{width}}  {signed(total - earlier):>5}  {signed(total):>5}")
         self.balances = chips
-        if not table["legal"]:
+        if not table["_in_play"]:
             best = [name for name, total in zip(names, chips, strict=True) if total == max(chips)]
-            outcome = f"{best[0]} won" if len(best) == 1 else f"{' and '.join(best)} tied"
+            is_team = sum(1 << names.index(name) for name in best) in table["_team"].tolist()
+            outcome = f"{' and '.join(best)} {'won' if len(best) == 1 or is_team else 'tied'}"
             screen.say("", f"The game is over: {outcome} with {counted(max(chips), 'chip')}.")

@@ -43,7 +43,6 @@ class Api:
                 "opponents": [[player.id, player.about] for player in roster.built_in(game)],
                 "checkpoints": [player.id for player in roster.checkpoints(game)],
                 "usual_opponent": usual_opponent(game),
-                "can_advise": game.search is not None,
             }
             for game in self._games
         ]
@@ -53,7 +52,7 @@ class Api:
         return {
             "rules": Guide(game).rules_text(rules),
             "fields": house_rule_fields(game, rules.num_players),
-            "real_hand": game.search and real_hands.questions_json(game, rules),
+            "real_hand": real_hands.questions_json(game, rules),
         }
 
     def saved_games(self) -> list[Json]:

@@ -35,8 +35,6 @@ def table_json(game: OpenGame, claimed: int | None = None, step: Step | None = N
         "asked": asked,
         "finished": session.finished,
         "can_undo": session.undo_seat is not None,
-        "can_hint": bool(session.game.tips or session.game.search),
-        "can_review": session.game.search is not None,
         "scene": scene_json(scene, hide_turn=asked is None and not session.finished),
         "played": _played(session, viewer),
         "closing": closing,

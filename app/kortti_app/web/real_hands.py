@@ -7,6 +7,7 @@ from kortti.support.errors import KorttiError
 from kortti.text.typed import parse_card
 from kortti.text.words import card_label
 from kortti_app.analysis import Story, advise, deal_kinds, read_story, usual_stakes
+from kortti_app.analysis.opening import Opening
 from kortti_app.web import limits
 from kortti_app.web.forms import RealHand
 from kortti_app.web.scenes import Json, scene_json
@@ -16,12 +17,19 @@ def questions_json(game: Game, rules: Rules) -> Json:
     """What has to be asked before the first move."""
     kinds = deal_kinds(game, rules)
     stakes = {deal: usual_stakes(game, rules, deal) for deal in kinds}
-    deals = [{"deal": deal, "name": name, "stakes": stakes[deal]} for deal, name in kinds.items()]
+    deals = [
+        {
+            "deal": deal,
+            "name": name,
+            "stakes": stakes[deal],
+            "hand_size": Opening.of(game, rules, deal).hand_size,
+        }
+        for deal, name in kinds.items()
+    ]
     return {
         "title": game.title,
         "actions": game.actions,
         "pack": members(rules.pack),
-        "hand_size": rules.hand_size,
         "deals": deals,
         "stake_labels": {name: _stake_label(name) for each in stakes.values() for name in each},
     }
@@ -48,6 +56,7 @@ def story_json(form: RealHand) -> Json:
         "scene": scene_json(story.scene(names)),
         "moves": story.moves,
         "next_moves": list(story.next_moves.items()),
+        "awaited": story.awaits_a_card,
         "is_over": story.is_over,
     }
 

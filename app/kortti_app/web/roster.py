@@ -40,9 +40,9 @@ class Roster:
         has_older = is_shipped and pretrained_path(game, "pretrained-0.1") != pretrained_path(game)
         offers = (
             ("pretrained", "the trained agent", is_shipped),
-            ("think", "the trained agent, looking ahead", is_shipped and game.search),
+            ("think", "the trained agent, looking ahead", is_shipped),
             ("pretrained-0.1", "the agent of the first release", has_older),
-            ("search", "plays each move out", game.search),
+            ("search", "plays each move out", True),
             ("tips", "rules of thumb", game.tips),
             ("random", "any legal move", True),
         )

@@ -15,7 +15,7 @@ def scene_json(scene: Scene, hide_turn: bool = False) -> Json:
     """Whose turn it is can tell a card: in a run, it goes to whoever holds the next one."""
     seats = [
         dataclasses.asdict(seat)
-        | ({"on_turn": False, "legal": []} if hide_turn else {"legal": members(seat.legal)})
+        | ({"on_turn": False, "legal": []} if hide_turn else {"legal": seat.legal})
         for seat in scene.seats
     ]
     middle = scene.middle

@@ -84,7 +84,6 @@ def _summary(file: Path, _stamp: Stamp) -> dict[str, Any]:
         return {"error": str(error)}
     return {
         "title": record.game.title,
-        "can_review": record.game.search is not None,
         "labels": record.players,
         "people": [seat for seat, spec in enumerate(seats_in(record)) if spec == HUMAN],
         "deal": _deal_reached(record),

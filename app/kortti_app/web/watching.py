@@ -56,14 +56,13 @@ def opinion_json(game: OpenGame, form: Opinion) -> Json:
     policy.reseed(0)  # Coming back to a position shows the same figures.
     shares = policy.probabilities(observation)
     legal = np.flatnonzero(observation["action_mask"]).tolist()
-    value = beliefs = None
+    value = None
     with suppress(KorttiError):  # Bots that follow rules have no value.
         value = policy.value(observation)
     is_inferred = hasattr(policy, "decisions_trained")
-    if session.game.search:
-        infer = policy if is_inferred else None
-        chances = kortti.card_chances(observation, session.game, infer, _BELIEF_SAMPLES)
-        beliefs = np.roll(chances, session.turn, axis=0).round(3).tolist()
+    infer = policy if is_inferred else None
+    chances = kortti.card_chances(observation, session.game, infer, _BELIEF_SAMPLES)
+    beliefs = np.roll(chances, session.turn, axis=0).round(3).tolist()
     return {
         "player": form.player,
         "probabilities": sorted(([m, float(shares[m])] for m in legal), key=lambda pair: -pair[1]),

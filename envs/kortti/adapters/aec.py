@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from kortti.adapters.spaces import history_space, state_layout, state_of, zeros_and_ones
+from kortti.adapters.spaces import history_space, state_layout, states_of, zeros_and_ones
 from kortti.compiling.compiled import Array, Record
 from kortti.engine import flow
 from kortti.engine.cards import MAX_ACTIONS
@@ -21,7 +21,7 @@ from kortti.engine.kernels import ILLEGAL, OVER
 from kortti.engine.options import as_integer, true_or_false
 from kortti.engine.registry import game_of
 from kortti.engine.tables import Tables
-from kortti.engine.views import Observation
+from kortti.engine.views import Observation, opening_at
 from kortti.render import RENDER_MODES, checked_mode, checked_seat, render_table
 from kortti.support.errors import IllegalMoveError, KorttiError, NotResetError
 
@@ -65,7 +65,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         self.observation_spaces = {agent: self._space() for agent in self.possible_agents}
         self.state_layout = state_layout(game.layout)
         self.state_space = zeros_and_ones(self.state_layout.size)
-        self.tables = Tables(game, self.rules, 1, history=True)
+        self.tables = Tables(game, self.rules, 1)
         self.agents: list[str] = []
         self.actions: list[int] = []
         """The steps of this episode so far."""
@@ -85,7 +85,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
 
     def _bind_kernels(self) -> None:
         self._step_one = self.tables.engine.step_one
-        self._observe_one = self.tables.engine.observe_with_history
+        self._observe_one = self.tables.engine.observe_one
         self._observation_size, self._num_actions = self.game.layout.size, self.game.num_actions
         self._history_shape = (self.game.longest_deal, 2)
 
@@ -129,7 +129,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         move = action if type(action) is int else as_integer(action)
         skip = flow.SKIP_ALL if self.skip_forced else flow.SKIP_NONE
         turn = (
-            self._step_one(tables.array, tables.script.hands, move, skip, self._chips_moved)
+            self._step_one(tables.array, tables.script.cards, move, skip, self._chips_moved)
             if move is not None and 0 <= move < MAX_ACTIONS
             else ILLEGAL
         )
@@ -152,6 +152,8 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
             self.terminations = dict.fromkeys(self.agents, True)
             turn = 0
         self.agent_selection = self.agents[turn]
+        if tables.script.has_draws:
+            tables.check_draws()
         if self.render_mode == "human":
             self.render()
 
@@ -180,7 +182,13 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         mask = np.empty(self._num_actions, _BYTE)
         history = np.empty(self._history_shape, _BYTE)
         self._observe_one(self.tables.array, seat, observation, mask, history)
-        return Observation.of(observation, mask, history, self.history)
+        seen = Observation(observation=observation, action_mask=mask)
+        seen.history = history
+        if self.history:
+            seen["history"] = history
+        if not self.game.restores:
+            seen.opening = opening_at(self.tables.array, seat)
+        return seen
 
     def last(
         self, observe: bool = True
@@ -209,7 +217,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
     def state(self) -> Array:
         if not self.tables.started:
             raise NotResetError.before("state")
-        return state_of(self.tables.array[0], self.observe("player_0")["observation"])
+        return states_of(self.tables)[0]
 
     @property
     def chips(self) -> list[int]:

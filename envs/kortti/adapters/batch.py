@@ -11,15 +11,17 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from kortti.adapters.spaces import zeros_and_ones
+from kortti.adapters.spaces import states_of, zeros_and_ones
 from kortti.compiling.compiled import Array
 from kortti.engine import flow
 from kortti.engine.bits import CACHE_LINE
 from kortti.engine.game import Game
+from kortti.engine.moves import legal_at
 from kortti.engine.options import true_or_false, whole_number
 from kortti.engine.registry import game_of
 from kortti.engine.script import UNSCRIPTED
 from kortti.engine.tables import Tables, allocating_tables
+from kortti.engine.views import hands_at, openings_at
 from kortti.support.errors import KorttiError, NotResetError
 
 MAX_THREADS = 256
@@ -43,14 +45,21 @@ class Turn(_FiveArrays):
     """What every table shows after a call. The next call overwrites these arrays."""
 
     _histories: Callable[[], Array] | None = None
+    _openings: Callable[[], Array] | None = None
 
     @cached_property
     def history(self) -> Array | None:
         """int8 [num_envs, length, 2], written when it is asked for. It is not one of the items."""
         return self._histories() if self._histories else None
 
+    @property
+    def opening(self) -> Array | None:
+        """How the deal began, for the search of a game that it must replay."""
+        return self._openings() if self._openings else vars(self).get("_opening")
+
     def __getstate__(self) -> dict[str, Any]:
-        return {"history": self.history}  # And not the tables, which hold every hand.
+        """Without the tables, which hold every hand."""
+        return {"history": self.history, "_opening": self.opening}
 
 
 class BatchEnv:
@@ -81,12 +90,12 @@ class BatchEnv:
         self.single_observation_space = zeros_and_ones(game.layout.size)
         self.single_action_space = spaces.Discrete(self.game.num_actions)
         with allocating_tables(game, num_envs, True):
-            self.tables = Tables(game, self.rules, num_envs, history=True, journal=history)
+            self.tables = Tables(game, self.rules, num_envs, journal=history)
             self.num_envs, self.num_players = len(self.tables), self.rules.num_players
             self._allocate()
 
     def _allocate(self) -> None:
-        self._legal = self.tables.array["legal"].copy()
+        self._legal = legal_at(self.tables.array).copy()
         self._turn = Turn(
             _aligned_rows(self.num_envs, self.game.layout.size),
             np.zeros((self.num_envs, self.game.num_actions), np.int8),
@@ -97,6 +106,8 @@ class BatchEnv:
         histories = np.empty((self.num_envs, self.game.longest_deal, 2), np.int8)
         rows = np.arange(self.num_envs)
         self._turn._histories = partial(self.tables.histories, rows, self._turn.player, histories)
+        if not self.game.restores:
+            self._turn._openings = partial(openings_at, self.tables.array, rows, self._turn.player)
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the output arrays, which every call fills anew."""
@@ -110,7 +121,7 @@ class BatchEnv:
         """Table `i` starts as an env reset with `seed * num_envs + i` and the same options."""
         self.tables.reset(seed, options)
         array, turn = self.tables.array, self._turn
-        self._legal[:] = array["legal"]
+        self._legal[:] = legal_at(array)
         turn.player[:] = array["turn"]
         turn.rewards[:] = 0
         turn.done[:] = False
@@ -124,7 +135,7 @@ class BatchEnv:
         moves = self.tables.checked_moves(actions, self._legal)
         arrays = (self.tables.array, moves, *self._turn, self._legal)
         skip = flow.SKIP_ALL if self.skip_forced else flow.SKIP_NONE
-        settings = (self.tables.script.hands, skip, _is_beyond_caches(self._turn.observation))
+        settings = (self.tables.script.cards, skip, _is_beyond_caches(self._turn.observation))
         if journal := self.tables.journal:
             journal.note(np.arange(self.num_envs), moves, skip)
         if self.threads == 1:
@@ -132,7 +143,8 @@ class BatchEnv:
         else:
             _in_shares(partial(self.tables.engine.step_all, *settings), arrays, self.threads)
         if journal and len(restarted := np.flatnonzero(self._turn.done)):
-            journal.begin(self.tables.array, restarted, UNSCRIPTED.hands)
+            journal.begin(self.tables.array, restarted, UNSCRIPTED)
+        self.tables.check_draws()
         return self._new_turn()
 
     def _new_turn(self) -> Turn:
@@ -140,6 +152,18 @@ class BatchEnv:
         if self.history:  # Its array is then as fresh as the others, for whoever holds on to it.
             self._turn.history  # noqa: B018
         return self._turn
+
+    def hands(self) -> Array:
+        """bool [num_envs, players, 52]: the true hands, from that of the seat to move."""
+        if not self.tables.started:
+            raise NotResetError.before("hands")
+        return hands_at(self.tables.array, self.tables.array["turn"])
+
+    def state(self) -> Array:
+        """int8 [num_envs, size]: what `state()` of an AEC env gives, for each table."""
+        if not self.tables.started:
+            raise NotResetError.before("state")
+        return states_of(self.tables)
 
     def close(self) -> None:
         """There is nothing to release: worker threads are shared, and sleep between steps."""

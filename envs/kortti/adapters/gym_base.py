@@ -68,7 +68,7 @@ class OneSeat:
         each = entries * (3 * self.dtype.itemsize + 2)
         with allocating_tables(game, num_envs, True, each):
             # The order of the moves is always kept, since opponents may read it.
-            tables = Tables(game, self.rules, num_envs, history=True, journal=self.history)
+            tables = Tables(game, self.rules, num_envs, journal=self.history)
             self._seated = SeatedTables(tables)
             self._make_spaces()
         self.opponents = default_opponent(game) if opponents is None else opponents

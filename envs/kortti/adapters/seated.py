@@ -10,10 +10,9 @@ import numpy as np
 
 from kortti.compiling.compiled import Array
 from kortti.engine import flow
-from kortti.engine.cards import MAX_ACTIONS
+from kortti.engine.moves import as_mask, legal_at
 from kortti.engine.table import NOBODY
 from kortti.engine.tables import Tables
-from kortti.engine.views import as_mask
 from kortti.policies.base import Policy
 from kortti.support.errors import KorttiError, NotResetError
 
@@ -34,11 +33,6 @@ class SeatedTables:
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         self.rows = self.rows.copy()  # Read-only rows would compile the kernels a second time.
-
-    @property
-    def legal(self) -> Array:
-        """The learner's set of legal moves at each table, which is empty once it is over."""
-        return self.tables.array["legal"]
 
     @property
     def chips(self) -> Array:
@@ -77,7 +71,7 @@ class SeatedTables:
             # Nothing is skipped yet: a learner with only forced moves would miss the episode.
             self._play_opponents(rows, flow.SKIP_NONE)
             # Gymnasium has no episode without a step, so one that ended this early is dealt anew.
-            if not len(rows := rows[self.legal[rows] == 0]):
+            if not len(rows := rows[self.tables.in_play[rows] == 0]):
                 return
             if self.tables.journal:
                 self.tables.journal.turn_page(rows)
@@ -96,11 +90,9 @@ class SeatedTables:
         """
         tables, replaced = self.tables, np.zeros(len(self.rows), np.bool_)
         if substitute:
-            actions, legal = tables.as_moves(actions, rows), self.legal[rows]
-            in_range = (actions >= 0) & (actions < MAX_ACTIONS)
-            replaced[rows] = illegal = legal >> actions * in_range & in_range == 0
-            if illegal.any():
-                actions = np.where(illegal, as_mask(tables.game, legal).argmax(axis=1), actions)
+            actions, masks = tables.as_moves(actions, rows), self.action_masks()[rows]
+            is_legal = (masks & (actions[:, None] == np.arange(masks.shape[1]))).any(axis=1)
+            actions, replaced[rows] = np.where(is_legal, actions, masks.argmax(axis=1)), ~is_legal
         tables.move(rows, actions, flow.SKIP_ALL)
         self._play_opponents(rows, flow.SKIP_ALL)
         chips, reported = tables.array["chips"], tables.array["reported"]
@@ -109,9 +101,9 @@ class SeatedTables:
         return rewards, replaced
 
     def _play_opponents(self, rows: Array, skip: int) -> None:
-        tables, turn, legal = self.tables, self.tables.array["turn"], self.legal
+        tables, turn, in_play = self.tables, self.tables.array["turn"], self.tables.in_play
         self.ready = False
-        while len(rows := rows[np.logical_and(turn[rows] != LEARNER, legal[rows])]):
+        while len(rows := rows[np.logical_and(turn[rows] != LEARNER, in_play[rows])]):
             tables.move(rows, self._opponents_moves(rows), skip)
         self.ready = True
 
@@ -141,7 +133,7 @@ class SeatedTables:
 
     def action_masks(self) -> Array:
         self.require_ready("action_masks")
-        return as_mask(self.tables.game, self.legal)
+        return as_mask(legal_at(self.tables.array), self.tables.game.num_actions)
 
 
 def by_table(observations: Any) -> Any:

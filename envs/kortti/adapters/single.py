@@ -38,13 +38,13 @@ class SingleSeatEnv(OneSeat, gymnasium.Env[Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         seated = self._seated
-        if not seated.ready or not seated.legal[0]:
+        if not seated.ready or not seated.tables.in_play[0]:
             raise NotResetError.before("step")
         if (move := as_integer(action)) is None:
             raise seated.tables.illegal_move(0, action)
         rewards, replaced = seated.move(seated.rows, np.array([move]), self.on_illegal != "raise")
         observation, info = self._observe(substituted=bool(replaced[0]))
-        return observation, float(rewards[0]), not seated.legal[0], False, info
+        return observation, float(rewards[0]), not seated.tables.in_play[0], False, info
 
     def _observe(self, substituted: bool) -> tuple[Any, dict[str, Any]]:
         observations, masks = self._seated.observe(None, self.history, self.dtype)

@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from kortti.compiling.compiled import Array, Record
+from kortti.compiling.compiled import Array
 from kortti.engine.game import Game
 from kortti.engine.layout import Field, Layout, cards, one_hot
+from kortti.engine.moves import as_mask
 from kortti.engine.table import MAX_PLAYERS
+from kortti.engine.tables import Tables
+from kortti.engine.views import highest_in_history
 
 _HIDDEN = [
     cards("hands", "By seat: the cards held.", MAX_PLAYERS),
@@ -24,7 +27,7 @@ def zeros_and_ones(*shape: int, dtype: Any = np.int8) -> spaces.Box:
 
 def history_space(game: Game, *batch: int, dtype: Any = np.int8) -> spaces.Box:
     """The same for all player counts, as the observation's is."""
-    highest = np.array([MAX_PLAYERS - 1, game.num_actions - 1], dtype)
+    highest = np.array(highest_in_history(game), dtype)
     return spaces.Box(-1, np.tile(highest, (*batch, game.longest_deal, 1)), dtype=dtype)
 
 
@@ -34,11 +37,14 @@ def state_layout(observation: Layout) -> Layout:
     return Layout([*observation.fields, *_HIDDEN])
 
 
-def state_of(table: Record, first_seat_observation: Array) -> Array:
-    turn = 1 << int(table["turn"]) if table["legal"] else 0
-    values = (table["hands"], np.array([turn]), table["chips"])
+def states_of(tables: Tables) -> Array:
+    array, game, size = tables.array, tables.game, len(tables)
+    flat = np.empty((size, game.layout.size), np.int8)
+    masks = np.empty((size, game.num_actions), np.int8)
+    tables.engine.observe_all(array, np.zeros(size, np.int64), flat, masks)
+    values = (array["hands"], tables.in_play << array["turn"], array["chips"])
     hidden = [
-        (value[:, None] >> np.arange(field.width) & 1).ravel()
+        as_mask(value.ravel(), field.width).reshape(size, -1)
         for field, value in zip(_HIDDEN, values, strict=True)
     ]
-    return np.concatenate([first_seat_observation, *hidden], dtype=np.int8)
+    return np.concatenate([flat, *hidden], axis=1, dtype=np.int8)

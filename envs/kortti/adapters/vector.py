@@ -120,7 +120,7 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Any, Any, Array]):
         """Make one move at every table, or none at all if any is refused."""
         seated, limit = self._seated, self.max_episode_steps or _NO_LIMIT
         seated.require_ready("step")
-        playing = np.logical_and(seated.legal, self._steps < limit)
+        playing = np.logical_and(seated.tables.in_play, self._steps < limit)
         rows, waiting = playing.nonzero()[0], (~playing).nonzero()[0]
         if len(waiting) and self.autoreset_mode != AutoresetMode.NEXT_STEP:
             raise KorttiError(
@@ -130,7 +130,10 @@ class SingleSeatVectorEnv(OneSeat, VectorEnv[Any, Any, Array]):
         moves = self._actions_at(rows, actions)
         rewards, substituted = seated.move(rows, moves, self.on_illegal != "raise")
         self._steps = self._steps + 1
-        terminated, truncated = playing & (seated.legal == 0), playing & (self._steps == limit)
+        terminated, truncated = (
+            playing & (seated.tables.in_play == 0),
+            playing & (self._steps == limit),
+        )
         over = terminated | truncated
         endings: dict[str, Any] = {}
         if self.autoreset_mode == AutoresetMode.SAME_STEP and over.any():

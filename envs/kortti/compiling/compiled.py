@@ -1,6 +1,7 @@
 """How this package uses Numba: two decorators, and the types that compiled code passes around."""
 
 from collections.abc import Callable
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 import numba
@@ -104,6 +105,44 @@ def copy_of(typing_context: Any, record: Any) -> Any:
         return slot
 
     return record(record), generate
+
+
+@instruction
+def copy_start(typing_context: Any, source: Any, target: Any) -> Any:
+    """Copy between two records, of which one begins with all the fields of the other."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        size = context.get_constant(types.intp, min(source.size, target.size))
+        cgutils.raw_memcpy(builder, args[1], args[0], size, 1, align=8)
+
+    return types.none(source, target), generate
+
+
+def words(records: Array) -> Array:
+    """Records as rows of integers, which NumPy copies whole rather than field by field."""
+    return np.ascontiguousarray(records).view(np.int64).reshape(len(records), records.itemsize // 8)
+
+
+def taken(records: Array, rows: Array) -> Array:
+    """Copies of some records."""
+    return words(records)[rows].view(records.dtype).ravel()
+
+
+def recast(records: Array, other: np.dtype[np.void]) -> Array:
+    """Copies in a type that stops short of the records' fields, or goes on with zeroed ones."""
+    copies, shared = np.zeros(len(records), other), min(records.itemsize, other.itemsize) // 8
+    words(copies)[:, :shared] = words(records)[:, :shared]
+    return copies
+
+
+def start_of(record: np.dtype[np.void], end: str) -> np.dtype[np.void]:
+    """The fields before one, or all if there is none of that name."""
+    names = takewhile(end.__ne__, record.names or ())
+    return np.dtype([(name, record[name]) for name in names], align=True)
+
+
+def extended(record: np.dtype[np.void], *fields: tuple[Any, ...]) -> np.dtype[np.void]:
+    return np.dtype([*((name, record[name]) for name in record.names or ()), *fields], align=True)
 
 
 def record_type(fields: dict[str, int]) -> np.dtype[np.void]:

@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba import typeof
 from numba.core import cgutils, types
 
 from kortti.compiling.compiled import instruction
+from kortti.engine.cards import NUM_CARDS, SET_BITS
 
 _BIT, _BYTE, _WORD = ir.IntType(1), ir.IntType(8), ir.IntType(64)
 
@@ -126,21 +128,25 @@ def finish_writes(typing_context: Any) -> Any:
     return types.none(), generate
 
 
-def mask_converters(actions: int) -> tuple[Callable[..., None], Callable[..., int]]:
-    """`write(legal, mask)` and `read(mask)`."""
+def mask_converters(actions: int) -> tuple[Callable[..., None], Callable[..., tuple[int, int]]]:
+    """`write(moves, mask)` and `read(mask)`, for sets as `moves.py` has them."""
+    widths = [actions] if actions <= SET_BITS else [NUM_CARDS, actions - NUM_CARDS]
+    pair = typeof((0, 0))
 
     @instruction
-    def write(typing_context: Any, legal: Any, mask: Any) -> Any:
+    def write(typing_context: Any, moves: Any, mask: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-            _spread(builder, [args[0]], [actions], _data_of(context, builder, mask, args[1]))
+            halves = cgutils.unpack_tuple(builder, args[0])[: len(widths)]
+            _spread(builder, halves, widths, _data_of(context, builder, mask, args[1]))
 
-        return types.none(types.int64, mask), generate
+        return types.none(pair, mask), generate
 
     @instruction
     def read(typing_context: Any, mask: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return _gather(builder, [actions], _data_of(context, builder, mask, args[0]))[0]
+            halves = _gather(builder, widths, _data_of(context, builder, mask, args[0]))
+            return context.make_tuple(builder, pair, [*halves, _WORD(0)][:2])
 
-        return types.int64(mask), generate
+        return pair(mask), generate
 
     return write, read

@@ -14,7 +14,8 @@ NUM_SUITS = 4
 NUM_RANKS = 13
 NUM_CARDS = 52
 PASS = 52
-MAX_ACTIONS = 64
+SET_BITS = 64
+MAX_ACTIONS = NUM_CARDS + SET_BITS
 NO_CARD = -1
 NO_SUIT = -1
 
@@ -41,5 +42,5 @@ def card_name(move: int) -> str:
 
 def members(moves: int) -> list[int]:
     """The ids in a set of cards or moves, rising."""
-    moves = int(moves) % (1 << MAX_ACTIONS)  # Action 63 is the sign bit.
+    moves = int(moves) % (1 << SET_BITS)  # Action 63 is the sign bit.
     return [move for move in range(moves.bit_length()) if moves >> move & 1]

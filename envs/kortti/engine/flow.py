@@ -1,15 +1,18 @@
 """The course of an episode in any game: dealing, moving and going on to the next deal.
 
-`rules` is the game's rules module. `script` holds the hands of any scripted deals, by deal and
-seat; a deal whose first hand is empty is shuffled.
+`rules` is the game's rules module. `script` has a row for each scripted deal: the hands by seat,
+which are shuffled if the first is empty, and then the draws.
 """
 
 from types import ModuleType
 
-from kortti.compiling.compiled import Array, Record, compiled
-from kortti.engine.bitsets import holds, lowest, several
-from kortti.engine.cards import MAX_ACTIONS
-from kortti.engine.shuffle import deal_hands, draw, substream
+from kortti.compiling.compiled import Array, Record, compiled, copy_start
+from kortti.engine.bitsets import holds, only
+from kortti.engine.cards import FULL_PACK, NUM_CARDS, NUM_SUITS
+from kortti.engine.log import EVERYONE, SEEN_BY, note
+from kortti.engine.moves import first, has_any, has_choice, legal_of
+from kortti.engine.shuffle import deal_hands, deal_stream, draw
+from kortti.engine.stock import plan_draws
 from kortti.engine.table import MAX_PLAYERS, NOBODY, left_of
 
 # Which forced moves are played automatically.
@@ -17,31 +20,68 @@ SKIP_NONE, SKIP_WITHIN_DEAL, SKIP_ALL = range(3)
 
 
 @compiled
-def _stream(table: Record, number: int) -> int:
-    return substream(substream(substream(table.seed, -1), table.episode + 1), number + 1)
+def offer_moves(rules: ModuleType, table: Record) -> None:
+    legal = rules.legal_moves(table)
+    if isinstance(legal, tuple):
+        moves, actions = legal
+    else:
+        moves, actions = legal, 0
+    if len(table._legal_actions) > 1:
+        table.legal = moves & FULL_PACK
+        table._legal_actions[0] = actions | moves >> NUM_CARDS & 0xFFF
+    else:
+        table.legal = moves | actions << NUM_CARDS
+    table._in_play = has_any(legal_of(table))
+
+
+@compiled
+def clear_deal(table: Record) -> None:
+    """Forget the last deal, but for the game's own fields."""
+    table._stock = table.pack
+    for seat in range(MAX_PLAYERS):
+        table.played[seat] = table.lacks[seat] = table._partners[seat] = 0
+        table._stock &= ~table.hands[seat]
+    for observer in range(len(table._seen)):
+        table._seen[observer] = 0
+        for seat in range(len(table._seen)):
+            table._known[observer, seat] = 0
+    table.all_played = table.deal_over = table._is_last = table._events = table._out = 0
+    table._drawn = table._aside_at = table._trumps = table._promoted = 0
+    table._trump_suit = NUM_SUITS
+
+
+@compiled
+def begin_play(rules: ModuleType, table: Record) -> None:
+    """Begin a deal whose hands are dealt and whose draws are planned."""
+    clear_deal(table)
+    table.turn = left_of(table, table.dealer)
+    copy_start(table, table._opening)
+    rules.begin_deal(table)
+    offer_moves(rules, table)
 
 
 @compiled
 def _begin_deal(rules: ModuleType, table: Record, script: Array) -> None:
-    scripted = table.deal < table.scripted_deals and script[table.deal, 0] != 0
-    if not scripted:
-        deal_hands(table, _stream(table, table.deal + 1))
-    for seat in range(table.players):
-        if scripted:
+    if table._sizes:
+        table.hand_size = table._hand_sizes[table.deal % table._sizes]
+    is_scripted, pack, table._planned = table.deal < table.scripted_deals, table.pack, 0
+    if is_scripted:
+        plan_draws(table, script[table.deal, MAX_PLAYERS:])
+    if is_scripted and script[table.deal, 0]:
+        for seat in range(table.players):
             table.hands[seat] = script[table.deal, seat]
-        table.played[seat] = table.lacks[seat] = 0
-    table.all_played = 0
-    table.deal_over = False
-    table.turn = left_of(table, table.dealer)
-    rules.begin_deal(table)
-    table.legal = rules.legal_moves(table)
+    else:
+        for index in range(table._planned):
+            pack &= ~only(table._draws[index])
+        deal_hands(table, pack, deal_stream(table, table.deal + 1))
+    begin_play(rules, table)
 
 
 @compiled
 def begin_episode(rules: ModuleType, table: Record, script: Array, dealer: int) -> None:
     """Deal the first hands of `table.episode`. A dealer of NOBODY is drawn at random."""
-    table.dealer = draw(_stream(table, 0), table.players)[1] if dealer == NOBODY else dealer
-    table.deal = 0
+    table.dealer = draw(deal_stream(table, 0), table.players)[1] if dealer == NOBODY else dealer
+    table.deal = table._misdrawn = 0
     for seat in range(table.players):
         table.chips[seat] = table.reported[seat] = 0
     rules.begin_episode(table)
@@ -56,8 +96,14 @@ def next_episode(rules: ModuleType, table: Record, script: Array) -> None:
 
 
 @compiled
+def make_last_deal(table: Record) -> None:
+    """The episode ends when this deal does."""
+    table._is_last = True
+
+
+@compiled
 def in_last_deal(table: Record) -> bool:
-    return table.deal + 1 == table.deals_total
+    return table._is_last != 0 or table.deal + 1 == table.deals_total
 
 
 @compiled
@@ -68,24 +114,36 @@ def next_deal(rules: ModuleType, table: Record, script: Array) -> None:
 
 
 @compiled
-def is_legal(legal: int, move: int) -> bool:
-    return 0 <= move < MAX_ACTIONS and holds(legal, move)
+def make_move(rules: ModuleType, table: Record, move: int) -> None:
+    """A card that is not laid face up is seen by its player alone."""
+    seat, row = table.turn, table._events
+    note(table, seat, move, EVERYONE)
+    table._shown_now = 0
+    rules.play(table, move)
+    is_hidden = move < NUM_CARDS and not holds(table.all_played | table._shown_now, move)
+    if is_hidden and row < len(table._log):
+        table._log[row, SEEN_BY] = only(seat)
+
+
+@compiled
+def after_move(rules: ModuleType, table: Record) -> None:
+    if not table.deal_over:
+        offer_moves(rules, table)
+        return
+    if in_last_deal(table):
+        rules.end_episode(table)
+    table.legal = table._legal_actions[0] = table._in_play = 0
 
 
 @compiled
 def play_in_deal(rules: ModuleType, table: Record, move: int, skip_forced: bool) -> None:
     """Make a legal move, and perhaps the forced ones after it. A deal's end leaves none legal."""
     while True:
-        rules.play(table, move)
-        if table.deal_over:
-            if in_last_deal(table):
-                rules.end_episode(table)
-            table.legal = 0
+        make_move(rules, table, move)
+        after_move(rules, table)
+        if not skip_forced or has_choice(legal_of(table)) or not table._in_play:
             return
-        table.legal = rules.legal_moves(table)
-        if not skip_forced or several(table.legal) or not table.legal:
-            return
-        move = lowest(table.legal)
+        move = first(legal_of(table))
 
 
 @compiled
@@ -96,9 +154,9 @@ def advance(rules: ModuleType, table: Record, script: Array, move: int, skip: in
         if not table.deal_over or in_last_deal(table):
             return
         next_deal(rules, table, script)
-        if skip != SKIP_ALL or several(table.legal) or not table.legal:
+        if skip != SKIP_ALL or has_choice(legal_of(table)) or not table._in_play:
             return
-        move = lowest(table.legal)
+        move = first(legal_of(table))
 
 
 @compiled
@@ -108,12 +166,3 @@ def report(table: Record, rewards: Array) -> None:
         if seat < table.players:
             rewards[seat] = table.chips[seat] - table.reported[seat]
         table.reported[seat] = table.chips[seat]
-
-
-@compiled
-def lead_of(table: Record, seat: int) -> int:
-    """A seat's chips above the table's mean, times the players, so that ties are exact."""
-    lead = table.players * table.chips[seat]
-    for other in range(MAX_PLAYERS):
-        lead -= table.chips[other]
-    return lead

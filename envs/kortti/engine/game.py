@@ -4,64 +4,23 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from kortti.compiling.compiled import Record, compiled
-from kortti.compiling.fingerprint import PART_PREFIX
-from kortti.compiling.mistakes import COMPILED, definition
+from kortti.compiling.compiled import Array
+from kortti.compiling.reach import reached_from
 from kortti.engine import registry
-from kortti.engine.cards import MAX_ACTIONS, NUM_CARDS, card_name, members
+from kortti.engine.cards import MAX_ACTIONS, NUM_CARDS, SET_BITS, card_name
+from kortti.engine.contract import PARTS, Part, check_part, completed, members_of, with_defaults
 from kortti.engine.layout import Layout
+from kortti.engine.moves import ids_of
 from kortti.engine.observation import COMMON_VIEW
 from kortti.engine.options import Rules, is_list, refuse, whole_number
-from kortti.engine.table import COMMON_FIELDS, MAX_PLAYERS, MIN_PLAYERS
+from kortti.engine.table import COMMON_FIELDS, MAX_PLAYERS, MIN_PLAYERS, logging_table
 from kortti.support.errors import KorttiError
 from kortti.text.typed import parse_move
 from kortti.text.words import card_label
-
-Part = Any
-"""A module, or any other object with the part's names as attributes."""
-
-_NEEDED = {
-    "rules": ("TABLE", "begin_deal", "legal_moves", "play"),
-    "observation": ("LAYOUT", "observe"),
-    "tips": ("choose",),
-    "search": ("restore",),
-    "scene": ("middle",),
-}
-# The parameters of the functions that kernels call.
-_SIGNATURES = {
-    "rules": dict.fromkeys(("begin_episode", "begin_deal", "legal_moves", "end_episode"), "table")
-    | {"play": "table, move"},
-    "observation": {"observe": "table, observer, view"},
-    "tips": {"choose": "view, legal"},
-    "search": {"restore": "view, table", "is_settled": "view"},
-}
-
-
-@compiled
-def _nothing(table: Record) -> None:
-    pass
-
-
-def completed(part: Part, **defaults: Any) -> ModuleType:
-    """A part copied into a module, which compiled code can call, and defaults for the rest."""
-    module = ModuleType(f"{PART_PREFIX}{getattr(part, '__name__', 'unnamed')}")
-    own = {name: getattr(part, name) for name in dir(part) if not name.startswith("_")}
-    vars(module).update(defaults | own)
-    return module
-
-
-def _check_function(function: object, parameters: str) -> None:
-    if not isinstance(function, FunctionType):
-        return
-    if function not in COMPILED:
-        raise KorttiError(f"{definition(function)}: mark this function @compiled")
-    if function.__code__.co_argcount != len(parameters.split()):
-        raise KorttiError(f"{definition(function)}: this function must take ({parameters})")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -80,12 +39,16 @@ class Game:
     stages: Mapping[int, str] = field(default_factory=lambda: {0: "deal"})
     """A name for each kind of deal, by a table's `stage`."""
     longest_deal: int = NUM_CARDS * MAX_PLAYERS
-    """The most moves that a deal can have, and so the length of a history."""
+    """The most moves in a deal, and the length of a history. Events add the size of the pack."""
     tips: Part = None
     features: Part = None
     search: Part = None
     scene: Part = None
     guide: Part = None
+    has_draws: bool = field(init=False)
+    has_events: bool = field(init=False)
+    """Whether the kit moves its cards or keeps its secrets."""
+    reshuffles: bool = field(init=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not re.fullmatch(r"[a-z][a-z0-9_]*", self.name):
@@ -98,10 +61,31 @@ class Game:
         vars(self).update(
             title=self.title or self.name.replace("_", " ").title(),
             actions=tuple(self.actions),
-            rules=completed(self.rules, begin_episode=_nothing, end_episode=_nothing),
+            rules=with_defaults(self.rules, "rules"),
             observation=completed(self.observation),
             tips=self.tips and completed(self.tips),
+            search=with_defaults(self.search, "search"),
         )
+        self._make_room_for_the_log()
+
+    def _make_room_for_the_log(self) -> None:
+        """What the rules use of the kit decides it, so that other games' histories keep their
+        shape, and their tables their speed."""
+        called = reached_from(members_of(self.rules, "rules").values())
+        used = {each.__name__ for each in called if each.__module__.startswith("kortti.kit.")}
+        draws = not used.isdisjoint({"turn_up", "draw_card", "card_aside"})
+        events = not used.isdisjoint({"_learn", "forget", "keep_secret"})
+        longest = self.longest_deal
+        if "witness" in used:
+            usual = self.options.from_options({"num_players": max(self.options.seats)})
+            longest += usual.pack.bit_count()
+        vars(self).update(
+            longest_deal=longest,
+            has_draws=draws,
+            has_events=events,
+            reshuffles="shuffle_in" in used,
+        )
+        self.rules.TABLE = logging_table(self.rules.TABLE, longest, draws, events, self.is_wide)
 
     def _check_declarations(self) -> None:
         whole_number("version", self.version, 0, 999)
@@ -123,12 +107,9 @@ class Game:
                 raise KorttiError(f"the action {name!r} needs a name of its own, in plain words")
 
     def _check_parts(self) -> None:
-        for part, names in _NEEDED.items():
-            if (given := getattr(self, part)) is not None or part in ("rules", "observation"):
-                for name in (name for name in names if not hasattr(given, name)):
-                    raise KorttiError(f"its {part} must define {name}")
-            for name, parameters in _SIGNATURES.get(part, {}).items():
-                _check_function(getattr(given, name, None), parameters)
+        for kind in PARTS:
+            if (part := getattr(self, kind)) is not None or kind in ("rules", "observation"):
+                check_part(part, kind)
         table = self.rules.TABLE
         if not isinstance(table, np.dtype) or not COMMON_FIELDS.keys() <= set(table.names or ()):
             raise KorttiError("its TABLE must be made by kortti.kit.table_with")
@@ -149,6 +130,21 @@ class Game:
     def num_actions(self) -> int:
         return NUM_CARDS + len(self.actions)
 
+    @cached_property
+    def is_wide(self) -> bool:
+        """Whether a set of its moves takes two integers."""
+        return self.num_actions > SET_BITS
+
+    @cached_property
+    def restores(self) -> bool:
+        """Whether a view alone gives a table. It cannot give a stock, secrets or teams."""
+        is_plain = not self.has_events and self.options.teams is Rules.teams
+        return is_plain and hasattr(self.search, "restore")
+
+    def no_moves(self, rows: int) -> Array:
+        """An array of empty sets of moves."""
+        return np.zeros((rows, 2) if self.is_wide else rows, np.int64)
+
     def require(self, part: str, purpose: str) -> Part:
         if (found := getattr(self, part)) is None:
             raise KorttiError(f"{purpose} needs the game's {part} part, and {self.id} has none")
@@ -162,9 +158,9 @@ class Game:
         """Like `move_name`, as people read it: `"10♥"`."""
         return card_label(move) if move < NUM_CARDS else self.move_name(move)
 
-    def list_moves(self, moves: int) -> str:
+    def list_moves(self, moves: Any) -> str:
         """A set of moves for an error message, by id and name."""
-        return ", ".join(f"{move} ({self.move_name(move)})" for move in members(moves)) or "none"
+        return ", ".join(f"{move} ({self.move_name(move)})" for move in ids_of(moves)) or "none"
 
     def parse_move(self, move: object) -> int:
         """The action of a card as `parse_card` takes it, or of another move by name or id."""

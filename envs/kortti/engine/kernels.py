@@ -7,24 +7,16 @@ from functools import cache
 
 import numpy as np
 
-from kortti.compiling.compiled import Array, Kernels, Record, blank, compiled, kernel
+from kortti.compiling.compiled import Array, Kernels, Record, blank, compiled
 from kortti.engine import flow
 from kortti.engine.bits import finish_writes, mask_converters, view_converters
 from kortti.engine.game import Game
-from kortti.engine.history import rules_for, write_history
+from kortti.engine.log import write_history
+from kortti.engine.moves import get, has, has_any, legal_of, put
 from kortti.engine.observation import is_possible
 
 # What `step_one` returns in place of the seat to move.
 OVER, ILLEGAL = -1, -2
-
-
-@kernel()
-def first_illegal(legal: Array, moves: Array) -> int:
-    """The index of the first move that is not in its set of legal moves, or -1."""
-    for index in range(len(moves)):
-        if not flow.is_legal(legal[index], moves[index]):
-            return index
-    return -1
 
 
 @compiled
@@ -35,13 +27,9 @@ def _any_bits(entries: Array) -> int:
     return int(found)
 
 
-def engine_for(game: Game, history: bool = False) -> Kernels:
-    return _engine(game, history)
-
-
 @cache
-def _engine(game: Game, history: bool) -> Kernels:
-    rules, sight, view_type = rules_for(game, history), game.observation, game.layout.view_type
+def engine_for(game: Game) -> Kernels:
+    rules, sight, view_type = game.rules, game.observation, game.layout.view_type
     write_view, read_view = view_converters(game.layout.words)
     write_mask, read_mask = mask_converters(game.num_actions)
     entry_point = Kernels(game.id)
@@ -54,25 +42,21 @@ def _engine(game: Game, history: bool) -> Kernels:
     @entry_point
     def step_one(tables: Array, script: Array, move: int, skip: int, rewards: Array) -> int:
         table = tables[0]
-        if not flow.is_legal(table.legal, move):
+        if not has(legal_of(table), move):
             return ILLEGAL
         flow.advance(rules, table, script, move, skip)
         flow.report(table, rewards)
-        return table.turn if table.legal else OVER
+        return table.turn if table._in_play else OVER
 
     @compiled
     def show(table: Record, seat: int, observation: Array, mask: Array) -> None:
         view = blank(view_type)
         sight.observe(table, seat, view)
         write_view(view, observation, False)
-        write_mask(table.legal if seat == table.turn else 0, mask)
+        write_mask(legal_of(table) if seat == table.turn else (0, 0), mask)
 
     @entry_point
-    def observe_one(tables: Array, seat: int, observation: Array, mask: Array) -> None:
-        show(tables[0], seat, observation, mask)
-
-    @entry_point
-    def observe_with_history(
+    def observe_one(
         tables: Array, seat: int, observation: Array, mask: Array, history: Array
     ) -> None:
         show(tables[0], seat, observation, mask)
@@ -97,13 +81,14 @@ def _engine(game: Game, history: bool) -> Kernels:
             table, view = tables[row], blank(view_type)
             flow.advance(rules, table, script, moves[row], skip)
             flow.report(table, rewards[row])
-            done[row] = not table.legal
-            if not table.legal:
+            done[row] = not table._in_play
+            if not table._in_play:
                 flow.next_episode(rules, table, script)
-            players[row], legal[row] = table.turn, table.legal
+            players[row] = table.turn
+            put(legal, row, legal_of(table))
             sight.observe(table, table.turn, view)
             write_view(view, observations[row], past_cache)
-            write_mask(table.legal, masks[row])
+            write_mask(legal_of(table), masks[row])
         finish_writes()
 
     @entry_point
@@ -117,9 +102,9 @@ def _engine(game: Game, history: bool) -> Kernels:
             flow.advance(rules, tables[row], script, moves[index], skip)
 
     @entry_point
-    def look(tables: Array, rows: Array, views: Array) -> None:
+    def look(tables: Array, rows: Array, seats: Array, views: Array) -> None:
         for index, row in enumerate(rows):
-            sight.observe(tables[row], tables[row].turn, views[index])
+            sight.observe(tables[row], seats[index], views[index])
 
     @entry_point
     def pack(observations: Array, masks: Array, views: Array, legal: Array) -> bool:
@@ -127,20 +112,37 @@ def _engine(game: Game, history: bool) -> Kernels:
         entries, possible = 0, True
         for row in range(len(views)):
             read_view(observations[row], views[row])
-            legal[row] = read_mask(masks[row])
+            put(legal, row, read_mask(masks[row]))
             entries |= _any_bits(observations[row]) | _any_bits(masks[row])
-            possible &= is_possible(views[row]) and legal[row] != 0
+            possible &= is_possible(views[row]) and has_any(get(legal, row))
         return possible and entries & ~1 == 0
 
     @entry_point
     def unpack(views: Array, legal: Array, observations: Array, masks: Array) -> None:
         for row in range(len(views)):
             write_view(views[row], observations[row], False)
-            write_mask(legal[row], masks[row])
+            write_mask(get(legal, row), masks[row])
 
     @entry_point
-    def play_only(tables: Array, move: int) -> None:
-        """Make a move, and leave the table as the rules left it, also at the end of a deal."""
-        rules.play(tables[0], move)
+    def deal(tables: Array, rows: Array, script: Array) -> None:
+        """Go on from the end of a deal, to the next or to a new episode."""
+        for row in rows:
+            if flow.in_last_deal(tables[row]):
+                flow.next_episode(rules, tables[row], script)
+            else:
+                flow.next_deal(rules, tables[row], script)
+
+    @entry_point
+    def resume(tables: Array) -> None:
+        for row in range(len(tables)):
+            flow.offer_moves(rules, tables[row])
+
+    @entry_point
+    def play(tables: Array, rows: Array, moves: Array, only_the_move: bool) -> None:
+        """Make moves, and stay in the deal. `only_the_move` leaves out the episode's end."""
+        for index, row in enumerate(rows):
+            flow.make_move(rules, tables[row], moves[index])
+            if not only_the_move:
+                flow.after_move(rules, tables[row])
 
     return entry_point

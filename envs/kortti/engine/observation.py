@@ -3,7 +3,7 @@
 from kortti.compiling.compiled import Record, compiled
 from kortti.engine.bits import CACHE_LINE
 from kortti.engine.bitsets import count
-from kortti.engine.cards import FULL_PACK
+from kortti.engine.cards import FULL_PACK, NUM_SUITS
 from kortti.engine.layout import Field, Layout, cards, number, one_hot
 from kortti.engine.table import MAX_PLAYERS, MIN_PLAYERS, NOBODY
 
@@ -49,7 +49,7 @@ def seat_at(table: Record, observer: int, places: int) -> int:
 def observe_common(table: Record, observer: int, view: Record) -> None:
     unplayed = table.pack & ~table.all_played
     view.hand = table.hands[observer]
-    view.unseen = unplayed & ~view.hand
+    view.unseen = unplayed & ~view.hand & ~(table._seen[observer] if len(table._seen) > 1 else 0)
     for places in range(MAX_PLAYERS):  # A fixed length lets the view live in registers.
         seat = seat_at(table, observer, places)
         view.played[places] = table.played[seat]
@@ -92,7 +92,7 @@ def restore_common(view: Record, table: Record) -> None:
     table.deals_total = view.deals_left + 1
     table.all_played = all_played(view)
     table.pack = view.hand | view.unseen | table.all_played
-    table.hands[0] = view.hand
+    table.hands[0], table._trump_suit = view.hand, NUM_SUITS
     for seat in range(view.players):
         table.played[seat] = view.played[seat]
         table.lacks[seat] = view.lacks[seat]

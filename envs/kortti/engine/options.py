@@ -10,6 +10,7 @@ import numpy as np
 
 from kortti.compiling.compiled import Array
 from kortti.engine.cards import FULL_PACK
+from kortti.engine.table import MAX_SIZES
 from kortti.support.errors import KorttiError, did_you_mean
 
 MAX_DEALS = 6000
@@ -63,6 +64,11 @@ class Rules:
     seats: ClassVar[Sequence[int]] = range(3, 8)
     """The player counts that the game allows."""
 
+    teams: ClassVar[Sequence[Sequence[int]]] = ()
+    """The seats that play together for a whole episode. A seat in none plays alone."""
+    carries_over: ClassVar[bool | None] = None
+    """Whether the play of one deal bears on the later ones. None has the trainer find out."""
+
     num_players: int = 4
 
     def __post_init__(self) -> None:
@@ -104,7 +110,8 @@ class Rules:
         return FULL_PACK
 
     @property
-    def hand_size(self) -> int:
+    def hand_size(self) -> int | Sequence[int]:
+        """One size, or a size for each deal, which start again if the episode is longer."""
         return self.pack.bit_count() // self.num_players
 
     @property
@@ -130,8 +137,38 @@ class Rules:
         most = min(self.pack.bit_count() // self.num_players, 31)
         tables["players"] = self.num_players
         tables["pack"] = whole_number("pack", self.pack, 1, FULL_PACK)
-        tables["hand_size"] = whole_number("hand_size", self.hand_size, 1, most)
+        sizes = [whole_number("hand_size", size, 1, most) for size in _hand_sizes(self)]
+        tables["hand_size"], tables["_sizes"] = sizes[0], len(sizes) * (len(sizes) > 1)
+        tables["_hand_sizes"][:, : len(sizes)] = sizes
+        for team in teams_of(self):
+            tables["_team"][:, team] = sum(1 << seat for seat in team)
         tables["deals_total"] = whole_number("deals_total", self.deals_total, 1, MAX_DEALS)
         for name, value in vars(self).items():
             if isinstance(value, int) and name in (tables.dtype.names or ()):
                 tables[name] = value
+
+
+def _hand_sizes(rules: Rules) -> list[Any]:
+    given: Any = rules.hand_size
+    if is_list(given) and not 1 <= len(given) <= MAX_SIZES:
+        raise refuse("hand_size", given, f"a number, or a list of 1 to {MAX_SIZES}")
+    return list(given) if is_list(given) else [given]
+
+
+def hand_size_in(rules: Rules, deal: int) -> int:
+    """Of a deal that is counted from 0."""
+    sizes = _hand_sizes(rules)
+    return int(sizes[deal % len(sizes)])
+
+
+def teams_of(rules: Rules) -> list[list[int]]:
+    """Every seat, in its team or alone, by their first seats."""
+    given, seats = rules.teams, range(rules.num_players)
+    if "teams" in vars(rules) and not is_list(given):  # A house rule that only shares the name.
+        given = ()
+    is_nested = is_list(given) and all(is_list(team) and len(team) for team in given)
+    named = [seat for team in given for seat in team] if is_nested else [-1]
+    if not all(is_integer(seat) and seat in seats for seat in named) or len({*named}) < len(named):
+        raise refuse("teams", given, f"lists of different seats from 0 to {seats[-1]}")
+    alone = [[seat] for seat in seats if seat not in named]
+    return sorted([*(sorted(map(int, team)) for team in given), *alone])

@@ -13,7 +13,7 @@ class Seat:
     cards_held: int
     cards: list[int] | None
     """None where the hand is hidden."""
-    legal: int
+    legal: list[int]
     """The moves open to this seat, if it is on turn and its hand is shown."""
     on_turn: bool
     notes: list[str]

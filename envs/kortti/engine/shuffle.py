@@ -7,8 +7,8 @@ the seed, the episode and the deal's number, so no move can change a later deal.
 import numpy as np
 
 from kortti.compiling.compiled import Record, blank, compiled
-from kortti.engine.bitsets import count, lowest, nth, only, without_lowest
-from kortti.engine.cards import NO_CARD, NUM_CARDS
+from kortti.engine.bitsets import lowest, only, without_lowest
+from kortti.engine.cards import NUM_CARDS
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _MIX_1 = np.uint64(0xBF58476D1CE4E5B9)
@@ -38,10 +38,16 @@ def draw(stream: int, options: int) -> tuple[int, int]:
 
 
 @compiled
-def deal_hands(table: Record, stream: int) -> None:
-    """Shuffle the table's pack and give every seat its hand. What remains is set aside."""
+def deal_stream(table: Record, number: int) -> int:
+    """That of a deal, counted from 1. Stream 0 draws the first dealer."""
+    return substream(substream(substream(table.seed, -1), table.episode + 1), number + 1)
+
+
+@compiled
+def deal_hands(table: Record, pack: int, stream: int) -> None:
+    """Shuffle some cards and give every seat its hand."""
     stock = blank(STOCK).cards
-    left, pack = 0, table.pack
+    left = 0
     while pack:
         stock[left] = lowest(pack)
         left, pack = left + 1, without_lowest(pack)
@@ -53,16 +59,3 @@ def deal_hands(table: Record, stream: int) -> None:
             left -= 1
             stock[position] = stock[left]
         table.hands[seat] = hand
-
-
-@compiled
-def card_aside(table: Record) -> int:
-    """A card at random of those that are neither held nor played, as for turning up trumps.
-
-    The hands decide which, so that a game's record, which has only them, gives the same card.
-    """
-    aside, stream = table.pack & ~table.all_played, table.all_played
-    for seat in range(table.players):
-        aside &= ~table.hands[seat]
-        stream = substream(stream, table.hands[seat])
-    return nth(aside, draw(stream, count(aside))[1]) if aside else NO_CARD

@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
-from kortti.compiling.compiled import Record
-from kortti.engine.cards import NUM_CARDS
+import numpy as np
+
+from kortti.compiling.compiled import Array, Record
 from kortti.engine.game import Game
-from kortti.engine.history import plain_table
 from kortti.engine.kernels import engine_for
+from kortti.engine.log import EVERYONE, SEEN_BY, events_at
+from kortti.engine.moves import legal_ids
 from kortti.support.errors import IllegalMoveError
 
 
@@ -22,13 +24,13 @@ class Step(NamedTuple):
 
     @classmethod
     def between(cls, game: Game, before: Record, move: int, resumed: Record) -> "Step":
-        if resumed["legal"] and resumed["deal"] == before["deal"]:
+        if resumed["_in_play"] and resumed["deal"] == before["deal"]:
             return cls(before, move, resumed, resumed)
-        if move not in range(game.num_actions) or not int(before["legal"]) >> move & 1:
+        if move not in legal_ids(before):
             raise IllegalMoveError(f"the move {move} is not legal at this table")
         # The engine has replaced the table at the end of the deal with the next deal.
-        closing = plain_table(game, before)
-        engine_for(game).play_only(closing, move)
+        closing = np.array([before], game.rules.TABLE)
+        engine_for(game).play(closing, np.arange(1), np.array([move]), True)
         return cls(before, move, closing[0], resumed)
 
     @property
@@ -45,6 +47,16 @@ class Step(NamedTuple):
         return (self.after["chips"] - self.before["chips"])[: self.before["players"]].tolist()
 
     @property
+    def closing(self) -> Record:
+        """The table after it: without the next deal's ante, but with a game's final settling."""
+        return self.after if self.resumed["_in_play"] else self.resumed
+
+    @property
+    def events(self) -> Array:
+        """The rows of the log: the move, and what the kit did in its course."""
+        return events_at(self.after)[self.before["_events"] :]
+
+    @property
     def is_public(self) -> bool:
-        """False for a card that was not laid face up."""
-        return self.move >= NUM_CARDS or bool(self.after["all_played"] >> self.move & 1)
+        """False for a secret action, and for a card that was not laid face up."""
+        return bool((self.events[:1, SEEN_BY] == EVERYONE).all())

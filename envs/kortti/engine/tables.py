@@ -13,12 +13,14 @@ from kortti.compiling.compiled import Array, Kernels
 from kortti.engine import flow
 from kortti.engine.cards import MAX_ACTIONS
 from kortti.engine.game import Game
-from kortti.engine.history import rules_for, view_type, write_histories
 from kortti.engine.journal import Journal
-from kortti.engine.kernels import engine_for, first_illegal
+from kortti.engine.kernels import engine_for
+from kortti.engine.log import write_histories
+from kortti.engine.moves import first_illegal, legal_at
 from kortti.engine.options import Rules, as_integer, is_integer, refuse
 from kortti.engine.script import UNSCRIPTED, read_script
-from kortti.support.errors import IllegalMoveError
+from kortti.engine.views import views_at
+from kortti.support.errors import IllegalMoveError, KorttiError
 from kortti.support.memory import allocating
 
 _SEED_MASK = (1 << 64) - 1
@@ -36,27 +38,28 @@ def allocating_tables(
     if not is_integer(num_envs) or num_envs < 1:
         raise refuse("num_envs", num_envs, "a whole number, 1 or more")
     # A table and its outputs, with as much again for what callers make of them.
-    each = rules_for(game, history).TABLE.itemsize + game.layout.size + game.num_actions
-    each += history * (2 * game.longest_deal + game.rules.TABLE.itemsize)
+    each = game.rules.TABLE.itemsize + game.layout.size + game.num_actions
+    each += history * 2 * game.longest_deal
     return allocating(int(num_envs) * (2 * each + more_each), f"num_envs={num_envs}")
+
+
+def in_last_deal(tables: Array) -> Array:
+    return (tables["_is_last"] != 0) | (tables["deal"] + 1 == tables["deals_total"])
 
 
 class Tables:
     """Tables that move when asked to, any subset at a time.
 
     `array` holds one record a table, with the fields of the game's `TABLE`. A table whose
-    episode is over has no `legal` moves, and waits for `restart`. With `history`, the tables note
-    the order of their moves, and the views that they give hold it. With `journal`, they keep what
-    a record needs.
+    episode is over is not `in_play`, and waits for `restart`. With `journal`, the tables keep
+    what a record of an episode needs.
     """
 
-    def __init__(
-        self, game: Game, rules: Rules, num_envs: int, history: bool = False, journal: bool = False
-    ) -> None:
-        with allocating_tables(game, num_envs, history):
-            self.array: Array = np.zeros(num_envs, rules_for(game, history).TABLE)
-            self.journal = Journal(num_envs, game.rules.TABLE.itemsize) if journal else None
-        self.game, self.rules, self.keeps_history = game, rules, history
+    def __init__(self, game: Game, rules: Rules, num_envs: int, *, journal: bool = False) -> None:
+        with allocating_tables(game, num_envs, journal):
+            self.array: Array = np.zeros(num_envs, game.rules.TABLE)
+            self.journal = Journal(num_envs) if journal else None
+        self.game, self.rules = game, rules
         self.script = UNSCRIPTED
         self.started = False
         rules.set_up(self.array)
@@ -71,12 +74,17 @@ class Tables:
         self.__dict__.update(state)
         # Numba remembers every dtype object that it is given, so copies share the original.
         # Ray and joblib unpickle arrays as read-only views, so each is copied.
-        self.array = self.array.view(rules_for(self.game, self.keeps_history).TABLE).copy()
-        self.script = self.script._replace(hands=self.script.hands.copy())
+        self.array = self.array.view(self.game.rules.TABLE).copy()
+        self.script = self.script._replace(cards=self.script.cards.copy())
 
     @cached_property
     def engine(self) -> Kernels:
-        return engine_for(self.game, self.keeps_history)
+        return engine_for(self.game)
+
+    @property
+    def in_play(self) -> Array:
+        """A view of which tables wait for a move."""
+        return self.array["_in_play"]
 
     def reset(
         self,
@@ -89,7 +97,7 @@ class Tables:
             seed = checked_seed(seed)
         elif not self.started:
             seed = secrets.randbits(64)
-        self.script = read_script(options, self.rules)
+        self.script = read_script(options, self.game, self.rules)
         if seed is not None:
             first = np.uint64(seed * len(self) & _SEED_MASK)
             self._reseed(slice(None), first + np.arange(len(self), dtype=np.uint64))
@@ -113,20 +121,17 @@ class Tables:
             self._reseed(rows[[seed is not None for seed in seeds]], np.array(given, np.uint64))
         script = self.script if scripted else UNSCRIPTED
         self.array["episode"][rows] += 1
-        self.array["scripted_deals"][rows] = len(script.hands)
-        self.engine.begin(self.array, rows, script.hands, script.dealer)
+        self.array["scripted_deals"][rows] = len(script.cards)
+        self.engine.begin(self.array, rows, script.cards, script.dealer)
         self.started = True
         if self.journal:
-            self.journal.begin(self.array, rows, script.hands)
+            self.journal.begin(self.array, rows, script)
+        self.check_draws()
 
-    def look(self, rows: Array, history: bool = True) -> tuple[Array, Array]:
+    def look(self, rows: Array, history: bool = False) -> tuple[Array, Array]:
         """The views and legal moves of the seats on turn at some tables."""
-        legal, history = self.array["legal"][rows], history and self.keeps_history
-        views = np.zeros(len(rows), view_type(self.game, history))
-        self.engine.look(self.array, rows, views)
-        if history:
-            views["history"] = self.histories(rows, self.array["turn"][rows])
-        return views, legal
+        views = views_at(self.game, self.array, rows, self.array["turn"][rows], history)
+        return views, legal_at(self.array, rows)
 
     def histories(self, rows: Array, observers: Array, out: Array | None = None) -> Array:
         """The moves of the current deal at some tables, as a seat at each has seen them."""
@@ -137,11 +142,17 @@ class Tables:
 
     def move(self, rows: Array, moves: Array, skip: int = flow.SKIP_NONE) -> None:
         """Make one move at each of some different tables, or none if any is illegal."""
-        legal = self.array["legal"][rows]
-        moves = self.checked_moves(moves, legal, rows)
+        moves = self.checked_moves(moves, legal_at(self.array, rows), rows)
         if self.journal:
             self.journal.note(rows, moves, skip)
-        self.engine.move(self.array, rows, self.script.hands, moves, skip)
+        self.engine.move(self.array, rows, self.script.cards, moves, skip)
+        self.check_draws()
+
+    def check_draws(self) -> None:
+        """Only the play can tell whether a scripted card is in a stock that is refilled."""
+        if self.script.has_draws and (number := self.array["_misdrawn"].max()):
+            self.array["_misdrawn"] = 0
+            raise KorttiError(f"the card of draw {number} was not in the stock: another was drawn")
 
     def checked_moves(self, given: Any, legal: Array, rows: Array | None = None) -> Array:
         """The moves as int64, once each is known to be in its set of `legal` moves."""
@@ -149,9 +160,9 @@ class Tables:
             moves = np.asarray(given)
         except ValueError:
             moves = np.asarray(given, dtype=object)
-        if moves.shape != legal.shape:
+        if moves.shape != legal.shape[:1]:
             raise IllegalMoveError(
-                f"actions must have shape {legal.shape}, one for each table, not {moves.shape}"
+                f"actions must have shape {legal.shape[:1]}, one for each table, not {moves.shape}"
             )
         if given is moves and moves.dtype.kind in "iu":
             checked = np.ascontiguousarray(moves, np.int64)
@@ -182,7 +193,7 @@ class Tables:
             attempt = f"{move}, which is not an action from 0 to {self.game.num_actions - 1}"
         else:
             attempt = f"{move} ({self.game.move_name(move)})"
-        legal = self.game.list_moves(table["legal"])
+        legal = self.game.list_moves(legal_at(self.array, [row])[0])
         where = f" at table {row}" if len(self) > 1 else ""
         return IllegalMoveError(
             f"player_{table['turn']}{where} cannot play {attempt}; the legal moves are {legal}"

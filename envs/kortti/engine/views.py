@@ -8,29 +8,118 @@ from typing import Any
 
 import numpy as np
 
-from kortti.compiling.compiled import Array, kernel
+from kortti.compiling.compiled import Array, copy_start, extended, kernel, recast, words
 from kortti.engine.game import Game
-from kortti.engine.history import view_type, without_history, words
 from kortti.engine.kernels import engine_for
+from kortti.engine.log import SHOW, write_histories
+from kortti.engine.moves import as_mask
 from kortti.engine.table import MAX_PLAYERS
 from kortti.support.errors import KorttiError
 
+_EACH_SEAT = np.arange(MAX_PLAYERS)
+
 
 class Observation(dict[str, Array]):
-    """What a seat is shown. It carries the order of the moves also where that is not a key."""
+    """What a seat is shown. It carries the order of the moves also where that is not a key, and
+    for a game that search must replay, how the deal began."""
 
     history: Array | None = None
-
-    @staticmethod
-    def of(flat: Array, mask: Array, history: Array, as_key: bool) -> "Observation":
-        seen = Observation(observation=flat, action_mask=mask)
-        seen.history = history
-        if as_key:
-            seen["history"] = history
-        return seen
+    opening: Array | None = None
 
     def copy(self) -> "Observation":
         return copy.copy(self)
+
+    def row(self, row: int) -> "Observation":
+        """One of a batch."""
+        seen = Observation({key: rows[row] for key, rows in self.items()})
+        vars(seen).update((name, rows[row]) for name, rows in vars(self).items())
+        return seen
+
+
+@cache
+def view_type(game: Game, history: bool) -> np.dtype[np.void]:
+    if not history:
+        return game.layout.view_type
+    opening = [] if game.restores else [("opening", "i8", (opening_type(game).itemsize // 8,))]
+    return extended(game.layout.view_type, *opening, ("history", "i1", (game.longest_deal, 2)))
+
+
+def opening_type(game: Game) -> np.dtype[np.void]:
+    return game.rules.TABLE["_opening"]
+
+
+@kernel()
+def _write_openings(tables: Array, rows: Array, observers: Array, openings: Array) -> None:
+    for index, row in enumerate(rows):
+        opening = openings[index]
+        copy_start(tables[row]._opening, opening)
+        opening.turn = observers[index]
+        opening.seed = opening.episode = opening.scripted_deals = opening.legal = 0
+        for seat in range(MAX_PLAYERS):
+            opening.hands[seat] *= seat == opening.turn
+            opening.reported[seat] = 0
+
+
+def openings_at(tables: Array, rows: Array, observers: Array) -> Array:
+    """Rows of integers: how the deal began, without the other hands or the seed, and with the
+    observer on turn."""
+    openings = np.empty(len(rows), tables.dtype["_opening"])
+    _write_openings(tables, rows, observers, openings)
+    return words(openings)
+
+
+def opening_at(tables: Array, seat: int) -> Array:
+    return openings_at(tables, _EACH_SEAT[:1], _EACH_SEAT[seat : seat + 1])[0]
+
+
+def without_history(game: Game, views: Array) -> Array:
+    return recast(views, game.layout.view_type)
+
+
+def with_empty_history(game: Game, views: Array) -> Array:
+    seen = recast(views, view_type(game, True))
+    seen["history"] = -1
+    return seen
+
+
+def with_history_at(
+    game: Game, views: Array, tables: Array, rows: Array, observers: Array | None = None
+) -> Array:
+    """Plain views of some tables, with what their observers, or the seats on turn, remember."""
+    seen = recast(views, view_type(game, True))
+    observers = tables["turn"][rows] if observers is None else observers
+    histories = np.empty(seen["history"].shape, np.int8)
+    write_histories(tables, rows, observers, histories)
+    seen["history"] = histories
+    if not game.restores:
+        seen["opening"] = openings_at(tables, rows, observers)
+    return seen
+
+
+def views_at(game: Game, tables: Array, rows: Array, observers: Array, history: bool) -> Array:
+    views = np.zeros(len(rows), game.layout.view_type)
+    engine_for(game).look(tables, rows, observers, views)
+    return with_history_at(game, views, tables, rows, observers) if history else views
+
+
+def hands_at(tables: Array, firsts: Array) -> Array:
+    """bool [table, seat, card], with the seats counted clockwise from one at each table."""
+    players = tables["players"][0]
+    seats = (firsts[:, None] + np.arange(players)) % players
+    return as_mask(np.take_along_axis(tables["hands"], seats, 1).ravel()).reshape(*seats.shape, -1)
+
+
+def observation_at(game: Game, tables: Array, seat: int, as_key: bool = True) -> Observation:
+    """What a seat is shown at the first of some tables."""
+    flat, mask = np.empty(game.layout.size, np.int8), np.empty(game.num_actions, np.int8)
+    seen = Observation(observation=flat, action_mask=mask)
+    seen.history = np.empty((game.longest_deal, 2), np.int8)
+    engine_for(game).observe_one(tables, seat, flat, mask, seen.history)
+    if as_key:
+        seen["history"] = seen.history
+    if not game.restores:
+        seen.opening = opening_at(tables, seat)
+    return seen
 
 
 def history_in(observation: Any) -> Any:
@@ -77,13 +166,6 @@ def check_views(game: Game, views: Array) -> None:
         raise not_a_position(game)
 
 
-def as_mask(game: Game, moves: Array) -> Array:
-    """Sets of moves as bool [rows, actions]."""
-    # Bytes of a known order, so that the bits come out by action on any processor.
-    packed = moves.astype("<i8").view(np.uint8).reshape(-1, 8)
-    return np.unpackbits(packed, axis=1, count=game.num_actions, bitorder="little").view(np.bool_)
-
-
 def pack(
     game: Game, observation: Any, mask: Any = None, history: bool = False, optional: bool = False
 ) -> tuple[Array, Array, bool]:
@@ -109,31 +191,37 @@ def pack(
     if mask.shape != (expected := (*flat.shape[:-1], game.num_actions)):
         raise KorttiError(f"the action mask must have shape {expected}, not {mask.shape}")
     flats, masks = _as_rows(flat), _as_rows(mask)
-    views = np.empty(len(masks), view_type(game, True) if history else game.layout.view_type)
-    legal = np.empty(len(masks), np.int64)
+    views, legal = np.empty(len(masks), view_type(game, history)), game.no_moves(len(masks))
     if not engine_for(game).pack(flats, masks, views, legal):
         for array, what in ((flat, "an observation"), (mask, "an action mask")):
             if not ((array == 0) | (array == 1)).all():
                 raise KorttiError(
                     f"{what} holds only zeros and ones: give it as the env gave it, unscaled"
                 )
-        if not legal.all():
+        if not masks.any(axis=1).all():
             raise KorttiError("the mask has no legal move: the seat is off turn, or the game over")
         raise not_a_position(game)
     if history:
         past, batch = history_in(observation), flat.shape[:-1]
         views["history"] = -1 if optional and past is None else _checked_history(game, past, batch)
+        if not game.restores:
+            opening = getattr(observation, "opening", None)
+            fits = np.shape(opening) == (*batch, views["opening"].shape[1])  # type: ignore[arg-type]
+            views["opening"] = opening if fits else 0
     return views, legal, flat.ndim == 2
 
 
-def unpack(game: Game, views: Array, legal: Array) -> dict[str, Array]:
+def unpack(game: Game, views: Array, legal: Array) -> Observation:
     """A batch of observations, as the dict that an env gives."""
-    seen = {
-        "observation": np.empty((len(legal), game.layout.size), np.int8),
-        "action_mask": np.empty((len(legal), game.num_actions), np.int8),
-    }
+    seen = Observation(
+        observation=np.empty((len(legal), game.layout.size), np.int8),
+        action_mask=np.empty((len(legal), game.num_actions), np.int8),
+    )
     if views.dtype != game.layout.view_type:
-        seen["history"], views = views["history"].copy(), without_history(game, views)
+        if not game.restores:
+            seen.opening = views["opening"].copy()
+        seen["history"] = seen.history = views["history"].copy()
+        views = without_history(game, views)
     engine_for(game).unpack(views, legal, seen["observation"], seen["action_mask"])
     return seen
 
@@ -161,6 +249,10 @@ def _as_rows(array: Array) -> Array:
     return np.ascontiguousarray(array if array.ndim == 2 else array[None])
 
 
+def highest_in_history(game: Game) -> tuple[int, int]:
+    return SHOW * game.has_events + MAX_PLAYERS - 1, game.num_actions - 1
+
+
 def _checked_history(game: Game, given: Any, batch: tuple[int, ...]) -> Array:
     if given is None:
         raise KorttiError(
@@ -170,7 +262,7 @@ def _checked_history(game: Game, given: Any, batch: tuple[int, ...]) -> Array:
     history, shape = as_array(given), (*batch, game.longest_deal, 2)
     if history.shape != shape or history.dtype.kind not in "iuf":
         raise KorttiError(f"the history must be numbers of shape {shape}, not {history.shape}")
-    in_range = (history >= -1) & (history < (MAX_PLAYERS, game.num_actions))
+    in_range = (history >= -1) & (history <= highest_in_history(game))
     if not in_range.all() or (history.dtype.kind == "f" and (history % 1).any()):
         raise KorttiError("a history holds only seats, actions and -1: give it as the env gave it")
     return history

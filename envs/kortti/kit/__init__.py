@@ -20,14 +20,37 @@ from kortti.engine.bitsets import (
     without_lowest,
 )
 from kortti.engine.cards import FULL_PACK, NO_CARD, NO_SUIT, NUM_CARDS, SUIT_NAMES, members
+from kortti.engine.flow import make_last_deal
 from kortti.engine.layout import by_seat, cards, flag, number, one_card, one_hot, one_seat, one_suit
 from kortti.engine.observation import layout_with, observe_common, seat_at, seat_from
 from kortti.engine.options import Rules, one_of, true_or_false, whole_number
 from kortti.engine.scene import Middle, Rows, Stakes, Trick
-from kortti.engine.shuffle import card_aside
 from kortti.engine.step import Step
 from kortti.engine.table import MAX_PLAYERS, NOBODY, lay_down, left_of, table_with
+from kortti.kit.chance import card_aside, deal_more, draw_card, shuffle_in, stock_size, turn_up
 from kortti.kit.features import feature_type, put_bits, put_choice, put_tally
+from kortti.kit.knowledge import (
+    discard,
+    keep_secret,
+    known_cards,
+    pass_card,
+    reveal_secrets,
+    show_card,
+    take_card,
+)
+from kortti.kit.teams import is_out, next_seat, pay_team, sit_out, team_of, team_up
+from kortti.kit.tricks import (
+    TRICK_FIELDS,
+    TRICK_VIEW,
+    begin_trick,
+    best_card,
+    follow_suit,
+    observe_trick,
+    play_to_trick,
+    promote,
+    set_trumps,
+    trump_cards,
+)
 from kortti.text.typed import card_set
 from kortti.text.words import card_label, card_labels, counted
 
@@ -39,6 +62,8 @@ __all__ = [
     "NO_SUIT",
     "NUM_CARDS",
     "SUIT_NAMES",
+    "TRICK_FIELDS",
+    "TRICK_VIEW",
     "Array",
     "Middle",
     "Record",
@@ -48,7 +73,9 @@ __all__ = [
     "Step",
     "Trick",
     "above",
+    "begin_trick",
     "below",
+    "best_card",
     "by_seat",
     "card_aside",
     "card_label",
@@ -58,37 +85,62 @@ __all__ = [
     "compiled",
     "count",
     "counted",
+    "deal_more",
+    "discard",
+    "draw_card",
     "feature_type",
     "flag",
+    "follow_suit",
     "highest",
     "highest_rank",
     "holds",
+    "is_out",
+    "keep_secret",
+    "known_cards",
     "lay_down",
     "layout_with",
     "left_of",
     "lowest",
     "lowest_rank",
+    "make_last_deal",
     "members",
+    "next_seat",
     "nth",
     "number",
     "observe_common",
+    "observe_trick",
     "one_card",
     "one_hot",
     "one_of",
     "one_seat",
     "one_suit",
     "only",
+    "pass_card",
+    "pay_team",
+    "play_to_trick",
+    "promote",
     "put_bits",
     "put_choice",
     "put_tally",
     "rank_of",
     "ranks_in",
+    "reveal_secrets",
     "seat_at",
     "seat_from",
+    "set_trumps",
     "several",
+    "show_card",
+    "shuffle_in",
+    "sit_out",
+    "stock_size",
     "suit_of",
     "table_with",
+    "take_card",
+    "team_of",
+    "team_up",
     "true_or_false",
+    "trump_cards",
+    "turn_up",
     "whole_number",
     "whole_suit",
     "without_lowest",

@@ -25,6 +25,7 @@ from kortti.engine.bitsets import (
 )
 from kortti.engine.cards import NO_CARD, NUM_CARDS, NUM_RANKS, NUM_SUITS
 from kortti.engine.game import Game
+from kortti.engine.log import SEAT_BITS
 from kortti.engine.table import MAX_PLAYERS
 from kortti.kit.features import feature_type, put_choice, put_tally
 
@@ -242,6 +243,10 @@ def belief_inputs(game: Game, views: Array) -> BeliefInputs[Array]:
         if name != "stage" or len(game.stages) > 1:
             seen[name] = views[name]
     histories = views["history"].copy()
+    if game.has_events:  # It reads only the moves.
+        histories[is_event := histories[:, :, 0] > SEAT_BITS] = -1
+        order = np.argsort(is_event, axis=1, kind="stable")
+        histories = np.take_along_axis(histories, order[:, :, None], axis=1)
     cells, pairs = _measure(seen, histories)
     inputs: BeliefInputs[Array] = BeliefInputs(
         np.empty((cells, CELL_SIZE), np.float32),

@@ -11,9 +11,11 @@ import numpy as np
 
 from kortti.compiling.compiled import Array, kernel
 from kortti.engine.bits import CACHE_LINE
-from kortti.engine.bitsets import count, lowest, without_lowest
 from kortti.engine.cards import MAX_ACTIONS, NUM_SUITS
 from kortti.engine.game import Game
+from kortti.engine.moves import first, get, has_any
+from kortti.engine.moves import rest as moves_after
+from kortti.engine.moves import size as set_size
 from kortti.networks.architecture import ABSENT, Shape
 from kortti.networks.dense import dense, packed, padded_width
 from kortti.networks.encoding import Encoder
@@ -50,7 +52,7 @@ _buffers = lru_cache(16)(_Buffers)
 def _batch_end(candidates: Array, rows: Array, start: int) -> int:
     end, moves = start, 0
     while end < min(len(rows), start + _DECISIONS) and moves <= _MOVES - MAX_ACTIONS:
-        end, moves = end + 1, moves + count(candidates[rows[end]])
+        end, moves = end + 1, moves + set_size(get(candidates, rows[end]))
     return end
 
 
@@ -95,11 +97,11 @@ def _forward(
 
     total = 0
     for row in rows:
-        total += count(candidates[row])
+        total += set_size(get(candidates, row))
     dense(moves, total, weights, layers[_SUMMARY + stacked], _LINEAR, x)
     move = 0
     for index in range(size):
-        for _ in range(count(candidates[rows[index]])):
+        for _ in range(set_size(get(candidates, rows[index]))):
             hidden, brief, move = x[move], briefing[index], move + 1
             for unit in range(width):
                 hidden[unit] = max(hidden[unit] + brief[unit], _RELU)
@@ -110,11 +112,11 @@ def _forward(
 
     move = 0
     for index in range(size):
-        out, options = logits[first_output + index], candidates[rows[index]]
+        out, options = logits[first_output + index], get(candidates, rows[index])
         for action in range(len(out)):
             out[action] = ABSENT
-        while options:
-            out[lowest(options)], move, options = y[move, 0], move + 1, without_lowest(options)
+        while has_any(options):
+            out[first(options)], move, options = y[move, 0], move + 1, moves_after(options)
         values[first_output + index] = spare[index, 0]
 
 
@@ -149,11 +151,13 @@ class CompiledExpert:
     def compile(self) -> None:
         """Run both kernels on no decision at all."""
         (records, arrays), nothing = self._buffers.both, np.zeros(0, np.int64)
-        self._encoder.fill(
-            np.zeros(0, self._encoder.game.layout.view_type), nothing, nothing, *records
+        views, options = (
+            np.zeros(0, self._encoder.game.layout.view_type),
+            self._encoder.game.no_moves(0),
         )
+        self._encoder.fill(views, options, nothing, *records)
         outputs = np.zeros((0, 0), np.float32), np.zeros(0, np.float32)
-        _forward(self._weights, self._layers, *arrays, nothing, nothing, 0, *outputs)
+        _forward(self._weights, self._layers, *arrays, options, nothing, 0, *outputs)
 
 
 def compiled_experts(

@@ -13,12 +13,13 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from kortti.compiling.compiled import Array, Record, blank, compiled, kernel
-from kortti.engine.bitsets import count, lowest, several, suit_of, without_lowest
+from kortti.engine.bitsets import lowest, suit_of, without_lowest
 from kortti.engine.cards import NUM_CARDS, NUM_SUITS
-from kortti.engine.game import Game, completed
-from kortti.engine.history import without_history
+from kortti.engine.contract import completed
+from kortti.engine.game import Game
+from kortti.engine.moves import as_mask, first, get, has_any, has_choice, put, rest, size
 from kortti.engine.observation import is_possible
-from kortti.engine.views import as_mask, not_a_position
+from kortti.engine.views import not_a_position, without_history
 from kortti.kit.features import feature_type
 from kortti.kit.tells import HUNCH, move_at, weigh
 from kortti.support.errors import KorttiError
@@ -54,7 +55,7 @@ class Inputs(NamedTuple, Generic[T]):
 def _count_moves(candidates: Array, rows: Array) -> int:
     moves = 0
     for row in rows:
-        moves += count(candidates[row])
+        moves += size(get(candidates, row))
     return moves
 
 
@@ -62,10 +63,10 @@ def _count_moves(candidates: Array, rows: Array) -> int:
 def _list_moves(candidates: Array, rows: Array, actions: int, owner: Array, cells: Array) -> None:
     position = 0
     for index, row in enumerate(rows):
-        moves = candidates[row]
-        while moves:
-            owner[position], cells[position] = index, index * actions + lowest(moves)
-            position, moves = position + 1, without_lowest(moves)
+        moves = get(candidates, row)
+        while has_any(moves):
+            owner[position], cells[position] = index, index * actions + first(moves)
+            position, moves = position + 1, rest(moves)
 
 
 class Encoder:
@@ -113,14 +114,14 @@ def _feature_encoder(game: Game, expert: ModuleType) -> Encoder:
     ) -> None:
         position = 0
         for index, row in enumerate(rows):
-            view, options = views[row], candidates[row]
+            view, options = views[row], get(candidates, row)
             context[index] = blank(expert.CONTEXT)
-            expert.describe(view, options, context[index])
+            expert.describe(view, options[0], context[index])
             for suit in range(NUM_SUITS):
                 suits[NUM_SUITS * index + suit] = blank(expert.SUIT)
-                expert.describe_suit(view, options, suit, suits[NUM_SUITS * index + suit])
-            while options:
-                move, options = lowest(options), without_lowest(options)
+                expert.describe_suit(view, options[0], suit, suits[NUM_SUITS * index + suit])
+            while has_any(options):
+                move, options = first(options), rest(options)
                 moves[position].own = blank(expert.MOVE)
                 expert.describe_move(view, move, moves[position].own)
                 if move < NUM_CARDS:
@@ -204,34 +205,36 @@ class Reading:
         )
 
         @kernel(game.id)
-        def sort(views: Array, legal: Array, found: Array) -> int:
+        def sort(views: Array, legal: Array, candidates: Array, found: Array) -> int:
             """Returns the set of the experts that have a choice, or -1 if a row is no position."""
             needed = 0
             for row in range(len(legal)):
-                if not is_possible(views[row]) or not legal[row]:
+                if not is_possible(views[row]) or not has_any(get(legal, row)):
                     return -1
-                candidates = sorter.candidates(views[row], legal[row]) & legal[row] or legal[row]
+                moves, actions = get(legal, row)
+                kept = (sorter.candidates(views[row], moves) & moves or moves, actions)
                 expert = sorter.expert_for(views[row])
-                found[0, row], found[1, row], found[2, row] = candidates, expert, lowest(candidates)
-                found[3, row] = expert if several(candidates) else -1
-                needed |= several(candidates) << (expert & 31)
+                put(candidates, row, kept)
+                found[0, row], found[1, row] = expert, first(kept)
+                found[2, row] = expert if has_choice(kept) else -1
+                needed |= has_choice(kept) << (expert & 31)
             return needed
 
         self._sort: Callable[..., int] = sort
 
-    def sort(self, views: Array, legal: Array) -> tuple[Array, int]:
-        """Four rows, and the set of the experts in the last: for each decision, the moves worth
-        telling apart, its expert, the lowest of those moves, and its expert if it has a choice."""
+    def sort(self, views: Array, legal: Array) -> tuple[Array, Array, int]:
+        """For each decision the moves worth telling apart. Then three rows: its expert, the lowest
+        of those moves, and its expert if it has a choice. Then the set of those experts."""
         if views.itemsize != self.game.layout.view_type.itemsize:
             views = without_history(self.game, views)
-        found = np.empty((4, len(legal)), np.int64)
-        if (needed := self._sort(views, legal, found)) < 0:
+        candidates, found = np.empty_like(legal), np.empty((3, len(legal)), np.int64)
+        if (needed := self._sort(views, legal, candidates, found)) < 0:
             raise not_a_position(self.game)
-        return found, needed
+        return candidates, found, needed
 
     def triage(self, views: Array, legal: Array) -> tuple[Array, Array]:
-        candidates, experts, _, _ = self.sort(views, legal)[0]
-        return candidates, experts
+        candidates, found, _ = self.sort(views, legal)
+        return candidates, found[0]
 
 
 @cache
@@ -260,5 +263,5 @@ def by_tells(game: Game) -> Reading:
 def equivalents(game: Game, views: Array, legal: Array) -> Array:
     """[rows, actions]: for each legal move, the lowest that is no different. -1 for the others."""
     distinct = by_features(game).triage(views, legal)[0] if game.features else legal
-    own = np.where(as_mask(game, distinct), np.arange(game.num_actions), -1)
-    return np.where(as_mask(game, legal), np.maximum.accumulate(own, axis=1), -1)
+    own = np.where(as_mask(distinct, game.num_actions), np.arange(game.num_actions), -1)
+    return np.where(as_mask(legal, game.num_actions), np.maximum.accumulate(own, axis=1), -1)

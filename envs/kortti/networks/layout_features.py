@@ -9,23 +9,21 @@ from functools import cache
 
 import numpy as np
 
-from kortti.compiling.compiled import Array, compiled, kernel
+from kortti.compiling.compiled import Array, compiled, kernel, words
 from kortti.engine.bitsets import (
     above,
     below,
     count,
     holds,
-    lowest,
     only,
     rank_of,
     ranks_in,
     suit_of,
-    without_lowest,
 )
 from kortti.engine.cards import FULL_PACK, NUM_CARDS, NUM_RANKS, NUM_SUITS
 from kortti.engine.game import Game
-from kortti.engine.history import words
 from kortti.engine.layout import Field
+from kortti.engine.moves import first, get, has_any, rest
 from kortti.networks.encoding import Encoder, Reading
 
 # What an integer of a view is. The legal moves are read as one more set of cards.
@@ -110,12 +108,13 @@ def _encode(
 ) -> None:
     position, own_size = 0, moves.shape[1] - suits.shape[1]
     for index, row in enumerate(rows):
-        view, legal, options = views[row], candidates[row], candidates[row]
+        view, options = views[row], get(candidates, row)
+        legal = options[0]
         _describe(plans[0], view, context[index])
         for suit in range(NUM_SUITS):
             _describe_suit(plans[1], view, legal, suit, suits[NUM_SUITS * index + suit])
-        while options:
-            move, options, out = lowest(options), without_lowest(options), moves[position]
+        while has_any(options):
+            move, options, out = first(options), rest(options), moves[position]
             for column in range(len(out)):
                 out[column] = 0
             if move < NUM_CARDS:

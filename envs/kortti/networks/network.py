@@ -11,16 +11,15 @@ from typing import Any
 import numpy as np
 
 from kortti.compiling.compiled import Array, kernel
-from kortti.engine.bitsets import count, highest, lowest, several, without_lowest
 from kortti.engine.game import Game
+from kortti.engine.moves import as_mask, first, get, has, has_any, has_choice, rest
 from kortti.engine.options import Rules
 from kortti.engine.registry import is_users
-from kortti.engine.views import as_mask
 from kortti.networks.architecture import NUMPY, Shape, forward, on_one_thread
 from kortti.networks.compiled_forward import compiled_experts
 from kortti.networks.encoding import Reading
 from kortti.networks.own_network import OwnNetwork, OwnShape, class_for
-from kortti.policies.base import Policy
+from kortti.policies.base import Judgement, Policy
 from kortti.policies.checkpoint import Checkpoint
 from kortti.policies.stakes import stakes
 from kortti.search.positions import are_settled
@@ -36,28 +35,34 @@ _TIE = 1e-3
 @kernel()
 def _best_moves(candidates: Array, rows: Array, logits: Array, moves: Array) -> None:
     for index, row in enumerate(rows):
-        best, rest = -np.inf, candidates[row]
-        while rest:
-            best, rest = max(best, logits[index, lowest(rest)]), without_lowest(rest)
-        rest = candidates[row]
-        while several(rest) and logits[index, lowest(rest)] < best - _TIE:
-            rest = without_lowest(rest)
-        moves[row] = lowest(rest)
+        best, left = -np.inf, get(candidates, row)
+        while has_any(left):
+            best, left = max(best, logits[index, first(left)]), rest(left)
+        left = get(candidates, row)
+        while has_choice(left) and logits[index, first(left)] < best - _TIE:
+            left = rest(left)
+        moves[row] = first(left)
 
 
 @kernel()
-def _chances_of(
-    moves: Array, legal: Array, candidates: Array, rows: Array, logits: Array, chances: Array
-) -> None:
-    """The softmax of each move's candidate, shared among the moves that it stands for."""
-    for index, row in enumerate(rows):
-        own = highest(candidates[row] & (2 << moves[row]) - 1)
-        total, rest = 0.0, candidates[row]
-        while rest:
-            total += math.exp(min(logits[index, lowest(rest)] - logits[index, own], 60))
-            rest = without_lowest(rest)
-        later = candidates[row] & -(2 << own)
-        chances[row] = 1 / (total * count(legal[row] & (later & -later) - 1 & -(1 << own)))
+def _write_odds(legal: Array, candidates: Array, logits: Array, odds: Array) -> None:
+    """The softmax of the candidates, each shared among the moves that it stands for."""
+    for row in range(len(legal)):
+        top, total, left = -np.inf, 0.0, get(candidates, row)
+        while has_any(left):
+            top, left = max(top, logits[row, first(left)]), rest(left)
+        left = get(candidates, row)
+        while has_any(left):
+            behind = logits[row, first(left)] - top
+            odds[row, first(left)] = math.exp(behind if behind < -_TIE else 0)
+            total, left = total + odds[row, first(left)], rest(left)
+        left = get(legal, row)
+        while has_any(left):
+            group, weight, sharers, left = left, odds[row, first(left)], 1, rest(left)
+            while has_any(left) and not has(get(candidates, row), first(left)):
+                sharers, left = sharers + 1, rest(left)
+            for _ in range(sharers):
+                odds[row, first(group)], group = weight / (total * sharers), rest(group)
 
 
 class GreedyPolicy(Policy):
@@ -71,23 +76,21 @@ class GreedyPolicy(Policy):
     def _offered(self, legal: Array) -> Array:
         return self.trained_under.offered(legal) if self.trained_under else legal
 
-    def _judge(
+    def _forward(
         self, encoder: Any, views: Array, options: Array, rows: Array
     ) -> tuple[Array, Array]:
         """Logits [rows, actions], and values in units of the stake."""
         raise NotImplementedError
 
     def _decide(self, views: Array, legal: Array) -> Array:
-        found, needed = self.reading.sort(views, self._offered(legal))
-        candidates, moves = found[0], found[2]
-        if (
-            needed and len(legal) == 1
-        ):  # For one table, the sorting below takes a fifth of the time.
+        candidates, found, needed = self.reading.sort(views, self._offered(legal))
+        moves = found[1]
+        if needed and len(legal) == 1:  # For one table, the sorting takes a fifth of the time.
             encoder = self.reading.encoders[needed.bit_length() - 1]
-            logits, _ = self._judge(encoder, views, candidates, _THE_ONLY_ROW)
+            logits, _ = self._forward(encoder, views, candidates, _THE_ONLY_ROW)
             _best_moves(candidates, _THE_ONLY_ROW, logits, moves)
         elif needed:
-            for rows, logits, _ in self._judged(views, candidates, found[3]):
+            for rows, logits, _ in self._judged(views, candidates, found[2]):
                 _best_moves(candidates, rows, logits, moves)
         return moves
 
@@ -96,38 +99,32 @@ class GreedyPolicy(Policy):
     def logits(self, views: Array, legal: Array) -> Array:
         """Logits [rows, actions]. Illegal moves, and those that only repeat another, have -inf."""
         views = self._checked(views, legal)
-        candidates, _, _, experts = self.reading.sort(views, self._offered(legal))[0]
+        candidates, (_, _, experts), _ = self.reading.sort(views, self._offered(legal))
         table = np.zeros((len(legal), self.game.num_actions), np.float32)
         for rows, logits, _ in self._judged(views, candidates, experts):
             table[rows] = logits
-        return np.where(as_mask(self.game, candidates), table, -np.inf)
+        return np.where(as_mask(candidates, self.game.num_actions), table, -np.inf)
 
-    def rate(self, views: Array, legal: Array) -> Array:
-        logits = self.logits(views, legal)
-        behind = logits - logits.max(axis=1, keepdims=True)
-        odds = np.exp(np.where(behind < -_TIE, behind, 0))
-        return odds / odds.sum(axis=1, keepdims=True)
+    def judge(self, views: Array, legal: Array, values: bool = False) -> Judgement:
+        views, legal = self._checked(views, legal), self._offered(legal)
+        candidates, (experts, moves, with_a_choice), _ = self.reading.sort(views, legal)
+        shape, asked = (len(legal), self.game.num_actions), experts if values else with_a_choice
+        table, odds, foreseen = np.zeros(shape, np.float32), np.zeros(shape), np.zeros(len(legal))
+        for rows, logits, judged in self._judged(views, candidates, asked):
+            _best_moves(candidates, rows, logits, moves)
+            table[rows], foreseen[rows] = logits, judged
+        _write_odds(legal, candidates, table, odds)
+        return Judgement(moves, odds, odds, self._in_chips(views, foreseen) if values else None)
 
-    def _odds(self, views: Array, legal: Array) -> Array:
-        return self.rate(views, legal)
-
-    def _chances(self, views: Array, legal: Array, moves: Array) -> tuple[Array, Array]:
-        legal = self._offered(legal)
-        is_offered = legal >> moves & 1
-        candidates, _, own, experts = self.reading.sort(views, legal)[0]
-        judged = np.where(is_offered, moves, own)  # Any candidate will do for a weight of zero.
-        rated = 1 / as_mask(self.game, legal).sum(axis=1)
-        for rows, logits, _ in self._judged(views, candidates, experts):
-            _best_moves(candidates, rows, logits, own)
-            _chances_of(judged, legal, candidates, rows, logits, rated)
-        return (own == moves).astype(float), rated * is_offered
+    def _in_chips(self, views: Array, values: Array) -> Array | None:
+        return None
 
     def _judged(self, views: Array, options: Array, experts: Array) -> Iterator[tuple[Array, ...]]:
         for index, encoder in enumerate(self.reading.encoders):
             all_rows = np.flatnonzero(experts == index)
             for start in range(0, len(all_rows), _ROWS_AT_ONCE):
                 rows = all_rows[start : start + _ROWS_AT_ONCE]
-                yield rows, *self._judge(encoder, views, options, rows)
+                yield rows, *self._forward(encoder, views, options, rows)
 
 
 class NetworkPolicy(GreedyPolicy):
@@ -167,7 +164,7 @@ class NetworkPolicy(GreedyPolicy):
     def decisions_trained(self) -> int:
         return self.checkpoint.training["decisions"]
 
-    def _judge(
+    def _forward(
         self, encoder: Any, views: Array, options: Array, rows: Array
     ) -> tuple[Array, Array]:
         if self._experts:
@@ -185,19 +182,14 @@ class NetworkPolicy(GreedyPolicy):
         tables = ((n, trained.get(n, self.trained_under)) for n in np.unique(counts).tolist())
         return all(rules.pays_alike(views[counts == n]) for n, rules in tables if rules)
 
-    def _values(self, views: Array, legal: Array) -> Array:
+    def _in_chips(self, views: Array, values: Array) -> Array:
         if not self.knows_payouts(views):
             raise KorttiError(
                 f"{self.name} has no value under other payouts than its own: ask think"
             )
-        values = np.zeros(len(legal))
-        for rows, _, judged in self._judged(
-            views, *self.reading.triage(views, self._offered(legal))
-        ):
-            values[rows] = judged
         values[are_settled(self.game, views)] = 0  # Training never shows the network these.
         stages = self.game.stages
-        stage = views["stage"] if len(stages) > 1 else np.full(len(legal), min(stages))
+        stage = views["stage"] if len(stages) > 1 else np.full(len(views), min(stages))
         trained = {table.num_players: table for table in self.checkpoint.tables}
         for players in np.unique(views["players"]).tolist():
             rules = trained.get(players) or self.game.options.from_options({"num_players": players})

@@ -11,18 +11,20 @@ import numpy as np
 
 from kortti.compiling.compiled import Array, Record, blank, compiled, kernel
 from kortti.engine.bitsets import above, below, count, rank_of, suit_of
-from kortti.engine.cards import MAX_ACTIONS, NO_CARD, NUM_CARDS, NUM_RANKS, NUM_SUITS
+from kortti.engine.cards import NO_CARD, NUM_CARDS, NUM_RANKS, NUM_SUITS
 from kortti.engine.game import Game
-from kortti.engine.history import without_history
+from kortti.engine.log import SEAT_BITS
 from kortti.engine.table import MAX_PLAYERS
+from kortti.engine.views import without_history
 from kortti.kit.features import feature_type, put_choice
 from kortti.networks.encoding import Encoder, Inputs, Padding, Reading
 
 SLOTS = NUM_SUITS + 1
+_OTHERS = 12
 TOKEN = feature_type(
     seat=MAX_PLAYERS,
     rank=NUM_RANKS,
-    other_action=MAX_ACTIONS - NUM_CARDS,
+    other_action=_OTHERS,
     is_first=1,
     age=1,
     freshness=1,
@@ -67,8 +69,14 @@ def _tokenise(views: Array, lengths: Array, tokens: Array, earlier: Array, slots
                 int(np.int64(view.history[step, 1])),
                 lengths[index] - step,
             )
-            put_choice(out.seat, view.history[step, 0])
-            put_choice(out.other_action, move - NUM_CARDS)
+            actor = view.history[step, 0]
+            put_choice(out.seat, actor & SEAT_BITS)
+            # Further actions, and the kinds of event, are pairs of entries that no move has.
+            if move >= NUM_CARDS:
+                put_choice(out.other_action, (move - NUM_CARDS) % _OTHERS)
+                put_choice(out.rank, (move - NUM_CARDS) // _OTHERS - 1)
+            elif actor > SEAT_BITS:
+                put_choice(out.other_action, actor // (SEAT_BITS + 1))
             out.is_first, out.age, out.freshness = step == 0, min(age, 100) * 0.03, 1 / age
             slots[position] = SLOTS * index + NUM_SUITS
             if 0 <= move < NUM_CARDS:
@@ -102,7 +110,9 @@ class HistoryEncoder:
         slots = np.full(len(tokens), SLOTS * len(inputs.context))  # Padding goes to a spare one.
         _tokenise(views, lengths, tokens.view(TOKEN).ravel(), earlier, slots)
         move_slots = SLOTS * inputs.owner
-        move_slots[: len(inputs.cells)] += inputs.cells % game.num_actions // NUM_RANKS
+        move_slots[: len(inputs.cells)] += (inputs.cells % game.num_actions // NUM_RANKS).clip(
+            max=NUM_SUITS
+        )
         return inputs._replace(past=(tokens, earlier, slots, move_slots))
 
 

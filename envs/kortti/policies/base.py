@@ -5,19 +5,26 @@ moves. Compiled code checks no bounds, so every public method checks what it is 
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kortti.compiling.compiled import Array, kernel
-from kortti.engine.bitsets import lowest, several
-from kortti.engine.cards import MAX_ACTIONS, NO_CARD, members
-from kortti.engine.history import view_type, with_empty_history, without_history
-from kortti.engine.kernels import first_illegal
+from kortti.engine.cards import NO_CARD, NUM_CARDS
+from kortti.engine.moves import (
+    first,
+    first_illegal,
+    get,
+    has_any,
+    has_choice,
+    ids_of,
+    pick,
+    size,
+)
 from kortti.engine.registry import game_of
 from kortti.engine.tables import Tables
-from kortti.engine.views import as_mask, check_views, pack
+from kortti.engine.views import check_views, pack, view_type, with_empty_history, without_history
 from kortti.networks.encoding import equivalents
 from kortti.support.errors import IllegalMoveError, KorttiError
 from kortti.support.own_code import PickledWithItsFiles, blamed
@@ -27,8 +34,11 @@ AnyObservation = Mapping[str, Any] | ArrayLike
 
 @kernel()
 def _are_moves(legal: Array, actions: int) -> bool:
-    for moves in legal:  # noqa: SIM110 (Numba has no generator expressions)
-        if not moves or (actions < MAX_ACTIONS and moves >> actions):
+    for row in range(len(legal)):
+        moves = get(legal, row)
+        if not has_any(moves) or pick(moves, size(moves) - 1) >= actions:
+            return False
+        if legal.ndim == 2 and moves[0] >> NUM_CARDS:
             return False
     return True
 
@@ -38,7 +48,7 @@ def _forced_moves(legal: Array, moves: Array) -> int:
     """Fill in the moves that have no alternative, and count them."""
     forced = 0
     for row in range(len(legal)):
-        moves[row] = NO_CARD if several(legal[row]) else lowest(legal[row])
+        moves[row] = NO_CARD if has_choice(get(legal, row)) else first(get(legal, row))
         forced += moves[row] != NO_CARD
     return forced
 
@@ -54,10 +64,23 @@ def _unless_forced(decide: Callable[[Array, Array], Array], views: Array, legal:
     return moves
 
 
+class Judgement(NamedTuple):
+    """What a policy makes of some positions. The arrays of moves are [rows, actions]."""
+
+    moves: Array
+    """Those that it thinks best."""
+    ratings: Array | None = None
+    """In its `rating_unit`. Those of illegal moves mean nothing."""
+    odds: Array | None = None
+    """The weight of each move, where it is not all on the best. Equivalent cards share it."""
+    values: Array | None = None
+    """The chips that it expects, if they were asked for and it can tell."""
+
+
 class Policy(PickledWithItsFiles):
     """A player of one game, which is given observations and nothing else.
 
-    A subclass implements `decide`, and `rate` if it can tell how good each move is.
+    A subclass implements `decide`, and `judge` if it can tell more than its move.
     """
 
     rating_unit = "choice"
@@ -66,6 +89,8 @@ class Policy(PickledWithItsFiles):
     """Whether it is given the order of the moves."""
     history_is_optional = False
     """Whether it also plays where there is none. It is then given an empty one."""
+    draws = False
+    """Whether it draws its moves by their odds, and does not just play the best."""
     origin: str | None = None
     """The spec of the user's code that it came from, which its errors then name."""
 
@@ -93,29 +118,35 @@ class Policy(PickledWithItsFiles):
         if len(legal) != 1:
             raise KorttiError(f"ranked_moves takes one observation, not a batch of {len(legal)}")
         with blamed(self.origin):
-            ratings = self.rate(views, legal)
-        best, group = self._best(ratings, views, legal)[0], np.arange(self.game.num_actions)
+            (best,), ratings, _, _ = self.judge(views, legal)
+        ratings = np.eye(self.game.num_actions)[best] if ratings is None else ratings[0]
+        group = np.arange(self.game.num_actions)
         if self.rating_unit != "chips":
             group = equivalents(self.game, views, legal)[0]
-        rated = [(m, float(ratings[0, group == group[m]].max())) for m in members(legal[0])]
+        rated = [(m, float(ratings[group == group[m]].sum())) for m in ids_of(legal[0])]
         return sorted(rated, key=lambda pair: (-pair[1], pair[0] != best))
 
     def probabilities(self, observation: AnyObservation, mask: ArrayLike | None = None) -> Array:
         """float [..., actions]: the weight that it gives each move. Equivalent cards share it."""
         views, legal, is_batch = self._packed(observation, mask)
         with blamed(self.origin):
-            shares = self._shares(views, legal)
-        return shares if is_batch else shares[0]
+            moves, _, odds, _ = self.judge(views, legal)
+        if odds is None:
+            groups = equivalents(self.game, views, legal)
+            alike = groups == groups[np.arange(len(moves)), moves, None]
+            odds = alike / alike.sum(axis=1, keepdims=True)
+        return odds if is_batch else odds[0]
 
     def value(self, observation: AnyObservation, mask: ArrayLike | None = None) -> Any:
         """The chips above the table's mean that it expects, from now to the end of the deal."""
         views, legal, is_batch = self._packed(observation, mask)
-        values = self._values(views, legal)
+        if (values := self.judge(views, legal, values=True).values) is None:
+            raise KorttiError(f"{self.name} has no value: only networks and search foretell chips")
         return values if is_batch else float(values[0])
 
     def choose_at(self, tables: Tables, rows: Array) -> Array:
         """The moves of the seats on turn at some tables, none of which is over."""
-        if tables.game is not self.game or self.history > tables.keeps_history:
+        if tables.game is not self.game:
             return self.choose(*tables.look(rows))  # Which says what is wrong.
         return self._choose_for_real(*tables.look(rows, self.history))
 
@@ -127,9 +158,8 @@ class Policy(PickledWithItsFiles):
         """Like `choose`, where every row has more than one legal move."""
         return self._if_legal(self._decide(self._checked(views, legal), legal), legal)
 
-    def rate(self, views: Array, legal: Array) -> Array:
-        """Ratings [rows, actions], higher for better moves. Those of illegal moves mean nothing."""
-        return np.eye(self.game.num_actions)[self.choose(views, legal)]
+    def judge(self, views: Array, legal: Array, values: bool = False) -> Judgement:
+        return Judgement(self.choose(views, legal))
 
     def reseed(self, seed: int | None) -> None:
         """Start this policy's own random stream again, if it has one."""
@@ -150,27 +180,6 @@ class Policy(PickledWithItsFiles):
     def _decide(self, views: Array, legal: Array) -> Array:
         raise NotImplementedError(f"{type(self).__name__} must implement decide")
 
-    def _best(self, ratings: Array, views: Array, legal: Array) -> Array:
-        """The moves that it plays, given its ratings."""
-        return np.where(as_mask(self.game, legal), ratings, -np.inf).argmax(axis=1)
-
-    def _odds(self, views: Array, legal: Array) -> Array:
-        return np.eye(self.game.num_actions)[self.choose(views, legal)]
-
-    def _shares(self, views: Array, legal: Array) -> Array:
-        odds, groups = self._odds(views, legal), equivalents(self.game, views, legal)
-        cells = np.arange(len(legal))[:, None] * (MAX_ACTIONS + 1) + groups + 1
-        totals, sizes = np.bincount(cells.ravel(), odds.ravel()), np.bincount(cells.ravel())
-        return totals[cells] / sizes[cells]
-
-    def _chances(self, views: Array, legal: Array, moves: Array) -> tuple[Array, Array]:
-        """For each of some moves: the chance that it plays it, and the weight that it gives it."""
-        chances = self._odds(views, legal)[np.arange(len(legal)), moves]
-        return chances, chances
-
-    def _values(self, views: Array, legal: Array) -> Array:
-        raise KorttiError(f"{self.name} has no value: only networks and search foretell chips")
-
     def _legal_decisions(self, views: Array, legal: Array) -> Array:
         with blamed(self.origin):
             moves = np.asarray(self.decide(views, legal))
@@ -178,9 +187,9 @@ class Policy(PickledWithItsFiles):
 
     def _if_legal(self, moves: Array, legal: Array) -> Array:
         name = self.origin or self.name
-        if moves.shape != legal.shape or moves.dtype.kind not in "iu":
+        if moves.shape != legal.shape[:1] or moves.dtype.kind not in "iu":
             raise IllegalMoveError(
-                f"{name} must answer with integers of shape {legal.shape}, "
+                f"{name} must answer with integers of shape {legal.shape[:1]}, "
                 f"not {moves.dtype} of shape {moves.shape}"
             )
         if (row := first_illegal(legal, moves := moves.astype(np.int64, copy=False))) >= 0:
@@ -197,7 +206,11 @@ class Policy(PickledWithItsFiles):
         """The views, one for each set of moves, with a history only if this policy reads it."""
         game = self.game
         if type(views) is type(legal) is np.ndarray:  # noqa: SIM102
-            if views.ndim == 1 and views.shape == legal.shape and legal.dtype == np.int64:
+            if (
+                views.ndim == 1
+                and views.shape + (2,) * game.is_wide == legal.shape
+                and legal.dtype == np.int64
+            ):
                 if not _are_moves(legal, game.num_actions):
                     raise KorttiError(f"a set of legal moves is empty, or not one of {game.id}")
                 wanted = view_type(game, True) if self.history else game.layout.view_type

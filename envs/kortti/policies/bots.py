@@ -7,24 +7,25 @@ from typing import Any
 import numpy as np
 
 from kortti.compiling.compiled import Array, kernel
-from kortti.engine.bitsets import count, lowest, nth, several
-from kortti.engine.flow import is_legal
 from kortti.engine.game import Game
+from kortti.engine.moves import as_mask, first, get, has, has_choice, ids_of, pick, size
 from kortti.engine.observation import is_possible
 from kortti.engine.options import as_integer
-from kortti.engine.views import Observation, as_mask, not_a_position, unpack
-from kortti.policies.base import Policy
+from kortti.engine.views import not_a_position, unpack
+from kortti.policies.base import Judgement, Policy
 from kortti.support.errors import IllegalMoveError
 
 
 @kernel()
 def _pick(legal: Array, fractions: Array, moves: Array) -> None:
     for row in range(len(legal)):
-        moves[row] = nth(legal[row], int(fractions[row] * count(legal[row])))
+        moves[row] = pick(get(legal, row), int(fractions[row] * size(get(legal, row))))
 
 
 class RandomPolicy(Policy):
     """Any legal move, with equal chances."""
+
+    draws = True
 
     def __init__(self, game: Game, seed: int | None = None) -> None:
         super().__init__(game, "random")
@@ -38,9 +39,9 @@ class RandomPolicy(Policy):
         _pick(legal, self._random.random(len(legal)), moves)
         return moves
 
-    def _odds(self, views: Array, legal: Array) -> Array:
-        mask = as_mask(self.game, legal)
-        return mask / mask.sum(axis=1, keepdims=True)
+    def judge(self, views: Array, legal: Array, values: bool = False) -> Judgement:
+        moves, mask = self.choose(views, legal), as_mask(legal, self.game.num_actions)
+        return Judgement(moves, odds=mask / mask.sum(axis=1, keepdims=True))
 
 
 @cache
@@ -51,15 +52,16 @@ def _tips_kernel(game: Game) -> Callable[[Array, Array, Array], int]:
     def follow_tips(views: Array, legal: Array, moves: Array) -> int:
         """The first row that is no position or gets an illegal move, or -1."""
         for row in range(len(legal)):
+            moves[row] = first(get(legal, row))
             if not is_possible(views[row]):
-                moves[row] = lowest(legal[row])
                 return row
-            if not several(legal[row]):
-                moves[row] = lowest(legal[row])
-                continue
-            moves[row] = tips.choose(views[row], legal[row])
-            if not is_legal(legal[row], moves[row]):
-                return row
+            if has_choice(get(legal, row)):
+                if legal.ndim == 1:
+                    moves[row] = tips.choose(views[row], legal[row])
+                else:
+                    moves[row] = tips.choose(views[row], get(legal, row))
+                if not has(get(legal, row), moves[row]):
+                    return row
         return -1
 
     return follow_tips
@@ -81,6 +83,9 @@ class TipsPolicy(Policy):
 
     _choose = _decide
 
+    def judge(self, views: Array, legal: Array, values: bool = False) -> Judgement:
+        return Judgement(self._decide(self._checked(views, legal), legal))
+
 
 class FunctionPolicy(Policy):
     """A user's `function(observation)`, which gets the dict that `env.last()` returns.
@@ -101,24 +106,23 @@ class FunctionPolicy(Policy):
 
     def decide(self, views: Array, legal: Array) -> Array:
         seen = unpack(self.game, self._matched(views, legal), legal)
+        if not self._has_key:
+            seen.history = seen.pop("history")
         if getattr(self.function, "batched", False):
-            answers = np.asarray(self.function(self._shown(*seen.values())))
-            if answers.shape != legal.shape:
+            answers = np.asarray(self.function(seen))
+            if answers.shape != legal.shape[:1]:
                 raise IllegalMoveError(
-                    f"{self.name} must answer with shape {legal.shape}, not {answers.shape}"
+                    f"{self.name} must answer with shape {legal.shape[:1]}, not {answers.shape}"
                 )
             actions = answers.tolist()
         else:
-            actions = [self.function(self._shown(*row)) for row in zip(*seen.values(), strict=True)]
+            actions = [self.function(seen.row(row)) for row in range(len(legal))]
         pairs = zip(actions, legal.tolist(), strict=True)
         return np.array([self._as_move(*pair) for pair in pairs], np.int64)
 
-    def _shown(self, observation: Array, mask: Array, history: Array) -> Observation:
-        return Observation.of(observation, mask, history, self._has_key)
-
-    def _as_move(self, action: Any, legal: int) -> int:
+    def _as_move(self, action: Any, legal: Any) -> int:
         move = as_integer(action)
-        if move is None or not 0 <= move < self.game.num_actions or not legal >> move & 1:
+        if move is None or move not in ids_of(legal):
             allowed = self.game.list_moves(legal)
             raise IllegalMoveError(f"{self.name} chose {action!r}; the legal moves are {allowed}")
         return move
@@ -134,19 +138,12 @@ class Sampling(RandomPolicy):
         self.decisions_trained = getattr(source, "decisions_trained", 0)
 
     def _decide(self, views: Array, legal: Array) -> Array:
-        running = self._shares(views, legal).cumsum(axis=1)
+        moves, _, odds, _ = self.source.judge(views, legal)
+        if odds is None:
+            return moves
+        running = odds.cumsum(axis=1)
         drawn = self._random.random((len(legal), 1)) * running[:, -1:]
         return self._if_legal((running > drawn).argmax(axis=1), legal)
 
-    def rate(self, views: Array, legal: Array) -> Array:
-        return self.source.rate(views, legal)
-
-    def _odds(self, views: Array, legal: Array) -> Array:
-        return self.source._odds(views, legal)
-
-    def _chances(self, views: Array, legal: Array, moves: Array) -> tuple[Array, Array]:
-        _, shares = self.source._chances(views, legal, moves)
-        return shares, shares
-
-    def _values(self, views: Array, legal: Array) -> Array:
-        return self.source._values(views, legal)
+    def judge(self, views: Array, legal: Array, values: bool = False) -> Judgement:
+        return self.source.judge(views, legal, values)

@@ -54,7 +54,7 @@ def load_policy(
         return _own_policy(spec, game)
     if not isinstance(spec, str | os.PathLike):
         raise KorttiError(f"a policy is a name, a path or a function, not {reprlib.repr(spec)}")
-    parsed = Spec.parse(spec)
+    parsed, played_under = Spec.parse(spec), rules or rules_of(env)
     word = spec.strip().lower() if isinstance(spec, str) else ""
     if word in (f"random{SAMPLE}", f"tips{SAMPLE}"):
         raise KorttiError(f"only a network takes {SAMPLE}, as in pretrained{SAMPLE}")
@@ -71,20 +71,19 @@ def load_policy(
             from kortti.search.base import DEFAULT_SAMPLES
             from kortti.search.policy import SearchPolicy
 
-            return SearchPolicy(game, parsed.samples() or DEFAULT_SAMPLES, seed)
+            return SearchPolicy(game, parsed.samples() or DEFAULT_SAMPLES, seed).under(played_under)
         case "think":
             samples = parsed.samples()
-            game.require("search", "think")
     if parsed.network is None or parsed.guide not in (None, parsed.network):
         given = reprlib.repr(str(parsed.guide))
         raise KorttiError(f"in think:N:PATH, PATH is a checkpoint, not {given}")
     trained = _network(parsed.network, game, network)
-    if played_under := rules or rules_of(env):
+    if played_under:
         trained.warn_unless_trained_for(played_under)
     if parsed.kind == "think":
         from kortti.search.think import ThinkPolicy
 
-        return ThinkPolicy(trained, samples, seed, str(parsed))
+        return ThinkPolicy(trained, samples, seed, str(parsed)).under(played_under)
     return Sampling(trained, seed) if parsed.suffix else trained
 
 
@@ -123,9 +122,11 @@ def _shipped_inference(spec: str, game: Game) -> "Inference":
     return Inference(load_policy(spec, game))
 
 
-def seat_specs(given: PolicySpec | Sequence[PolicySpec], rules: Rules, what: str) -> list[Any]:
+def seat_specs(
+    given: PolicySpec | Sequence[PolicySpec], rules: Rules, what: str, seats: int = 0
+) -> list[Any]:
     """A spec for each seat but one, from one for all of them or a list."""
-    seats, specs = rules.num_players - 1, list(given) if is_list(given) else [given]  # type: ignore[arg-type]
+    seats, specs = seats or rules.num_players - 1, list(given) if is_list(given) else [given]  # type: ignore[arg-type]
     if len(specs) not in (1, seats):
         raise KorttiError(
             f"{what} must be one policy, or a list of {seats} for "
@@ -135,10 +136,15 @@ def seat_specs(given: PolicySpec | Sequence[PolicySpec], rules: Rules, what: str
 
 
 def load_seats(
-    given: PolicySpec | Sequence[PolicySpec], game: Game, rules: Rules, what: str, network: Any
+    given: PolicySpec | Sequence[PolicySpec],
+    game: Game,
+    rules: Rules,
+    what: str,
+    network: Any,
+    seats: int = 0,
 ) -> list[Policy]:
     """A policy for each seat but one. Seats with the same spec share one, and so one batch."""
-    specs = seat_specs(given, rules, what)
+    specs = seat_specs(given, rules, what, seats)
     keys = [spec if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs]
     distinct: dict[Any, Any] = dict(zip(keys, specs, strict=True))
     loaded = {k: load_policy(s, game, rules=rules, network=network) for k, s in distinct.items()}

@@ -8,19 +8,13 @@ from typing import Any
 import numpy as np
 
 from kortti.adapters.aec import CardGameEnv
-from kortti.compiling.compiled import Array, kernel
-from kortti.engine import flow
-from kortti.engine.cards import members
+from kortti.engine.moves import legal_ids
 from kortti.engine.options import is_list, true_or_false, whole_number
 from kortti.engine.script import Script
-from kortti.engine.shuffle import deal_hands
-from kortti.engine.table import NOBODY, table_with
 from kortti.engine.tables import Tables
-from kortti.records.record import Deal, GameRecord, Hands, player_labels
+from kortti.records.record import GameRecord, player_labels
 from kortti.records.steps import Cursor
 from kortti.support.errors import KorttiError
-
-_ANY_TABLE = table_with()
 
 
 def record_of(
@@ -41,69 +35,38 @@ def record_of(
             f"a record is taken from a kortti env in this process, not {reprlib.repr(env)}"
         )
     row = whole_number("table", table, 0, len(played) - 1)
+    start, script, steps = _episode_at(source, row, true_or_false("previous", previous))
     tables = Tables(played.game, played.rules, 1)
-    steps = _rewind(source, row, true_or_false("previous", previous), tables)
-    cursor, dealer = Cursor(tables), int(tables.array["dealer"][0])
-    moves: list[list[int]] = [[]]
-    for skip, move in steps:
-        legal = [move]
-        while len(legal) == 1:
-            moves[-1].append(legal[0])
+    tables.array["seed"], tables.array["episode"], tables.script = start[0], start[1] - 1, script
+    tables.restart(np.arange(1), scripted=True)
+    cursor = Cursor(tables)
+    for skips, move in steps:
+        cursor.play(move)
+        while skips and len(legal := legal_ids(cursor.table)) == 1:
             cursor.play(legal[0])
-            if cursor.table["deal"] == len(moves):
-                moves.append([])
-            legal = members(cursor.table["legal"]) if skip == flow.SKIP_ALL else []
-    return GameRecord(
-        played.game,
-        played.rules,
-        dealer,
-        tuple(Deal(hands_as_dealt(tables, deal), tuple(made)) for deal, made in enumerate(moves)),
-        cursor.chips,
-        finished=not cursor.table["legal"],
-        players=player_labels(players, played.rules),
-    )
+    return dataclasses.replace(cursor.record(), players=player_labels(players, played.rules))
 
 
-def _rewind(env: Any, row: int, previous: bool, tables: Tables) -> list[tuple[int, int]]:
-    """Set `tables` to the start of an env's episode, and return each (skip, move) made in it."""
+def _episode_at(env: Any, row: int, previous: bool) -> tuple[Any, Script, list[tuple[int, int]]]:
+    """Its seed and number, its script, and each (skips, move) that was made in it."""
     played, is_aec = env.tables, isinstance(env, CardGameEnv)
     if not is_aec and not played.journal:
-        advice = "they began in mid-deal" if env.history else "make the env with history=True"
+        advice = (
+            "make the env with history=True" if hasattr(env, "reset") else "they began in mid-deal"
+        )
         raise KorttiError(f"these tables keep no record: {advice}")
     if not played.started:
         raise KorttiError("there is no game to record: call reset() first")
     if is_aec:
         if previous:
             raise KorttiError("an AEC env has no previous episode: take its record before reset()")
-        tables.array["seed"] = played.array["seed"]
-        tables.array["episode"] = played.array["episode"] - 1
-        tables.script = played.script
-        tables.restart(np.arange(1), scripted=True)
-        return [(flow.SKIP_ALL * env.skip_forced, move) for move in env.actions]
+        start = played.array["seed"][0], played.array["episode"][0]
+        return start, played.script, [(env.skip_forced, move) for move in env.actions]
     if not (page := played.journal.read(row, previous)):
         raise KorttiError(
             f"table {row} has no {'previous ' * previous}episode that began with a deal"
         )
-    tables.array.view(np.uint8)[:], hands, steps = page
-    tables.script = Script(NOBODY, hands)
-    return steps
-
-
-@kernel()
-def _shuffle(tables: Array, deal: int) -> None:
-    deal_hands(tables[0], flow._stream(tables[0], deal + 1))
-
-
-def hands_as_dealt(tables: Tables, deal: int) -> Hands:
-    """Not read from the table, where the rules may already have moved cards."""
-    script, dealt = tables.script.hands, np.zeros(1, _ANY_TABLE)
-    if deal < len(script) and script[deal, 0]:
-        dealt["hands"] = script[deal]
-    else:
-        for name in ("players", "pack", "hand_size", "seed", "episode"):
-            dealt[name] = tables.array[name]
-        _shuffle(dealt, deal)
-    return tuple(tuple(members(hand)) for hand in dealt["hands"][0, : tables.rules.num_players])
+    return page
 
 
 def restore_env(

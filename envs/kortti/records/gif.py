@@ -88,4 +88,4 @@ def _interest(step: Step) -> int:
 
 def _frame(step: Step, at_least_ms: int) -> _Frame:
     milliseconds = max(at_least_ms, (_MOVE_MS, _PAYMENT_MS, _PAUSE_MS)[_interest(step)])
-    return (step.after if step.resumed["legal"] else step.resumed), step.before, milliseconds
+    return step.closing, step.before, milliseconds

@@ -8,7 +8,7 @@ from kortti.engine.options import Rules, is_list, refuse
 from kortti.support.errors import printable
 
 FORMAT = "kortti-record"
-VERSION = 2
+VERSION = 3
 MAX_LABEL = 200
 
 Hands = tuple[tuple[int, ...], ...]
@@ -39,12 +39,15 @@ class GameRecord:
     """What the rest of an unfinished game is to come from: its deals and its random choices."""
     later_hands: tuple[Hands, ...] = ()
     """The next deals, where they are known and so not left to the seed."""
+    draws: tuple[tuple[int, ...], ...] = ()
+    """By deal: the cards that came off the stock, in order. Empty if none ever did."""
 
     @property
     def reset_options(self) -> dict[str, Any]:
         """The options with which `reset` deals these cards again."""
         begun = (deal.hands for deal in self.deals)
-        return {"dealer": self.dealer, "hands": [*begun, *self.later_hands]}
+        draws = {"draws": list(self.draws)} if self.draws else {}
+        return {"dealer": self.dealer, "hands": [*begun, *self.later_hands], **draws}
 
 
 def player_labels(players: Any, rules: Rules) -> tuple[str, ...] | None:

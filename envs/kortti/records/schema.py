@@ -21,6 +21,7 @@ class _Object(BaseModel):
 
 class _Deal(_Object):
     hands: list[Any]
+    draws: Any = None
     moves: Any
 
 

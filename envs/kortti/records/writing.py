@@ -4,9 +4,11 @@ import dataclasses
 import json
 import os
 from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
 
 from kortti.engine.game import Game
-from kortti.records.record import FORMAT, VERSION, Deal, GameRecord, Hands
+from kortti.records.record import FORMAT, VERSION, GameRecord, Hands
 from kortti.records.targets import write_file
 
 _MOVES_A_LINE = 12
@@ -33,7 +35,8 @@ def record_to_json(record: GameRecord) -> str:
     ]
     # Whole rounds of the table on each line, so that tricks line up.
     per_line = _MOVES_A_LINE - _MOVES_A_LINE % record.rules.num_players
-    deals = ",\n".join(_deal_json(record.game, deal, per_line) for deal in record.deals)
+    pairs = zip_longest(record.deals, record.draws[: len(record.deals)], fillvalue=())
+    deals = ",\n".join(_deal_json(record.game, *pair, per_line) for pair in pairs)
     result = json.dumps({"finished": record.finished, "chips": record.chips})
     lines.append(f'  "deals": [\n{deals}\n  ]')
     if later := ",\n".join(f"      {_hands(record.game, hands)}" for hands in record.later_hands):
@@ -42,8 +45,8 @@ def record_to_json(record: GameRecord) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def _deal_json(game: Game, deal: Deal, per_line: int) -> str:
-    hands = _hands(game, deal.hands)
+def _deal_json(game: Game, deal: Any, draws: Sequence[int], per_line: int) -> str:
+    hands = _hands(game, deal.hands) + f',\n      "draws": [{_names(game, draws)}]' * bool(draws)
     starts = range(0, len(deal.moves), per_line)
     moves = _block([_names(game, deal.moves[start : start + per_line]) for start in starts])
     return f'    {{\n      "hands": {hands},\n      "moves": {moves}\n    }}'

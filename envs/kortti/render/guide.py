@@ -3,11 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 from kortti.compiling.compiled import Array, Record
-from kortti.engine.cards import NUM_CARDS, members
+from kortti.engine.cards import NUM_CARDS
 from kortti.engine.game import Game
+from kortti.engine.log import DRAW, EVERYONE, RECEIVE, SEAT_BITS, SHOW, TURN_UP
+from kortti.engine.moves import legal_ids
 from kortti.engine.options import Rules
 from kortti.engine.step import Step
 from kortti.text.words import card_label, counted
+
+_VERBS = {TURN_UP: "turned up", DRAW: "drew", RECEIVE: "received", SHOW: "showed"}
 
 
 class Guide:
@@ -31,7 +35,7 @@ class Guide:
                 return f"You do not hold {card_label(move)}."
         if hasattr(self._own, "why_not"):
             return self._own.why_not(table, move)
-        legal = ", ".join(map(self._game.move_label, members(table["legal"])))
+        legal = ", ".join(map(self._game.move_label, legal_ids(table)))
         return f"That move is not allowed now. You can play {legal}."
 
     def events(self, step: Step, names: Sequence[str]) -> list[str]:
@@ -42,6 +46,17 @@ class Guide:
             for name, chips in zip(names, step.chips_moved, strict=True)
             if chips
         ]
+
+    def told(self, step: Step, names: Sequence[str], viewer: int | None) -> list[str]:
+        """What the kit did in a step, as a viewer saw it, and then the guide's `events`."""
+        lines = []
+        for actor, card, seen_by in step.events[1:].tolist():
+            is_seen = (
+                viewer is None or seen_by == EVERYONE or (viewer >= 0 and seen_by >> viewer & 1)
+            )
+            what = card_label(card) if is_seen else "a card"
+            lines.append(f"{names[actor & SEAT_BITS]} {_VERBS[actor & ~SEAT_BITS]} {what}")
+        return lines + self.events(step, names)
 
     def rule_against(self, table: Record, move: int) -> str:
         """The rule that another seat's move would break, or "". Its hand is not known, so
@@ -61,12 +76,13 @@ class Guide:
                 table[name] = chips
 
     def outcomes(self, start: Record, ends: Array) -> dict[str, Array]:
-        """What befell seat 0 between a table and each of an array of later ones, most telling
+        """What befell the seat on turn at a table, by each of an array of later ones, most telling
         first. A flag has a label such as "going out first", and a count "tricks taken"."""
         if hasattr(self._own, "outcomes"):
             return self._own.outcomes(start, ends)
         chips = (ends["chips"] - start["chips"])[..., : start["players"]]
+        own = chips[..., start["turn"]]
         return {
-            "losing chips": chips[..., 0] < 0,
-            "doing best in the rest of the deal": chips[..., 0] == chips.max(axis=-1),
+            "losing chips": own < 0,
+            "doing best in the rest of the deal": own == chips.max(axis=-1),
         }

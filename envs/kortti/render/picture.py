@@ -156,7 +156,7 @@ def _draw_seat(image: Image.Image, seat: Seat, place: _Place) -> None:
     if seat.cards is None:
         faces = [sprites.card_back(size)] * seat.cards_held
     else:
-        barred = [seat.on_turn and not seat.legal >> card & 1 for card in seat.cards]
+        barred = [seat.on_turn and card not in seat.legal for card in seat.cards]
         papers = [sprites.DIM_PAPER if is_barred else PAPER for is_barred in barred]
         faces = [sprites.card_face(c, size, p) for c, p in zip(seat.cards, papers, strict=True)]
     _draw_fan(image, faces, place.x, place.y, place.room)

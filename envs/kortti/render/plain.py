@@ -8,11 +8,10 @@ import numpy as np
 from kortti.compiling.compiled import Record
 from kortti.engine.cards import SUIT_NAMES
 from kortti.engine.game import Game
-from kortti.engine.history import plain_table
-from kortti.engine.kernels import engine_for
 from kortti.engine.layout import Field
 from kortti.engine.observation import COMMON_VIEW
 from kortti.engine.scene import Middle, Rows, Trick
+from kortti.engine.views import observation_at
 from kortti.text.words import card_label, card_labels
 
 _OF_A_TRICK = {"trick", "leader", "taker"}
@@ -57,9 +56,7 @@ def plain_middle(
 
 
 def _observed(game: Game, table: Record, seat: int) -> dict[str, Any]:
-    flat, mask = np.empty(game.layout.size, np.int8), np.empty(game.num_actions, np.int8)
-    engine_for(game).observe_one(plain_table(game, table), seat, flat, mask)
-    return game.layout.decode(flat)
+    return game.layout.decode(observation_at(game, np.array([table], game.rules.TABLE), seat))
 
 
 def _in_words(field: Field, value: Any, seats: Sequence[str]) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from kortti.compiling.compiled import Record
 from kortti.engine.cards import members
 from kortti.engine.game import Game
+from kortti.engine.moves import legal_ids
 from kortti.engine.options import Rules, whole_number
 from kortti.engine.scene import Middle, Scene, Seat
 from kortti.engine.table import NOBODY
@@ -32,7 +33,7 @@ def scene_of(
     else:
         middle = plain_middle(game, table, latest, previous, viewer or 0, names)
     undealt = int(table["pack"] & ~table["all_played"]) & ~sum(table["hands"].tolist())
-    if not table["legal"]:
+    if not table["_in_play"]:
         status = "The game is over"
     elif table["deal_over"]:
         status = "The deal is over"
@@ -79,7 +80,7 @@ def _seat(table: Record, seat: int, name: str, viewer: int | None, middle: Middl
         chips=int(table["chips"][seat]),
         cards_held=len(hand),
         cards=hand if shown else None,
-        legal=int(table["legal"]) if shown and on_turn else 0,
+        legal=legal_ids(table) if shown and on_turn else [],
         on_turn=on_turn,
         notes=[*notes, middle.notes[seat]] if seat in middle.notes else notes,
     )

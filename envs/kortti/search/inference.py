@@ -6,26 +6,24 @@ Nobody is assumed to play like the model: each seat is a mix of kinds of player,
 moves pick the likeliest.
 """
 
-from collections.abc import Callable
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from kortti.compiling.compiled import Array, kernel
+from kortti.compiling.compiled import Array
 from kortti.engine.cards import NUM_CARDS
-from kortti.engine.game import Game
+from kortti.engine.moves import as_mask
 from kortti.engine.registry import is_users
-from kortti.engine.table import MAX_PLAYERS, left_of
-from kortti.engine.views import as_mask
+from kortti.engine.table import MAX_PLAYERS
 from kortti.networks.beliefs import Beliefs, file_name
 from kortti.policies.base import Policy
 from kortti.policies.bots import RandomPolicy, TipsPolicy
 from kortti.search.base import Search
 from kortti.search.places import ASIDE
-from kortti.search.playing import Replay, repeated
-from kortti.search.positions import Position, clues_of, search_part
+from kortti.search.positions import Position, clues_of, needs_replay
 from kortti.search.sampling import exchange
+from kortti.search.worlds import Worlds
 from kortti.support.files import shipped_file
 from kortti.support.own_code import blamed
 
@@ -42,18 +40,6 @@ _REPLAYS_AT_ONCE = 1024
 _IMPOSSIBLE = -1e6
 
 
-@cache
-def _beginning_kernel(game: Game) -> Callable[[Array], None]:
-    rules = game.rules
-
-    @kernel(game.id)
-    def begin(tables: Array) -> None:
-        tables[0].turn = left_of(tables[0], tables[0].dealer)
-        rules.begin_deal(tables[0])
-
-    return begin
-
-
 def beliefs_for(model: Policy) -> Beliefs | None:
     """Those in the folder of the model's checkpoint, or else the game's shipped ones."""
     file: Path | None = getattr(getattr(model, "source", model), "file", None)
@@ -67,8 +53,6 @@ def beliefs_for(model: Policy) -> Beliefs | None:
 class Inference:
     """A search's sampler, for opponents who may play like `model`."""
 
-    history = True
-
     def __init__(self, model: Policy) -> None:
         self.game = game = model.game
         # Replaying a search would take minutes, and it mostly does what its own player does.
@@ -77,28 +61,26 @@ class Inference:
         self.beliefs = None if is_random else beliefs_for(self.model)
         self._tips = TipsPolicy(game) if game.tips and not is_random else RandomPolicy(game)
 
-    def __call__(self, position: Position) -> "Chains":
-        return Chains(self, position)
+    def __call__(self, position: Position) -> "Chains | WorldChains":
+        return WorldChains(self, position.found) if position.found else Chains(self, position)
 
-    def fits(self, position: Position, deals: Array, seats: Array) -> tuple[Array, int]:
-        """[deal, seat, 2], for each deal's set of `seats`: the log of the chance of a seat's moves
-        so far, and the chance that it plays just like the model. Also the choices judged."""
-        tables, size = _at_start(position, deals), len(deals)
-        moves = np.broadcast_to(position.moves, (size, *position.moves.shape))
-        replay = Replay(self.game, tables, moves, seats)
+    def fits(self, worlds: Worlds, seats: Array) -> tuple[Array, int]:
+        """[world, seat, 2], for each world's set of `seats`: the log of the chance of a seat's
+        moves so far, and the chance that it plays just like the model. Also the choices judged."""
+        replay, size = worlds.replay(0, seats, self.model.history), len(worlds)
         fits = np.zeros((len(_KINDS), size * MAX_PLAYERS))
         if len(replay.moves):
             choices = replay.legal, replay.moves
             with blamed(self.model.origin):
-                played, rated = self.model._chances(replay.seen_by(self.model), *choices)
-            advised = self._tips._chances(replay.views, *choices)[0]
-            any_move = 1 / as_mask(self.game, replay.legal).sum(axis=1)
+                played, rated = _chances(self.model, replay.seen(self.model.history), *choices)
+            advised = _chances(self._tips, replay.views, *choices)[0]
+            any_move = 1 / as_mask(replay.legal, self.game.num_actions).sum(axis=1)
             chances = np.einsum("kw,wc->kc", _KINDS, np.stack([played, rated, advised, any_move]))
             hands = replay.rows * MAX_PLAYERS + replay.seats
             fits[:] = [np.bincount(hands, own, fits.shape[1]) for own in np.log(chances)]
         by_kind = (_SHARES_OF_KINDS[:, None] * np.exp(fits)).reshape(len(_KINDS), size, -1)
         total = by_kind.sum(axis=0)
-        by_seat = np.where(tables["legal"][:, None] != 0, np.log(total), _IMPOSSIBLE)
+        by_seat = np.where(replay.fit[:, None], np.log(total), _IMPOSSIBLE)
         return np.stack([by_seat, by_kind[0] / total], axis=2), len(replay.moves)
 
 
@@ -115,7 +97,9 @@ class Chains:
         self._odds = np.exp(self._weights) * (1 - lacked)
         self._odds[ASIDE] = 1
         self._deals = self._fits = np.zeros((0, MAX_PLAYERS))
-        self._can_replay = position.moves[:, 0].any() and position.can_be_replayed
+        self._can_replay = (
+            position.history[:, 0].any() and not needs_replay(position.game, position.views)[0]
+        )
 
     def __call__(self, samples: int, random: np.random.Generator) -> tuple[Array, int]:
         self._work, steps = 0, _STEPS_A_DRAW
@@ -123,10 +107,10 @@ class Chains:
             self._start(samples, random)
             steps = _FIRST_STEPS
         if not self._can_replay:
-            return self._proposed(samples, random), self._work
+            return self._position.tables(self._proposed(samples, random), random), self._work
         for _ in range(steps):
             self._step(random)
-        return self._deals.copy(), self._work
+        return self._position.tables(self._deals, random), self._work
 
     @property
     def likeness(self) -> float:
@@ -168,30 +152,76 @@ class Chains:
         seats, parts = wanted[:, 1:] @ (1 << np.arange(1, MAX_PLAYERS)), []
         for start in range(0, len(deals), _REPLAYS_AT_ONCE):
             rows = slice(start, start + _REPLAYS_AT_ONCE)
-            fits, work = self._inference.fits(self._position, deals[rows], seats[rows])
+            fits, work = self._inference.fits(self._worlds(deals[rows]), seats[rows])
             parts.append(fits)
             self._work += work
         return np.concatenate(parts)
 
+    @cached_property
+    def _world(self) -> Worlds:
+        position, told = self._position, np.vstack([self._position.history, (-1, -1)])[None]
+        return Worlds.told_by(position.game, position.opening, np.zeros(1, np.int64), told)
+
+    def _worlds(self, deals: Array) -> Worlds:
+        worlds, table = self._world.take(np.zeros(len(deals), np.int64)), self._position.table
+        worlds.worlds["dealt"] = deals | table["played"]
+        worlds.worlds["dealt"][:, 0] = table["hands"][0, 0] | table["played"][0, 0]
+        return worlds
+
     def _corrections(self, deals: Array, fits: Array) -> Array:
         """How much likelier each deal is than the beliefs make it, as a logarithm."""
-        held = as_mask(self._position.game, deals.ravel())[:, :NUM_CARDS].reshape(len(deals), -1)
+        held = as_mask(deals.ravel()).reshape(len(deals), -1)
         return fits[:, :, 0].sum(axis=1) - np.einsum("ij,j->i", held, self._weights.ravel())
 
 
-def _at_start(position: Position, deals: Array) -> Array:
-    """The tables as they were dealt, if the unseen cards lie as in each of some deals."""
-    game, table = position.game, position.table.copy()
-    hands = deals | table["played"]
-    hands[:, 0] = table["hands"][0, 0] | table["played"][0, 0]
-    table["hands"] = hands[0]
-    table["played"] = table["lacks"] = table["all_played"] = 0
-    if rewind := search_part(game).rewind:
-        rewind(table[0], position.moves)
-    _beginning_kernel(game)(table)
-    tables = repeated(table, np.zeros(len(deals), np.int64))
-    tables["hands"] = hands
-    return tables
+class WorldChains:
+    """The same for a position that is replayed. Its proposals are even, without beliefs."""
+
+    def __init__(self, inference: Inference, found: Worlds) -> None:
+        self._inference, self._worlds, self._work = inference, found, 0
+        self._fits = np.zeros((0, MAX_PLAYERS, 2))
+        self._others = [
+            n for n in range(found.worlds["players"][0]) if n != found.worlds["observer"][0]
+        ]
+
+    def __call__(self, samples: int, random: np.random.Generator) -> tuple[Array, int]:
+        self._work, steps = 0, _STEPS_A_DRAW
+        if len(self._fits) != samples:
+            worlds = self._worlds.evenly(
+                max(_PROPOSALS_A_SAMPLE * samples, _LEAST_PROPOSALS), random
+            )
+            fits = self._fitted(worlds)
+            kept, steps = _resampled(fits[:, :, 0].sum(axis=1), samples, random), _FIRST_STEPS
+            self._worlds, self._fits = worlds.take(kept), fits[kept]
+        for _ in range(steps):
+            fits = self._fits.copy()
+
+            def gain(trial: Worlds, rows: Array, fits: Array = fits) -> Array:
+                fits[rows] = self._fitted(trial.take(rows))
+                return (fits - self._fits)[rows, :, 0].sum(axis=1)
+
+            is_kept = self._worlds.step(random, gain=gain)
+            self._fits[is_kept] = fits[is_kept]
+        return self._worlds.replay(int(random.integers(1 << 63))).tables, self._work
+
+    @property
+    def likeness(self) -> float:
+        return float(self._fits[:, self._others, 1].mean())
+
+    def _fitted(self, worlds: Worlds) -> Array:
+        others, parts = sum(1 << seat for seat in self._others), []
+        for rows in np.array_split(np.arange(len(worlds)), -(-len(worlds) // _REPLAYS_AT_ONCE)):
+            fits, work = self._inference.fits(worlds.take(rows), np.full(len(rows), others))
+            parts.append(fits)
+            self._work += work
+        return np.concatenate(parts)
+
+
+def _chances(policy: Policy, views: Array, legal: Array, moves: Array) -> tuple[Array, Array]:
+    """For each of some moves: the chance that a policy plays it, and the weight it gives it."""
+    best, _, odds, _ = policy.judge(views, legal)
+    weights = best == moves if odds is None else odds[np.arange(len(moves)), moves]
+    return weights if policy.draws else best == moves, weights
 
 
 def _resampled(log_weights: Array, samples: int, random: np.random.Generator) -> Array:

@@ -53,8 +53,8 @@ class ThinkPolicy(Search):
         chips, gains, squares = np.zeros((3, len(moves), chains))
         played, alive = np.zeros((len(moves), 1)), np.ones(len(moves), np.bool_)
         for _ in range(rounds):
-            deals, sampling = draw(chains, self._random)
-            won, _, playing = self._played(position, moves[alive], deals)
+            tables, sampling = draw(chains, self._random)
+            won, _, playing = self._played(position, moves[alive], tables)
             gained = won - won[alive[:own].sum()]
             for total, part in ((chips, won), (gains, gained), (squares, gained**2), (played, 1)):
                 total[alive] += part
@@ -78,7 +78,7 @@ class ThinkPolicy(Search):
     def _plan(self, position: Position, moves: int) -> tuple[int, int]:
         """The most rounds, and the deals in each."""
         chains = min(max(self.samples // 16, _USUAL_CHAINS), _MOST_CHAINS, self.samples)
-        work_a_deal = moves * int(position.views["hand_sizes"].sum()) + 3 * len(position.moves)
+        work_a_deal = moves * int(position.views["hand_sizes"].sum()) + 3 * len(position.history)
         chains = int(min(chains, max(self._most_work / work_a_deal, _FEWEST_CHAINS)))
         rounds = -(-self.samples // chains)
         return rounds, min(chains, -(-self.samples // rounds))

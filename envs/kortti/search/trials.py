@@ -4,13 +4,14 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from kortti.compiling.compiled import Array, Record, blank, compiled, copy_of, kernel
+from kortti.compiling.compiled import Array, Record, blank, compiled, copy_start, kernel, start_of
 from kortti.engine import flow
 from kortti.engine.bitsets import count, holds, lowest, nth, several, without_lowest
 from kortti.engine.game import Game
 from kortti.engine.shuffle import draw
 from kortti.engine.table import MAX_PLAYERS
-from kortti.search.positions import restore_position, search_part
+from kortti.engine.utility import lead_of
+from kortti.search.positions import restore_position
 
 
 class Trials(NamedTuple):
@@ -21,7 +22,7 @@ class Trials(NamedTuple):
     chips: Array
     """[move, sample]: above the table's mean, from now to the end of the deal."""
     start: Record
-    """The table before the move, with the observer in seat 0 and no chips."""
+    """A table before the move, with the observer on turn."""
     ends: Array
     """[move, sample]: the tables once no more chips can move."""
     prior: Array
@@ -30,8 +31,10 @@ class Trials(NamedTuple):
 
 @cache
 def trial_kernel(game: Game) -> Callable[..., bool]:
-    rules, sight, search, tips = game.rules, game.observation, search_part(game), game.tips
+    rules, sight, search, tips = game.rules, game.observation, game.search, game.tips
     view_type, longest_deal = game.layout.view_type, game.longest_deal
+
+    unlogged_type = start_of(rules.TABLE, "_opening")  # The rest is large, and not read here.
 
     @compiled
     def by_tips(view: Record, legal: int, stream: int) -> tuple[int, int]:
@@ -63,19 +66,21 @@ def trial_kernel(game: Game) -> Callable[..., bool]:
     @kernel(game.id)
     def try_moves(views: Array, legal: Array, deals: Array, streams: Array, leads: Array) -> bool:
         """Add up `leads` [row, move] over the deals. False if some row is not a position."""
+        table, unlogged = blank(rules.TABLE), blank(unlogged_type)
         for row in range(len(views)):
             start = blank(rules.TABLE)
-            if not restore_position(rules, search, views[row], legal[row], start):
+            if not restore_position(rules, search, views[row], (legal[row], 0), start):
                 return False
             for sample in range(deals.shape[1]):
                 for seat in range(1, MAX_PLAYERS):
                     start.hands[seat] = deals[row, sample, seat]
-                untried = legal[row]
+                untried, start.seed = legal[row], streams[row] + sample
+                copy_start(start, unlogged)
                 while untried:
                     move, untried = lowest(untried), without_lowest(untried)
-                    table = copy_of(start)
+                    copy_start(unlogged, table)
                     play_out(table, move, streams[row] + sample)
-                    leads[row, move] += flow.lead_of(table, 0)
+                    leads[row, move] += lead_of(table, 0)
         return True
 
     return try_moves

@@ -17,37 +17,30 @@ import numpy as np
 from kortti import records
 from kortti.adapters.aec import CardGameEnv
 from kortti.adapters.batch import BatchEnv
-from kortti.compiling.compiled import Array, Record, copy_of, kernel
+from kortti.compiling.compiled import Array, Record, copy_of, kernel, words
 from kortti.compiling.mistakes import COMPILED, explain, is_outside
 from kortti.engine import flow
 from kortti.engine.cards import NUM_CARDS, members
+from kortti.engine.contract import PARTS, members_of
 from kortti.engine.game import Game
-from kortti.engine.history import plain_table, words
+from kortti.engine.moves import legal_at, legal_ids, legal_of
 from kortti.engine.observation import observe_common
 from kortti.engine.options import Rules
 from kortti.engine.registry import standing_in
 from kortti.engine.step import Step
 from kortti.engine.table import COMMON_FIELDS
-from kortti.engine.views import as_mask
+from kortti.engine.views import with_history_at
 from kortti.networks.encoding import by_features
 from kortti.policies.loading import load_policy
 from kortti.render import render_table
 from kortti.render.guide import Guide
-from kortti.search.positions import restore_position, search_part
+from kortti.search.policy import SearchPolicy
+from kortti.search.positions import restoring_kernel
+from kortti.search.worlds import Worlds
 from kortti.support.errors import KorttiError
+from kortti.testing.leaks import leaks, swapped
 from kortti.text.words import card_labels
 
-# What kortti reads of each part.
-PARTS = {
-    "rules": "TABLE begin_episode begin_deal legal_moves play end_episode",
-    "observation": "LAYOUT observe",
-    "tips": "choose",
-    "search": "restore is_settled known_lower_cards",
-    "features": "EXPERTS NAME CONTEXT SUIT MOVE describe describe_suit describe_move "
-    "candidates expert_for",
-    "scene": "middle",
-    "guide": "rules_text why_not events",
-}
 _UNWRITTEN = 0x5A5A5A5A5A5A5A5A
 
 
@@ -61,10 +54,6 @@ class Plan(NamedTuple):
 
 class _Fault(Exception):
     """A broken contract, in words that need no explaining."""
-
-
-def members_of(part: Any, kind: str) -> dict[str, Any]:
-    return {name: getattr(part, name) for name in PARTS[kind].split() if hasattr(part, name)}
 
 
 def run_checks(plan: Plan, note: Callable[[object], None]) -> None:
@@ -92,18 +81,12 @@ def _own_functions(game: Game) -> list[FunctionType]:
 @cache
 def _probes(game: Game) -> tuple[Callable[..., None], ...]:
     rules, sight = game.rules, game.observation
-    search = search_part(game) if game.search else None
 
     @kernel(game.id)
     def observe(tables: Array, seats: Array, views: Array, common: Array) -> None:
         for row in range(len(tables)):
             sight.observe(tables[row], seats[row], views[row])
             observe_common(tables[row], seats[row], common[row])
-
-    @kernel(game.id)
-    def restore(views: Array, legal: Array, tables: Array, restored: Array) -> None:
-        for row in range(len(views)):
-            restored[row] = restore_position(rules, search, views[row], legal[row], tables[row])  # type: ignore[arg-type]
 
     @kernel(game.id)
     def play_on(tables: Array, restored: Array, moves: Array, rows: Array, differ: Array) -> None:
@@ -113,13 +96,14 @@ def _probes(game: Game) -> tuple[Callable[..., None], ...]:
             for made in range(row, len(moves)):
                 flow.play_in_deal(rules, real, moves[made], False)
                 flow.play_in_deal(rules, other, moves[made], False)
-                differ[row] = real.legal != other.legal or (real.legal and real.turn != other.turn)
+                differ[row] = legal_of(real) != legal_of(other)
+                differ[row] |= real._in_play != 0 and real.turn != other.turn
                 for seat in range(real.players):
                     differ[row] |= real.chips[seat] != other.chips[seat]
-                if differ[row] or not real.legal:
+                if differ[row] or not real._in_play:
                     break
 
-    return observe, restore, play_on
+    return observe, play_on
 
 
 class _Trial:
@@ -164,7 +148,8 @@ class _Trial:
         self.check_replay(tables)
         turns = tables[:-1]
         views = self.views(turns, turns["turn"].copy())
-        self.check_players(turns, views, turns["legal"].copy())
+        self.check_players(turns, views, legal_at(turns).copy())
+        self.check_log(turns)
         self.check_record(tables)
         if is_first:
             self.check_batch(tables)
@@ -188,14 +173,14 @@ class _Trial:
             table = tables[-1]
             began = began if table["deal"] == tables[began]["deal"] else len(self.moves)
             self.check_table(table, tables[began])
-            if not table["legal"]:
+            if not table["_in_play"]:
                 return np.array(tables, self.game.rules.TABLE)
-            if len(self.moves) - began == self.game.longest_deal:
+            if max(table["_events"], table["_drawn"] - NUM_CARDS) >= self.game.longest_deal:
                 raise _Fault(
-                    f"a deal goes on past longest_deal={self.game.longest_deal} moves: "
+                    f"a deal goes on past longest_deal={self.game.longest_deal} moves and events: "
                     "set table.deal_over when it ends, or raise longest_deal"
                 )
-            self.moves.append(int(self.random.choice(members(table["legal"]))))
+            self.moves.append(int(self.random.choice(legal_ids(table))))
             self.doing("playing", len(self.moves))
             try:
                 env.step(self.moves[-1])
@@ -208,16 +193,22 @@ class _Trial:
         game, players = self.game, self.rules.num_players
         if not 0 <= table["turn"] < players:
             raise _Fault(f"table.turn is {table['turn']}, and the seats are 0 to {players - 1}")
-        if not table["legal"] and not table["deal_over"]:
+        if not table["_in_play"] and not table["deal_over"]:
             raise _Fault(
                 f"player_{table['turn']} has no legal move: set table.deal_over if the deal is "
                 "over, or give the turn to another seat"
             )
-        if table["legal"] and table["deal_over"]:
+        if table["_in_play"] and table["_out"] >> table["turn"] & 1:
+            raise _Fault(f"player_{table['turn']} is on turn, and sits out: use kit.next_seat")
+        if table["_in_play"] and table["deal_over"]:
             raise _Fault("a deal is over before its first move")
-        if not table["legal"] and self.rules.zero_sum and (total := table["chips"][:players].sum()):
+        if (
+            not table["_in_play"]
+            and self.rules.zero_sum
+            and (total := table["chips"][:players].sum())
+        ):
             raise _Fault(f"the options declare zero_sum, and the final chips add up to {total}")
-        if beyond := [move for move in members(table["legal"]) if move >= game.num_actions]:
+        if beyond := [move for move in legal_ids(table) if move >= game.num_actions]:
             raise _Fault(f"legal_moves offers {beyond[0]}, which needs a name in Game's actions")
         if table["stage"] not in game.stages:
             raise _Fault(f"table.stage is {table['stage']}, which is not in Game's stages")
@@ -273,22 +264,11 @@ class _Trial:
                     fault = f"view.{field.name} is {values[unfit][0]}, and its field holds {room}"
                     self.fail_at(unfit, fault)
         if self.plan.hidden_hands:
-            swapped = self.swapped(tables, seats[0])
+            others = swapped(tables, seats[0], self.random)
             fault = "{} leaks hidden cards: it changes when the unseen cards change places"
-            self.compare(views, self.views(swapped, seats), fault)
-
-    def swapped(self, tables: Array, seat: int) -> Array:
-        """The same positions, with the cards that a seat has not seen dealt again."""
-        others = tables.copy()
-        unseen = tables["pack"] & ~tables["all_played"] & ~tables["hands"][:, seat]
-        is_seen = ~as_mask(self.game, unseen)[:, :NUM_CARDS]
-        shuffled = np.argsort(self.random.random(is_seen.shape) + is_seen, axis=1)
-        dealt, place = np.zeros((len(tables), 1), np.int64), np.arange(NUM_CARDS)
-        for other in {*range(self.rules.num_players)} - {seat}:
-            until = dealt + as_mask(self.game, tables["hands"][:, other]).sum(axis=1, keepdims=True)
-            own = (dealt <= place) & (place < until)
-            others["hands"][:, other], dealt = (own << shuffled).sum(axis=1), until
-        return others
+            self.compare(views, self.views(others, seats), fault)
+            for wrong, fault in leaks(self.game, tables, seats[0], self.random):
+                self.fail_at(wrong, fault)
 
     def follow(self, env: Any, tables: Array, task: str, fault: str, start: int = 0) -> None:
         """Make the episode's moves at another env, which must show what the first one showed."""
@@ -320,7 +300,7 @@ class _Trial:
         record = records.record_of(self.env)
         replayed = self.new_env()
         replayed.reset(self.seed + 1, record.reset_options)
-        fault = "{} differs for the same hands and moves: for chance, use kit.card_aside"
+        fault = "{} differs for the same hands, draws and moves: for chance, use kit.turn_up"
         self.follow(replayed, tables, "replaying the episode's record", fault)
         if records.record_from_json(records.record_to_json(record)) != record:
             raise _Fault("a record changes when it is saved: JSON must keep the options' values")
@@ -346,13 +326,26 @@ class _Trial:
                 inputs = encoder(views, candidates, np.flatnonzero(experts == expert))
                 if not all(np.isfinite(features).all() for features in inputs[:3]):
                     raise _Fault(f"a feature of {encoder.name} is not a finite number")
-        if game.search:
-            self.check_search(tables, views, legal)
+        if game.restores:
+            self.check_restore(tables, views, legal)
+        self.doing("searching")
+        rows = self.random.permutation(len(tables))[: 100 if game.restores else 4]
+        search = SearchPolicy(game, 1, 0)
+        for self.made in rows.tolist():
+            row = np.array([self.made])
+            search.choose(with_history_at(game, views[row], tables, row), legal[row])
 
-    def check_search(self, tables: Array, views: Array, legal: Array) -> None:
+    def check_log(self, tables: Array) -> None:
+        self.doing("replaying the log")
+        again = Worlds.at(self.game, tables, tables["turn"].copy()).replay().tables
+        for name in ("turn", "hands", "chips", "_events", "_drawn"):
+            differ = (again[name] != tables[name]).reshape(len(tables), -1).any(axis=1)
+            self.fail_at(differ, "the log does not replay: the rules must not read table.seed")
+
+    def check_restore(self, tables: Array, views: Array, legal: Array) -> None:
         self.doing("restoring tables for search")
         restored, is_restored = np.zeros(len(tables), tables.dtype), np.zeros(len(tables), np.bool_)
-        _probes(self.game)[1](views, legal, restored, is_restored)
+        restoring_kernel(self.game)(views, legal, restored, is_restored)
         fault = "search.restore refuses a real position, or leaves it other legal moves"
         self.fail_at(~is_restored, fault)
         players, rows = self.rules.num_players, np.arange(len(tables))
@@ -362,19 +355,19 @@ class _Trial:
             ]
         self.compare(views, self.views(restored, 0 * rows), "search.restore does not restore {}")
         self.check_playing_on(tables, restored)
-        self.doing("searching")
-        load_policy("search:1", self.game, 0).choose(views[:100], legal[:100])
 
     def check_playing_on(self, tables: Array, restored: Array) -> None:
         """A field that the rules read and the view lacks shows only later in the deal."""
         self.doing("playing on from a restored table")
-        # Only seat 0 keeps its number when restored, and with it what card_aside draws.
+        # Only seat 0 keeps its number when restored, and is given the same chance.
         rows, differ = np.flatnonzero(tables["turn"] == 0), np.zeros(len(tables), np.bool_)
-        restored["chips"] = tables["chips"]
-        _probes(self.game)[2](tables, restored, np.array(self.moves), rows, differ)
+        chance = ("seed", "episode", "deal", "_stock", "_drawn", "_aside", "_aside_at")
+        for name in ("chips", *chance * self.game.has_draws):
+            restored[name] = tables[name]
+        _probes(self.game)[1](tables, restored, np.array(self.moves), rows, differ)
 
         def fault(row: int) -> str:
-            own = [name for name in tables.dtype.names or () if name not in COMMON_FIELDS]
+            own = [n for n in tables.dtype.names or () if n not in COMMON_FIELDS and n[0] != "_"]
             lost = [
                 f"table.{name}"
                 for name in (*own, "deal", "hand_size")
@@ -426,14 +419,14 @@ class _Trial:
         game, rules, guide = self.game, self.rules, Guide(self.game)
         self.doing("asking the guide")
         _require_text("rules_text", [guide.rules_text(rules)])
-        hidden = self.swapped(tables, 0)
+        hidden = swapped(tables, 0, self.random)
         for made in range(min(len(self.moves), 400)):
             self.doing("rendering, and asking the guide", made)
             before, table = tables[made], tables[made + 1]
             for move in members(~before["legal"] & before["hands"][before["turn"]])[:2]:
                 _require_text("why_not", [guide.why_not(before, move)])
             for move in range(NUM_CARDS, game.num_actions):
-                if move not in members(before["legal"]):
+                if move not in legal_ids(before):
                     _require_text("why_not", [guide.why_not(before, move)])
             self.made += 1
             step = Step.between(game, before, self.moves[made], table)
@@ -449,7 +442,7 @@ class _Trial:
 
 
 def _table_at(env: CardGameEnv) -> Record:
-    return plain_table(env.game, env.tables.array[0])[0]
+    return env.tables.array[0].copy()
 
 
 def _require_text(function: str, lines: object) -> None:

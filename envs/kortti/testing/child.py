@@ -22,9 +22,10 @@ import cloudpickle  # type: ignore[import-untyped]
 
 from kortti.compiling.compiled import compiled
 from kortti.compiling.mistakes import COMPILED
-from kortti.engine.game import Game, completed
+from kortti.engine.contract import PARTS, completed, members_of
+from kortti.engine.game import Game
 from kortti.support.errors import KorttiError
-from kortti.testing.checks import PARTS, Plan, members_of, run_checks
+from kortti.testing.checks import Plan, run_checks
 
 _FOLDER = "KORTTI_CHECKING_IN"
 

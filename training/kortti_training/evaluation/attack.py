@@ -26,7 +26,6 @@ def attack_by_search(
     progress: Progress | None = None,
 ) -> Score:
     """`think` on the policy itself. A policy scores zero against itself, so this is the gain."""
-    game.require("search", "an attack by think")
     model, others = load_sides(game, rules, policy, policy, seed, network)
     if isinstance(model, Search):  # Playing deals out with a search would take days.
         model, control = model.player, None

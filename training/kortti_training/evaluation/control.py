@@ -6,40 +6,29 @@ there. Each term is replaced by a mean with the same expectation: the first over
 each of the others over hidden hands that would have led to the very same moves.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from kortti.compiling.compiled import Array, kernel
-from kortti.engine import flow
-from kortti.engine.cards import NUM_CARDS
+from kortti.compiling.compiled import Array, taken, words
 from kortti.engine.game import Game
-from kortti.engine.history import FACE_DOWN, rules_for, words
+from kortti.engine.kernels import engine_for
+from kortti.engine.moves import legal_at
 from kortti.engine.options import Rules
 from kortti.engine.script import UNSCRIPTED
-from kortti.engine.table import MAX_PLAYERS
-from kortti.engine.tables import Tables
+from kortti.engine.tables import Tables, in_last_deal
+from kortti.engine.utility import leads_of
 from kortti.policies.base import Policy
 from kortti.search.base import Search
-from kortti.search.playing import Replay, leads_of, play_on, repeated
+from kortti.search.playing import play_on
+from kortti.search.replay import Replay
+from kortti.search.worlds import Worlds
 
 DEFAULT_REPEATS, MAX_REPEATS = 64, 1024
 _CHAINS, _STEPS_A_SAMPLE = 4, 5
-_HERO, _NOBODYS = 0, MAX_PLAYERS
-
-
-@cache
-def _dealing_kernel(game: Game) -> Callable[[Array, Array], None]:
-    rules = rules_for(game, True)
-
-    @kernel(game.id)
-    def deal(tables: Array, script: Array) -> None:
-        for row in range(len(tables)):
-            flow.next_deal(rules, tables[row], script)
-
-    return deal
+_HERO = 0
 
 
 @dataclass
@@ -51,144 +40,114 @@ class Control:
     random: np.random.Generator
 
     def play(
-        self, policies: Sequence[Policy], seating: Array, seeds: Array
+        self, policies: Sequence[Policy], seating: Array, heroes: Array, seeds: Array
     ) -> tuple[Array, Array, Array]:
-        """An episode at each table, where `seating` [table, seat] has `policies[0]` in one seat.
+        """An episode at each table, where `seating` [table, seat] has `policies[0]` in `heroes`.
 
-        Returns that seat's estimated chips [table, stage], the part of them that its departures
-        gained [table], and everyone's real chips [table, seat].
+        Returns that seat's estimated lead [table, stage], the part of it that departures gained
+        [table], and the last tables.
         """
         size, stand_ins = len(seeds), [self.policy, *policies[1:]]
-        rows, heroes = np.arange(size), (seating == _HERO).argmax(axis=1)
         estimates, gains = np.zeros((size, max(self.game.stages) + 1)), np.zeros(size)
-        many, ended = rows.repeat(self.repeats), None
+        rows, ended, so_far = np.arange(size), None, np.zeros(size)
         # The tables of a set share their shuffles, as they share the real one.
         sets, set_of = np.unique(seeds, return_inverse=True)
-        for _ in range(self.rules.deals_total):
-            shuffles = self.random.integers(1 << 63, size=(len(sets), self.repeats))[set_of]
+        while len(rows):
+            many = rows.repeat(self.repeats)
+            shuffles = self.random.integers(1 << 63, size=(len(sets), self.repeats))[set_of[rows]]
             tried = self._dealt(ended, many, shuffles.ravel())
             play_on(self.game, tried, None, stand_ins, seating[many])
-            won = leads_of(tried, heroes[many]) - (
-                0 if ended is None else leads_of(ended, heroes)[many]
-            )
+            won = leads_of(tried, heroes[many]) - so_far[many]
             np.add.at(estimates, (many, tried["stage"]), won / self.repeats)
 
-            starts = self._dealt(ended, rows, seeds)
-            ended = repeated(starts, rows)
-            play_on(self.game, ended, None, policies, seating, to_the_end=True)
-            gained = self._departures(starts, _moves_at(ended), stand_ins, seating)
-            estimates[rows, starts["stage"]] += gained
-            gains += gained
+            real = self._dealt(ended, rows, seeds[rows])
+            play_on(self.game, real, None, policies, seating[rows], to_the_end=True)
+            gained = self._departures(real, stand_ins, seating[rows], heroes[rows])
+            estimates[rows, real["stage"]] += gained
+            gains[rows] += gained
+            ended = real if ended is None else ended
+            words(ended)[rows], so_far[rows] = words(real), leads_of(real, heroes[rows])
+            rows = rows[~in_last_deal(real)]
         assert ended is not None
-        return estimates, gains, ended["chips"]
+        return estimates, gains, ended
 
     def _dealt(self, ended: Array | None, rows: Array, seeds: Array) -> Array:
         if ended is None:
-            first = Tables(self.game, self.rules, len(rows), history=True)
+            first = Tables(self.game, self.rules, len(rows))
             first.reset_each(seeds)
             return first.array
-        tables = repeated(ended, rows)
+        tables = taken(ended, rows)
         tables["seed"] = seeds
-        _dealing_kernel(self.game)(tables, UNSCRIPTED.hands)
+        engine_for(self.game).deal(tables, np.arange(len(rows)), UNSCRIPTED.cards)
         return tables
 
     def _departures(
-        self, starts: Array, moves: Array, stand_ins: list[Policy], seating: Array
+        self, ended: Array, stand_ins: list[Policy], seating: Array, heroes: Array
     ) -> Array:
         """By table: what the hero's moves gained over the control's in one deal."""
-        heroes = (seating == _HERO).argmax(axis=1)
-        choices = Replay(self.game, repeated(starts, np.arange(len(starts))), moves, 1 << heroes)
-        instead = self.policy.choose(choices.seen_by(self.policy), choices.legal)
-        gains = np.zeros(len(starts))
+        deals, gains = Worlds.at(self.game, ended, heroes), np.zeros(len(ended))
+        choices = deals.replay(0, _seats(seating == _HERO), self.policy.history)
+        instead = self.policy.choose(choices.seen(self.policy.history), choices.legal)
         if not len(departed := np.flatnonzero(instead != choices.moves)):
             return gains
         departed = departed.repeat(chains := min(_CHAINS, self.repeats))
-        rows, steps = choices.rows[departed], choices.steps[departed]
-        hidden = _HiddenHands(self.game, repeated(starts, rows), moves[rows], steps, seating[rows])
+        rows, before = choices.rows[departed], deals.take(choices.rows[departed])
+        before.movers[np.arange(before.movers.shape[1]) >= choices.steps[departed, None]] = -1
+        hidden = _SameMoves(self.game, before.replay().tables, stand_ins, seating[rows])
         for _ in range(samples := -(-self.repeats // chains)):
             for _ in range(_STEPS_A_SAMPLE):
-                hidden.step(stand_ins, self.random)
+                hidden.worlds.step(self.random, gain=hidden.gain)
+            seed = int(self.random.integers(1 << 63))
             for sign, first_moves in ((1, choices.moves[departed]), (-1, instead[departed])):
-                tables = hidden.at_the_move()
+                tables = hidden.worlds.replay(seed).tables
                 play_on(self.game, tables, first_moves, stand_ins, seating[rows])
                 np.add.at(gains, rows, sign * leads_of(tables, heroes[rows]))
         return gains / (samples * chains)
 
 
-def _moves_at(tables: Array) -> Array:
-    moves = tables["log"][:, : tables["moves_made"].max()] & FACE_DOWN - 1
-    moves[np.arange(moves.shape[1]) >= tables["moves_made"][:, None]] = -1
-    return moves
+def _seats(flags: Array) -> Array:
+    return flags @ (1 << np.arange(flags.shape[1]))
 
 
-class _HiddenHands:
-    """Markov chains over the deals that the hero, about to make a move, cannot tell apart.
-
-    A step exchanges two hidden cards, and is kept if their holders would have played as they did.
-    The chains start at the true deal, which is a perfect sample, so every later one is too.
-    """
+class _SameMoves:
+    """A weight for the worlds that the seat on turn cannot tell apart: whether the other seats
+    would have played as they did. The true world is a perfect sample, so every later one is too."""
 
     def __init__(
-        self, game: Game, starts: Array, moves: Array, steps: Array, seating: Array
+        self, game: Game, tables: Array, policies: Sequence[Policy], seating: Array
     ) -> None:
-        self._game, self._starts, self._seating = game, starts, seating
-        self._rows, self._heroes = np.arange(len(starts)), (seating == _HERO).argmax(axis=1)
-        later = np.arange(steps.max() + 1)[:, None] - steps[:, None, None]
-        self._before = np.where(later < 0, moves[:, : steps.max() + 1], -1)
-        self._through = np.where(later <= 0, moves[:, : steps.max() + 1], -1)
+        self._policies, self._seating, self._own = policies, seating, tables["turn"].copy()
+        self.worlds = worlds = Worlds.at(game, tables, self._own)
+        worlds.views, worlds.legal = worlds.views_at(tables), legal_at(tables).copy()
+        # A search would take too long to ask, and seldom repeats itself. So would the hero.
+        is_slow = np.array([True, *(isinstance(each, Search) for each in policies[1:])])[seating]
+        self._slow = _seats(is_slow)
+        hands = worlds.worlds["dealt"][:, : seating.shape[1]]
+        worlds.worlds["unseen"] &= ~np.bitwise_or.reduce(hands * is_slow, axis=1)
+        self._seen = self._digests(worlds.replay(0, 1 << self._own), self._own)
 
-        now, cards = self.at_the_move(), np.arange(NUM_CARDS)
-        aside = starts["pack"] & ~np.bitwise_or.reduce(starts["hands"], axis=1)
-        aside &= ~now["all_played"] & ~np.bitwise_or.reduce(now["hands"], axis=1)
-        held = np.column_stack([now["hands"] & starts["hands"], aside])[:, :, None] >> cards & 1
-        held[self._rows, self._heroes] = 0
-        self._holders = np.where(held.any(axis=1), held.argmax(axis=1), -1)
-        self._seen = self._digests(self._replayed(repeated(starts, self._rows), 0))
+    def gain(self, trial: Worlds, rows: Array) -> Array:
+        changed, own = trial.changed_seats(self.worlds)[rows], self._own[rows]
+        history = any(policy.history for policy in self._policies[1:])
+        replay = trial.take(rows).replay(0, changed | 1 << own, history)
+        is_kept = (changed & self._slow[rows] == 0) & (
+            self._digests(replay, own) == self._seen[rows]
+        )
+        owners = self._seating[rows[replay.rows], replay.seats]
+        for number, policy in enumerate(self._policies[1:], 1):
+            if len(asked := np.flatnonzero((owners == number) & is_kept[replay.rows])):
+                seen = replay.seen(policy.history, asked)
+                chosen = policy._choose_for_real(seen, replay.legal[asked])
+                is_kept[replay.rows[asked[chosen != replay.moves[asked]]]] = False
+        return np.where(is_kept, 0, -np.inf)
 
-    def at_the_move(self) -> Array:
-        tables = repeated(self._starts, self._rows)
-        Replay(self._game, tables, self._before, np.zeros(len(tables), np.int64))
-        return tables
-
-    def step(self, policies: Sequence[Policy], random: np.random.Generator) -> None:
-        rows, holders, tables = self._rows, self._holders, repeated(self._starts, self._rows)
-        # A search would take too long to ask, and seldom repeats itself.
-        is_slow = np.array([isinstance(policy, Search) for policy in policies])[self._seating]
-        is_slow = np.pad(is_slow, ((0, 0), (0, MAX_PLAYERS + 1 - is_slow.shape[1])))
-        keys = random.random((2, *holders.shape)) + 1
-        keys *= (holders >= 0) & ~np.take_along_axis(is_slow, holders, axis=1)
-        left = holders[rows, one := keys[0].argmax(axis=1)]
-        keys[1] *= holders != left[:, None]
-        right = holders[rows, two := keys[1].argmax(axis=1)]
-        is_kept = keys[1].any(axis=1)
-        if not is_kept.any():
-            return
-
-        hands = np.column_stack([tables["hands"], np.zeros(len(rows), np.int64)])
-        for holder in (left, right):
-            hands[rows, holder] ^= (1 << one | 1 << two) * is_kept
-        tables["hands"] = hands[:, :_NOBODYS]
-        replay = self._replayed(tables, (1 << left.clip(0) | 1 << right.clip(0)) * is_kept)
-        is_kept &= self._digests(replay) == self._seen
-        owners = self._seating[replay.rows, replay.seats]
-        for number, policy in enumerate(policies[1:], 1):
-            if len(own := np.flatnonzero((owners == number) & is_kept[replay.rows])):
-                chosen = policy._choose_for_real(replay.seen_by(policy, own), replay.legal[own])
-                is_kept[replay.rows[own[chosen != replay.moves[own]]]] = False
-
-        kept = np.flatnonzero(is_kept)
-        self._starts["hands"][kept] = hands[kept, :_NOBODYS]
-        holders[kept, one[kept]], holders[kept, two[kept]] = right[kept], left[kept]
-
-    def _replayed(self, tables: Array, watched: Array | int) -> Replay:
-        return Replay(self._game, tables, self._through, watched | 1 << self._heroes)
-
-    def _digests(self, replay: Replay) -> Array:
-        """By chain: a hash of all that the hero saw when it had a choice."""
-        own = np.flatnonzero(replay.seats == self._heroes[replay.rows])
+    @staticmethod
+    def _digests(replay: Replay, seats: Array) -> Array:
+        """By world: a hash of all that a seat saw when it had a choice."""
+        own = np.flatnonzero(replay.seats == seats[replay.rows])
         seen = np.column_stack([words(replay.views)[own], replay.legal[own], replay.steps[own]])
         mixed = seen @ _salts(seen.shape[1])
-        digests = np.zeros(len(self._rows), np.int64)
+        digests = np.zeros(len(seats), np.int64)
         np.add.at(digests, replay.rows[own], mixed * (mixed >> 32 | 1))
         return digests
 

@@ -8,9 +8,11 @@ import numpy as np
 from kortti.compiling.compiled import Array
 from kortti.engine import flow
 from kortti.engine.game import Game
-from kortti.engine.options import Rules, whole_number
+from kortti.engine.options import Rules, teams_of, whole_number
 from kortti.engine.registry import game_and_rules_of
+from kortti.engine.table import MAX_PLAYERS
 from kortti.engine.tables import Tables
+from kortti.engine.utility import LEAD_A_CHIP, leads_of
 from kortti.policies.base import Policy
 from kortti.policies.loading import PolicySpec, default_opponent, load_policy, load_seats
 from kortti.search.think import ThinkPolicy
@@ -40,6 +42,7 @@ def evaluate(
     network: Any = None,
     control: PolicySpec | None = None,
     repeats: int = DEFAULT_REPEATS,
+    partner: PolicySpec | None = None,
     **options: Any,
 ) -> Score:
     """Score a policy spec, or any `policy(observation)`, as `kortti eval` does.
@@ -48,6 +51,7 @@ def evaluate(
     `num_players` and house rules. `games` is rounded up to whole sets, of which there are at
     least two; a set is one episode's deals, played once from every seat. `against` is one
     policy, or one for each other seat, clockwise; in a game without tips it is `random` by default.
+    In a game with teams, `policy` has all seats of a team, or `partner` has the others of them.
     `network` is the class, or the classes, that checkpoints of your own networks need. A fast
     `control` policy that mostly plays like `policy` takes much of the luck out of the score, by
     playing `repeats` variations of every deal and of every move where the two differ.
@@ -56,9 +60,31 @@ def evaluate(
     against = default_opponent(played) if against is None else against
     hero, others = load_sides(played, rules, policy, against, seed, network)
     controlled = load_control(played, rules, control, repeats, seed, network)
+    beside = load_partner(played, rules, partner, seed, network)
     return play_match(
-        played, rules, hero, others, games=games, seed=seed, progress=progress, control=controlled
+        played,
+        rules,
+        hero,
+        others,
+        games=games,
+        seed=seed,
+        progress=progress,
+        control=controlled,
+        partner=beside,
     )
+
+
+def load_partner(
+    game: Game, rules: Rules, spec: PolicySpec | None, seed: int, network: Any = None
+) -> Policy | None:
+    if spec is None:
+        return None
+    if len(teams_of(rules)) == rules.num_players:
+        raise KorttiError(f"a partner needs a game with teams, and {game.id} has none")
+    policy = load_policy(spec, game, rules=rules, network=network)
+    with blamed(policy.origin):
+        policy.reseed(derived_seed(seed, Purpose.POLICY, MAX_PLAYERS + 1))
+    return policy
 
 
 def load_control(
@@ -86,12 +112,16 @@ def load_sides(
 ) -> tuple[Policy, list[Policy]]:
     """The hero and the other seats, each policy with its random stream started from `seed`."""
     hero = load_policy(policy, game, rules=rules, network=network)
-    others = load_seats(against, game, rules, "against", network)
+    others = load_seats(against, game, rules, "against", network, opposing_seats(rules))
     for stream, each in enumerate([hero, *_distinct(others)]):
         own_seed = derived_seed(seed, Purpose.POLICY, stream)
         with blamed(each.origin):
             each.reseed(own_seed)
     return hero, others
+
+
+def opposing_seats(rules: Rules) -> int:
+    return rules.num_players - min(map(len, teams_of(rules)))
 
 
 def _distinct(policies: Sequence[Policy]) -> list[Policy]:
@@ -109,86 +139,103 @@ def play_match(
     purpose: Purpose = Purpose.REPORTING,
     progress: Progress | None = None,
     control: Control | None = None,
+    partner: Policy | None = None,
 ) -> Score:
-    """`opponent` plays every other seat, or is a policy for each, clockwise from the hero."""
+    """`opponent` plays all the other sides' seats, or is a policy for each, clockwise."""
     players = rules.num_players
     others = opponent if isinstance(opponent, Sequence) else [opponent] * (players - 1)
-    sets = max(2, -(-whole_number("games", games, 1, MAX_GAMES) // players))
+    distinct = _distinct([*others, *filter(None, [partner])])
+    policies, numbers = [hero, *distinct], {id(p): n for n, p in enumerate(distinct, 1)}
+    heroes, seating = _seatings(
+        rules, numbers.get(id(partner), 0), [numbers[id(p)] for p in others]
+    )
+    sets = max(2, -(-whole_number("games", games, 1, MAX_GAMES) // len(heroes)))
     deals = generator(seed, purpose)
     stride, parts = _SETS_AT_ONCE, []
-    if control and any(isinstance(policy, ThinkPolicy) for policy in (control.policy, *others)):
+    if control and any(isinstance(policy, ThinkPolicy) for policy in (control.policy, *distinct)):
         raise KorttiError(
             "with a control, it and the opponents play hundreds of times as many moves, "
             "so neither can be think"
         )
-    if control or any(isinstance(policy, ThinkPolicy) for policy in (hero, *others)):
+    if control or any(isinstance(policy, ThinkPolicy) for policy in policies):
         stride = _SLOW_SETS_AT_ONCE
     for start in range(0, sets, stride):
         seeds = deals.integers(1 << 63, size=min(stride, sets - start))
-        parts.append(_play_sets(game, rules, hero, others, seeds, control))
+        parts.append(_play_sets(game, rules, policies, heroes, seating, seeds, control))
         if progress:
-            progress((start + len(seeds)) * players, sets * players)
+            progress((start + len(seeds)) * len(heroes), sets * len(heroes))
     by_stage, by_seat, gains = map(np.concatenate, zip(*parts, strict=True))
     total = Estimate.of(by_stage.sum(axis=1))
     by_deal = {name: Estimate.of(by_stage[:, stage]) for stage, name in game.stages.items()}
     seats = (Estimate.of(by_seat[:, 0]) if control else total, *map(Estimate.of, by_seat.T[1:]))
     over_control = Estimate.of(gains) if control else None
     return Score(
-        total.samples, total.mean, total.ci95, sets * players, by_deal, seats, over_control
+        total.samples, total.mean, total.ci95, sets * len(heroes), by_deal, seats, over_control
     )
+
+
+def _seatings(rules: Rules, partner: int, opponents: list[int]) -> tuple[Array, Array]:
+    """The hero's seat in each game of a set, and the policies' numbers [game, seat]."""
+    teams, players = teams_of(rules), rules.num_players
+    heroes = list(range(players))
+    # Partners with one policy, against one other, make the same game from either of their seats.
+    if not partner and len({*opponents}) == 1 and len({*map(len, teams)}) == 1:
+        heroes = [team[0] for team in teams]
+    seating = np.zeros((len(heroes), players), np.int64)
+    for seats, hero in zip(seating, heroes, strict=True):
+        team = next(team for team in teams if hero in team)
+        others = [seat for seat in np.roll(range(players), -hero) if seat not in team]
+        seats[team], seats[hero], seats[others] = partner, 0, opponents[: len(others)]
+    return np.array(heroes), seating
 
 
 def _play_sets(
     game: Game,
     rules: Rules,
-    hero: Policy,
-    others: Sequence[Policy],
+    policies: Sequence[Policy],
+    heroes: Array,
+    seating: Array,
     seeds: Array,
     control: Control | None,
 ) -> tuple[Array, Array, Array]:
     """The hero's score [set, stage], everyone's [set, seat counted from the hero], and the hero's
     gain over the control [set]."""
-    players, policies = rules.num_players, [hero, *_distinct(others)]
-    index = {id(policy): number for number, policy in enumerate(policies)}
-    owners = np.array([0, *(index[id(policy)] for policy in others)])
-    hero_seat = np.arange(len(seeds) * players)[:, None] % players
-    seating, each_seed = owners[np.arange(players) - hero_seat], np.repeat(seeds, players)
+    games, players, sets = len(heroes), rules.num_players, len(seeds)
+    heroes, seating, seeds = np.tile(heroes, sets), np.tile(seating, (sets, 1)), seeds.repeat(games)
     if control:
-        estimates, gains, chips = control.play(policies, seating, each_seed)
-        leads = players * estimates
+        leads, gains, ends = control.play(policies, seating, heroes, seeds)
     else:
-        leads, chips = _play_episodes(game, rules, policies, seating, each_seed)
+        leads, ends = _play_episodes(game, rules, policies, seating, heroes, seeds)
         gains = np.zeros(len(leads))
-    final = np.take_along_axis(chips, (hero_seat + np.arange(players)) % players, axis=1)
+    everyones = np.column_stack([leads_of(ends, (heroes + n) % players) for n in range(players)])
 
     def by_set(leads: Array) -> Array:
-        return leads.reshape(len(seeds), players, -1).sum(axis=1) / players**2
+        """Whole numbers until here, so that equal policies score exactly zero."""
+        return leads.reshape(sets, games, -1).sum(axis=1) / (games * LEAD_A_CHIP)
 
-    everyones = players * final - final.sum(axis=1, keepdims=True)
-    return by_set(leads), by_set(everyones), by_set(players * gains)[:, 0]
+    return by_set(leads), by_set(everyones), by_set(gains)[:, 0]
 
 
 def _play_episodes(
-    game: Game, rules: Rules, policies: Sequence[Policy], seating: Array, seeds: Array
+    game: Game,
+    rules: Rules,
+    policies: Sequence[Policy],
+    seating: Array,
+    heroes: Array,
+    seeds: Array,
 ) -> tuple[Array, Array]:
-    """The first policy's lead times the players [table, stage], and the chips [table, seat]."""
-    players, hero_seat = rules.num_players, (seating == 0).argmax(axis=1)
-    tables = Tables(game, rules, len(seeds), any(each.history for each in policies))
+    """The hero's lead [table, stage], and the last tables."""
+    tables, everywhere = Tables(game, rules, len(seeds)), np.arange(len(seeds))
     tables.reset_each(seeds)
-    turn, legal, deal, stage, chips = (
-        tables.array[name] for name in ("turn", "legal", "deal", "stage", "chips")
-    )
-    # Whole numbers until the end, so that equal policies score exactly zero.
-    leads = np.zeros((len(tables), max(game.stages) + 1), np.int64)
-    for number in range(rules.deals_total):
-        stages, rows = stage.copy(), np.arange(len(tables))
+    turn, deal, stage = (tables.array[name] for name in ("turn", "deal", "stage"))
+    leads, in_play = np.zeros((len(tables), max(game.stages) + 1), np.int64), tables.in_play
+    while len(rows := np.flatnonzero(in_play)):
+        stages, number = stage.copy(), deal[rows[0]]
         while len(rows):
             # The hero waits until it is on turn everywhere, which keeps its batches large.
             on_turn = seating[rows, turn[rows]]
             policy, movers = policies[owner := on_turn.max()], rows[on_turn == owner]
             tables.move(movers, policy.choose_at(tables, movers), flow.SKIP_WITHIN_DEAL)
-            rows = rows[(deal[rows] == number) & (legal[rows] != 0)]
-        everywhere = np.arange(len(tables))
-        lead = players * chips[everywhere, hero_seat] - chips.sum(axis=1)
-        leads[everywhere, stages] += lead - leads.sum(axis=1)
-    return leads, chips
+            rows = rows[(deal[rows] == number) & (in_play[rows] != 0)]
+        leads[everywhere, stages] += leads_of(tables.array, heroes) - leads.sum(axis=1)
+    return leads, tables.array

@@ -66,8 +66,8 @@ class Learner:
 
     def _estimate(self, decisions: Decisions, log: Measures) -> None:
         """Advantages are standardised for each expert. Returns stay in units of the stake."""
-        rewards, values = self.reward(decisions) / decisions.stakes, decisions.values
-        advantages = decisions.advantages
+        rewards = (self.reward(decisions) + decisions.beyond) / decisions.stakes
+        values, advantages = decisions.values, decisions.advantages
         estimate_advantages(rewards, values, decisions.next, self.settings.gae_lambda, advantages)
         decisions.returns[:] = values + advantages
         for encoder, rows in zip(self.model.encoders, decisions.by_expert, strict=True):

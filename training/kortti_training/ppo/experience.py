@@ -35,6 +35,8 @@ class Decisions:
     next: Array
     """The row of that next decision, or -1."""
     by_expert: list[Array]
+    beyond: Array | float = 0.0
+    """At a seat's last decision: the chips that it expects from the later deals."""
     advantages: Array = field(init=False)
     returns: Array = field(init=False)
 

@@ -116,7 +116,7 @@ class Player(GreedyPolicy):
         self.shape, self.reading, self._own_judge = model.shape, model.reading, judge
         self.history = self.reading.history
 
-    def _judge(self, encoder: Any, *decisions: Array) -> tuple[Array, Array]:
+    def _forward(self, encoder: Any, *decisions: Array) -> tuple[Array, Array]:
         with network_time:
             return self._own_judge(encoder, *decisions)
 

@@ -1,43 +1,47 @@
 """Collecting experience: every table plays one whole deal.
 
-Credit stops at the end of a deal. What carries over (a pot, boodle chips) is worth the same to
-every seat, so it drops out of rewards that are taken relative to the table's mean. With whole
-deals, no trajectory is ever cut short.
+Credit stops at the end of a deal, so no trajectory is cut short. Where one deal bears on the next,
+each seat's last decision is also credited with the value of its first in the next deal, which is
+played that far on a copy.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from functools import cache
+from typing import Any
 
 import numpy as np
 
-from kortti.compiling.compiled import Array, kernel
+from kortti.compiling.compiled import Array, kernel, recast, taken, words
 from kortti.engine import flow
-from kortti.engine.bitsets import lowest, several, without_lowest
 from kortti.engine.cards import NO_CARD
 from kortti.engine.game import Game
-from kortti.engine.history import rules_for, view_type, widened, with_history_at, words
+from kortti.engine.kernels import engine_for
+from kortti.engine.moves import as_mask, first, get, has_any, has_choice, legal_of, put, rest
 from kortti.engine.options import Rules
 from kortti.engine.script import UNSCRIPTED
 from kortti.engine.table import MAX_PLAYERS
-from kortti.engine.tables import Tables
+from kortti.engine.tables import Tables, in_last_deal
+from kortti.engine.utility import LEAD_A_CHIP, lead_of, leads_of
+from kortti.engine.views import view_type, with_history_at
 from kortti.networks.encoding import Reading
 from kortti.policies.base import Policy
 from kortti.policies.bots import RandomPolicy
-from kortti.policies.stakes import play_deal_at_random, stakes
+from kortti.policies.stakes import carries_over, play_deal_at_random, stakes
 from kortti.support.errors import KorttiError
 from kortti_training.ppo.experience import Decisions
 from kortti_training.ppo.models import Player
 from kortti_training.ppo.threads import own_code
 
 Opponents = Sequence[tuple[Policy, float]]
-"""Each with its share of the tables, where it has every seat but one."""
+"""Each with its share of the tables, where it has every seat but those of one team."""
 
 LEARNER = 0
 # A table's queue is the learner's expert that it waits for, or this plus the opponent's number.
 _OPPONENT_QUEUES = 100
 _DEAL_OVER = -1
+_MOST_DEALS_AHEAD = 12
 
 
 def fresh_tables(game: Game, counts: Mapping[Rules, int], random: np.random.Generator) -> Array:
@@ -49,7 +53,9 @@ def fresh_tables(game: Game, counts: Mapping[Rules, int], random: np.random.Gene
         policy = RandomPolicy(game, int(random.integers(1 << 63)))
         head_start = np.arange(count) % min(rules.deals_total, len(game.stages))
         for deal in range(head_start.max()):
-            play_deal_at_random(tables, np.flatnonzero(head_start > deal), policy)
+            play_deal_at_random(
+                tables, np.flatnonzero((head_start > deal) & (tables.in_play != 0)), policy
+            )
         arrays.append(tables.array)
     return np.concatenate(arrays).view(game.rules.TABLE)
 
@@ -66,121 +72,148 @@ class Collector:
         tables: Array,
         all_rules: Sequence[Rules],
         repeats: Mapping[int, float],
-        history: bool,
     ) -> None:
         self.game = game = reading.game
-        self.tables = widened(tables, rules_for(game, history).TABLE)
-        self._deal, self._play_to_decisions = _kernels(reading, history)
+        self.tables, self._play_to_decisions = recast(tables, game.rules.TABLE), _kernel(reading)
         self._stakes = np.ones((MAX_PLAYERS + 1, max(game.stages) + 1))
         for rules in all_rules:
             self._stakes[rules.num_players] = stakes(game, rules)
+        self._carries_over = any(carries_over(game, rules) for rules in all_rules)
         self._moves_on = np.array([1 / repeats.get(s, 1) for s in range(max(game.stages) + 1)])
 
     def compile(self) -> None:
         """Run the game's kernels on no table at all."""
         nothing, views = np.zeros(0, np.int64), np.zeros(0, self.game.layout.view_type)
-        self._deal(self.tables[:0], nothing, UNSCRIPTED.hands)
-        seating = np.zeros((0, MAX_PLAYERS), np.int64)
+        engine_for(self.game).deal(self.tables, nothing, UNSCRIPTED.cards)
+        seating, options = np.zeros((0, MAX_PLAYERS), np.int64), self.game.no_moves(0)
         self._play_to_decisions(
-            self.tables, nothing, seating, nothing, nothing, views, nothing, nothing
+            self.tables, nothing, seating, nothing, nothing, views, options, nothing
         )
 
     def collect(
         self, opponents: Opponents, random: np.random.Generator, learner: Player
     ) -> Decisions:
-        tables, size = self.tables, len(self.tables)
+        tables, size, policies = self.tables, len(self.tables), [policy for policy, _ in opponents]
         before, was_over = words(tables).copy(), tables["deal_over"] != 0
-        self._deal(tables, random.integers(1 << 63, size=size), UNSCRIPTED.hands)
+        self._deal(tables, np.flatnonzero(was_over), random)
         stages, seating = tables["stage"].copy(), self._seat([s for _, s in opponents], random)
-        steps = self._play(learner, [policy for policy, _ in opponents], seating, random)
+        steps = self._play(tables, np.arange(size), [learner, *policies], seating, random)
         rows, seats, leads, views, candidates, experts, *choices = map(
             np.concatenate, zip(*steps, strict=True)
         )
+        if not tables["deal_over"].all():
+            raise KorttiError(f"a deal of {self.game.id} has no legal move: run check_game on it")
 
-        next_rows = np.empty_like(rows)
+        next_rows, final = np.empty_like(rows), _all_leads(tables)
         _link(rows * MAX_PLAYERS + seats, np.full(size * MAX_PLAYERS, -1), next_rows)
-        players, chips = tables["players"][rows], tables["chips"]
-        final_leads = players * chips[rows, seats] - chips.sum(axis=1)[rows]
-        won = (np.where(next_rows < 0, final_leads, leads[next_rows]) - leads) / players
+        won = (np.where(next_rows < 0, final[rows, seats], leads[next_rows]) - leads) / LEAD_A_CHIP
         by_expert = [np.flatnonzero(experts == n) for n in range(len(learner.reading.encoders))]
+        views = views.view(view_type(self.game, learner.history)).ravel()
+        stake = self._stakes[tables["players"][rows], stages[rows]]
+        actions, log_p, values = choices
+        decisions = Decisions(
+            self.game, views, candidates, actions, log_p, values, stake, won, next_rows, by_expert
+        )
+        if self._carries_over:
+            expected = self._expected_leads([learner, *policies], seating, random)
+            decisions.beyond = (expected - final)[rows, seats] * decisions.done / LEAD_A_CHIP
 
         repeat = was_over & (random.random(size) >= self._moves_on[stages])
         words(tables)[repeat] = before[repeat]
-        views = views.view(view_type(self.game, learner.history)).ravel()
-        stake = self._stakes[players, stages[rows]]
-        actions, log_p, values = choices
-        return Decisions(
-            self.game, views, candidates, actions, log_p, values, stake, won, next_rows, by_expert
-        )
+        return decisions
+
+    def _deal(self, tables: Array, rows: Array, random: np.random.Generator) -> None:
+        """The next deal comes from a new seed, so that a repeated one has new cards."""
+        tables["seed"] = random.integers(1 << 63, size=len(tables))
+        engine_for(self.game).deal(tables, rows, UNSCRIPTED.cards)
 
     def _seat(self, shares: list[float], random: np.random.Generator) -> Array:
         """Who sits where, [table, seat]: LEARNER, or an opponent's number counted from 1."""
         size = len(self.tables)
         opponent = np.searchsorted(np.cumsum(shares), random.random(size), side="right") + 1
         opponent[opponent > len(shares)] = LEARNER
-        seating = np.repeat(opponent[:, None], MAX_PLAYERS, axis=1)
-        seating[np.arange(size), random.integers(self.tables["players"])] = LEARNER
-        return seating
+        seats = random.integers(self.tables["players"])
+        teams = self.tables["_team"][np.arange(size), seats] | 1 << seats
+        return np.where(as_mask(teams, MAX_PLAYERS), LEARNER, opponent[:, None])
+
+    def _expected_leads(
+        self, players: list[Any], seating: Array, random: np.random.Generator
+    ) -> Array:
+        """[table, seat]: the learner's leads at the episode's end, as it judges them when it next
+        has a choice."""
+        tables, expected = taken(self.tables, np.arange(len(seating))), np.zeros(seating.shape)
+        is_seated = (seating == LEARNER) & (np.arange(MAX_PLAYERS) < tables["players"][:, None])
+        owed = is_seated.copy()
+        for _ in range(_MOST_DEALS_AHEAD):
+            if not len(rows := np.flatnonzero(owed.any(axis=1) & ~in_last_deal(tables))):
+                break
+            self._deal(tables, rows, random)
+            for at, seats, leads, *_, values in self._play(
+                tables, rows, players, seating, random, owed
+            ):
+                stake = self._stakes[tables["players"][at], tables["stage"][at]]
+                expected[at, seats] += owed[at, seats] * (leads + values * stake * LEAD_A_CHIP)
+                owed[at, seats] = False
+        return np.where(owed, _all_leads(tables), expected)
 
     def _play(
-        self, learner: Player, opponents: list[Policy], seating: Array, random: np.random.Generator
-    ) -> list[tuple[Array, ...]]:
-        tables, size = self.tables, len(self.tables)
-        moves, (queues, options, leads) = np.full(size, NO_CARD), np.zeros((3, size), np.int64)
-        views = np.zeros(size, self.game.layout.view_type)
+        self,
+        tables: Array,
+        rows: Array,
+        players: list[Any],
+        seating: Array,
+        random: np.random.Generator,
+        owed: Array | None = None,
+    ) -> Iterator[tuple[Array, ...]]:
+        """The learner's decisions, to the deal's end, or until no seat is `owed` one."""
+        size, learner = len(tables), players[LEARNER]
+        moves, queues, leads = (
+            np.full(size, NO_CARD),
+            np.full(size, _DEAL_OVER),
+            np.zeros(size, np.int64),
+        )
+        views, options = np.zeros(size, self.game.layout.view_type), self.game.no_moves(size)
+
+        def seen_by(policy: Policy, rows: Array) -> Array:
+            seen = views.take(rows)
+            return with_history_at(self.game, seen, tables, rows) if policy.history else seen
 
         def answer(expert: int, rows: Array) -> tuple[Array, ...]:
-            seen, candidates = self._seen_by(learner, views, rows), options[rows]
+            seen, candidates = seen_by(learner, rows), options[rows]
             log_p, values = np.empty((2, len(rows)), np.float32)
             if len(rows):
                 encoder = learner.reading.encoders[expert]
-                logits, values = learner._judge(encoder, seen, candidates, np.arange(len(rows)))
+                logits, values = learner._forward(encoder, seen, candidates, np.arange(len(rows)))
                 sample_moves(options, rows, logits, random.random(len(rows)), moves, log_p)
             position = (rows, tables["turn"][rows], leads[rows], words(seen))
             return (*position, candidates, queues[rows], moves[rows], log_p, values)
 
-        # An empty first step gives the arrays their types, should the learner never get a choice.
-        steps, rows = [answer(0, np.arange(0))], np.arange(size)
+        yield answer(0, np.arange(0))  # It gives the arrays their types, should there be no choice.
         while True:
             self._play_to_decisions(tables, rows, seating, moves, queues, views, options, leads)
-            waiting = np.bincount(queues[queues != _DEAL_OVER])
-            if not len(waiting):
-                break
+            if owed is not None:
+                queues[~owed.any(axis=1)] = _DEAL_OVER
+            if not len(waiting := np.bincount(queues[queues != _DEAL_OVER])):
+                return
             # Serving only the longest queue lets the others grow, and large batches are cheaper.
             queue = int(waiting.argmax())
             rows = np.flatnonzero(queues == queue)
             if queue < _OPPONENT_QUEUES:
-                steps.append(answer(queue, rows))
+                yield answer(queue, rows)
             else:
-                opponent = opponents[queue - _OPPONENT_QUEUES - 1]
+                opponent = players[queue - _OPPONENT_QUEUES]
                 with own_code if opponent.origin else nullcontext():
-                    moves[rows] = opponent.choose(
-                        self._seen_by(opponent, views, rows), options[rows]
-                    )
-        if not tables["deal_over"].all():
-            raise KorttiError(f"a deal of {self.game.id} has no legal move: run check_game on it")
-        return steps
+                    moves[rows] = opponent.choose(seen_by(opponent, rows), options[rows])
 
-    def _seen_by(self, policy: Policy, views: Array, rows: Array) -> Array:
-        seen = views.take(rows)
-        return with_history_at(self.game, seen, self.tables, rows) if policy.history else seen
+
+def _all_leads(tables: Array) -> Array:
+    return np.column_stack([leads_of(tables, seat) for seat in range(MAX_PLAYERS)])
 
 
 @cache
-def _kernels(reading: Reading, history: bool) -> tuple[Callable[..., None], Callable[..., None]]:
+def _kernel(reading: Reading) -> Callable[..., None]:
     game, sorter = reading.game, reading.sorter
-    rules, sight = rules_for(game, history), game.observation
-
-    @kernel(game.id)
-    def deal(tables: Array, seeds: Array, script: Array) -> None:
-        """The next deal comes from a new seed, so that a repeated one has new cards."""
-        for row in range(len(tables)):
-            table = tables[row]
-            table.seed = seeds[row]
-            if table.deal_over and flow.in_last_deal(table):
-                flow.next_episode(rules, table, script)
-            elif table.deal_over:
-                flow.next_deal(rules, table, script)
+    rules, sight = game.rules, game.observation
 
     @kernel(game.id)
     def play_to_decisions(
@@ -199,23 +232,22 @@ def _kernels(reading: Reading, history: bool) -> tuple[Callable[..., None], Call
             while True:
                 if move != NO_CARD:
                     flow.play_in_deal(rules, table, move, True)
-                if not table.legal:
+                if not table._in_play:
                     queues[row] = _DEAL_OVER
                     break
-                view, player = views[row], seating[row, table.turn]
+                view, player, legal = views[row], seating[row, table.turn], legal_of(table)
                 sight.observe(table, table.turn, view)
-                if player == LEARNER and several(table.legal):
-                    options[row] = sorter.candidates(view, table.legal)
+                queues[row] = _OPPONENT_QUEUES + player
+                if player == LEARNER and has_choice(legal):
+                    legal = sorter.candidates(view, legal[0]), legal[1]
                     queues[row] = sorter.expert_for(view)
-                else:
-                    options[row] = table.legal
-                    queues[row] = _OPPONENT_QUEUES + player
-                if several(options[row]):
-                    leads[row] = flow.lead_of(table, table.turn)
+                if has_choice(legal):
+                    put(options, row, legal)
+                    leads[row] = lead_of(table, table.turn)
                     break
-                move = lowest(options[row])
+                move = first(legal)
 
-    return deal, play_to_decisions
+    return play_to_decisions
 
 
 @kernel()
@@ -230,15 +262,15 @@ def sample_moves(
 ) -> None:
     """Draw from the softmax of each row's logits, over its candidates."""
     for index, row in enumerate(rows):
-        own, top, total, rest = logits[index], -math.inf, 0.0, candidates[row]
-        while rest:
-            top, rest = max(top, own[lowest(rest)]), without_lowest(rest)
-        rest = candidates[row]
-        while rest:
-            total, rest = total + math.exp(own[lowest(rest)] - top), without_lowest(rest)
-        rest = candidates[row]
-        left = fractions[index] * total - math.exp(own[lowest(rest)] - top)
-        while left > 0 and several(rest):
-            rest = without_lowest(rest)
-            left -= math.exp(own[lowest(rest)] - top)
-        moves[row], log_p[index] = lowest(rest), own[lowest(rest)] - top - math.log(total)
+        own, top, total, others = logits[index], -math.inf, 0.0, get(candidates, row)
+        while has_any(others):
+            top, others = max(top, own[first(others)]), rest(others)
+        others = get(candidates, row)
+        while has_any(others):
+            total, others = total + math.exp(own[first(others)] - top), rest(others)
+        others = get(candidates, row)
+        left = fractions[index] * total - math.exp(own[first(others)] - top)
+        while left > 0 and has_choice(others):
+            others = rest(others)
+            left -= math.exp(own[first(others)] - top)
+        moves[row], log_p[index] = first(others), own[first(others)] - top - math.log(total)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from kortti.engine.history import view_type
+from kortti.engine.views import view_type
 from kortti.networks.architecture import Shape, architecture_for
 from kortti.networks.network import NetworkPolicy
 from kortti.networks.own_network import OwnNetwork, OwnShape, class_for, network_class

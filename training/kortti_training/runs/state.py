@@ -9,7 +9,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, TypeAdapter, ValidationError
 
-from kortti.compiling.compiled import Array
+from kortti.compiling.compiled import Array, start_of
+from kortti.engine.game import Game
 from kortti.engine.registry import UnknownGameError, find_game
 from kortti.networks.architecture import Shape
 from kortti.networks.own_network import OwnShape
@@ -167,19 +168,28 @@ class RunState(_Facts):
         """
         game = self.config.played_game()
         tables = np.zeros(split[0] * split[2], game.rules.TABLE)
-        fields = {name: tables[name] for name in game.rules.TABLE.names}
-        if split != self.table_split or not _layout(self.tables).items() >= _layout(fields).items():
+        stored = {"_is_last": tables["_is_last"]} | self.tables  # Older versions lack that.
+        fields = {name: tables[name] for name in stored_fields(game)}
+        if split != self.table_split or not _layout(stored).items() >= _layout(fields).items():
             return None
-        for name in fields:
-            tables[name] = self.tables[name]
         fits = np.zeros(len(tables), np.bool_)
         for rules in self.config.table_rules():
-            rules.set_up(wanted := tables.copy())
-            fits |= wanted == tables
+            own = tables[rows := stored["players"] == rules.num_players]
+            rules.set_up(own)
+            for name in fields:
+                own[name] = stored[name][rows]
+            rules.set_up(wanted := own.copy())
+            wanted["hand_size"] = np.where(own["_sizes"], own["hand_size"], wanted["hand_size"])
+            tables[rows], fits[rows] = own, wanted == own
         for number, limit in (("dealer", "players"), ("turn", "players"), ("deal", "deals_total")):
             fits &= (tables[number] >= 0) & (tables[number] < tables[limit])
         fits &= np.isin(tables["stage"], list(game.stages)) & (tables["scripted_deals"] == 0)
         return tables if (fits & (tables["deal_over"] == 1)).all() else None
+
+
+def stored_fields(game: Game) -> list[str]:
+    """What a table needs to go on from the end of a deal."""
+    return [*(start_of(game.rules.TABLE, "_team").names or ()), "_is_last"]
 
 
 def _layout(tensors: Weights) -> dict[str, tuple[tuple[int, ...], np.dtype[Any]]]:

@@ -8,8 +8,7 @@ from contextlib import ExitStack
 import numpy as np
 import torch
 
-from kortti.compiling.compiled import Array
-from kortti.engine.history import words
+from kortti.compiling.compiled import Array, start_of, words
 from kortti.networks.network import NetworkPolicy
 from kortti.networks.own_network import network_class
 from kortti.policies.base import Policy
@@ -22,7 +21,7 @@ from kortti_training.ppo.rollout import Collector, Opponents, fresh_tables
 from kortti_training.ppo.threads import Threads
 from kortti_training.runs.errors import NotFinite
 from kortti_training.runs.ranks import Ranks
-from kortti_training.runs.state import RunState, Snapshot
+from kortti_training.runs.state import RunState, Snapshot, stored_fields
 from kortti_training.seeds import Purpose, derived_seed, generator
 
 _TORCH_RANDOM = threading.RLock()
@@ -86,7 +85,11 @@ class Training:
 
     def record(self, decisions: int, seconds: float, evaluation_due: bool) -> None:
         """Bring an iteration into the state. All ranks must call this."""
-        state, model, table_type = self.state, self.learner.model, self._game.rules.TABLE
+        state, model, table_type = (
+            self.state,
+            self.learner.model,
+            start_of(self._game.rules.TABLE, "_partners"),
+        )
         own = [words(c.tables)[:, : table_type.itemsize // 8] for c in self.learner.collectors]
         tables = self._ranks.gather(np.concatenate(own)).ravel().view(table_type)
         latest, (mean, square) = Snapshot(model.weights(), decisions, seconds), model.moments()
@@ -99,7 +102,7 @@ class Training:
             adam_steps=model.optimiser.steps,
             adam_mean=mean,
             adam_square=square,
-            tables={name: tables[name] for name in table_type.names},
+            tables={name: tables[name] for name in stored_fields(self._game)},
             table_split=self._split,
             evaluation_due=evaluation_due,
         )
@@ -125,8 +128,7 @@ class Training:
             model.restore_moments(state.adam_steps, state.adam_mean, state.adam_square)
         rules, stages = self._config.table_rules(), stage_keys(self._game)
         repeats = {stages[name]: times for name, times in ppo.deal_repeats.items()}
-        history = model.reading.history or any(policy.history for policy in self._fixed[0])
-        collectors = [Collector(model.reading, t, rules, repeats, history) for t in shares]
+        collectors = [Collector(model.reading, t, rules, repeats) for t in shares]
         loss, reward = named_loss(ppo.loss), named_reward(ppo.reward)
         return Learner(model, collectors, ppo, self._threads, loss, reward)
 

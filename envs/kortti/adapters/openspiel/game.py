@@ -12,8 +12,7 @@ from kortti.adapters.openspiel.observers import Observer, Recall
 from kortti.adapters.openspiel.state import SpielState
 from kortti.engine.cards import NUM_CARDS
 from kortti.engine.game import Game
-from kortti.engine.history import rules_for
-from kortti.engine.options import Rules
+from kortti.engine.options import Rules, hand_size_in
 from kortti.engine.registry import game_and_rules_of, game_of
 from kortti.support.errors import KorttiError
 
@@ -44,10 +43,9 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         )
         parameters = _as_parameters(rules) | {"terminal_rewards": self.terminal_rewards}
         super().__init__(_game_type(game, rules, self.terminal_rewards), info, parameters)
-        self.blank = np.zeros(1, rules_for(game, True).TABLE)
+        self.blank = np.zeros(1, game.rules.TABLE)
         rules.set_up(self.blank)
         self.blank["scripted_deals"] = rules.deals_total
-        self.cards_a_deal = rules.num_players * rules.hand_size
 
     def __reduce__(self) -> tuple[Any, ...]:
         return load_game, (self.game, self.rules, self.terminal_rewards)
@@ -55,8 +53,12 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     def new_initial_state(self) -> SpielState:
         return SpielState(self)
 
+    def cards_dealt(self, deal: int) -> int:
+        return self.rules.num_players * hand_size_in(self.rules, deal)
+
     def max_chance_nodes_in_history(self) -> int:
-        return 1 + self.cards_a_deal * self.rules.deals_total
+        draws = self.game.has_draws * len(self.blank["_draws"][0])
+        return 1 + sum(self.cards_dealt(deal) + draws for deal in range(self.rules.deals_total))
 
     def make_py_observer(self, kind: Any = None, params: Any = None) -> Observer | None:
         if isinstance(kind, Mapping):  # C++ leaves the kind out where it has none.

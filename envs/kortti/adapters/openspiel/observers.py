@@ -12,7 +12,7 @@ from kortti.engine.cards import NUM_CARDS, members
 from kortti.engine.game import Game
 from kortti.engine.options import Rules
 
-_SEAT_BITS, _ACTION_BITS = 3, 7
+_SEAT_BITS, _EVENT_BITS, _ACTION_BITS = 3, 6, 7
 
 
 class Observer:
@@ -42,10 +42,11 @@ class Recall(Observer):
 
     def __init__(self, game: Game, rules: Rules) -> None:
         self._game, deals = game, rules.deals_total
+        self._actor_bits = _EVENT_BITS if game.has_events else _SEAT_BITS
         self._lay_out(
             observations=(deals, self._game.layout.size),
             hands=(deals, NUM_CARDS),
-            moves=(deals, self._game.longest_deal, _SEAT_BITS + _ACTION_BITS),
+            moves=(deals, self._game.longest_deal, self._actor_bits + _ACTION_BITS),
             chips=(deals, rules.num_players),
         )
 
@@ -56,8 +57,8 @@ class Recall(Observer):
     def set_from(self, state: SpielState, player: int) -> None:
         self.tensor[:] = 0
         for age, (memory, moves) in enumerate(self._memories(state, player)):
-            numbers = moves[:, :1] + 1 | moves[:, 1:] + 1 << _SEAT_BITS
-            bits = numbers >> np.arange(_SEAT_BITS + _ACTION_BITS) & 1
+            numbers = moves[:, :1] + 1 | moves[:, 1:] + 1 << self._actor_bits
+            bits = numbers >> np.arange(self._actor_bits + _ACTION_BITS) & 1
             self.dict["observations"][age] = np.frombuffer(memory.observation, np.int8)
             self.dict["hands"][age, members(memory.hand)] = 1
             self.dict["moves"][age, : len(bits)] = bits

@@ -13,7 +13,6 @@ from kortti.adapters.determinized import determinize
 from kortti.adapters.openspiel.game import SpielGame, load_game
 from kortti.adapters.openspiel.state import SpielState
 from kortti.compiling.compiled import Array
-from kortti.engine.cards import NUM_CARDS
 from kortti.engine.options import whole_number
 from kortti.engine.views import pack, unpack
 from kortti.policies.base import Policy
@@ -29,15 +28,17 @@ def state_from(
     """
     game = env if isinstance(env, SpielGame) else load_game(env)
     views, _, _ = pack(game.game, observation, history=True)
-    table = determinize(observation, game, 1, seed)[0].tables.array
+    sampled = determinize(observation, game, 1, seed)[0]
     if (players := int(views["players"][0])) != game.rules.num_players:
         raise KorttiError(f"this observation has {players} players, and {game} has not")
-    hands = (table["hands"] | table["played"])[0, :players].tolist()
-    for seat, move in views["history"][0].tolist():
-        if seat == 0 and move < NUM_CARDS:  # Those laid face down are not among the played.
-            hands[0] |= 1 << move
+    table, player = sampled.tables.array, whole_number("player", player, 0, players - 1)
+    hands = (
+        table["_opening"]["hands"]
+        if table["_opening"]["players"]
+        else table["hands"] | table["played"]
+    )
     state = game.new_initial_state()
-    state.begin_at(table, tuple(hands), whole_number("player", player, 0, players - 1))
+    state.begin_at(table, tuple(hands[0, :players].tolist()), (player - sampled.observer) % players)
     return state
 
 
@@ -69,7 +70,7 @@ class SpielPolicy(Policy):
 
     def decide(self, views: Array, legal: Array) -> Array:
         seen = unpack(self.game, self._matched(views, legal), legal)
-        rows = (dict(zip(seen, row, strict=True)) for row in zip(*seen.values(), strict=True))
+        rows = map(seen.row, range(len(legal)))
         seeds = iter(self._random.integers(1 << 63, size=len(legal)))
         moves = [self._ask(state_from(row, self.spiel_game, next(seeds), self._id)) for row in rows]
         return self._if_legal(np.array(moves, np.int64), legal)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from kortti.compiling.compiled import Array, Record
 from kortti.engine.cards import NUM_RANKS, PASS, SUIT_NAMES, members
+from kortti.engine.options import hand_size_in
 from kortti.engine.scene import Middle
 from kortti.engine.step import Step
 from kortti.games.davoserjazz.options import DavoserjazzRules
@@ -81,7 +82,7 @@ def events(step: Step, names: Sequence[str]) -> list[str]:
 def stakes(rules: DavoserjazzRules, stage: int) -> dict[str, int]:
     """What the deals of tricks before it have put in the pot."""
     pot = sum(
-        tricks.CHIPS_A_TRICK[kind] * rules.hand_size
+        tricks.CHIPS_A_TRICK[kind] * hand_size_in(rules, 0)
         + tricks.CHIPS_A_CARD[kind] * (tricks.PENALTY_CARDS[kind] & rules.pack).bit_count()
         + tricks.CHIPS_FOR_LAST_TRICK[kind]
         for kind in range(stage)

@@ -23,6 +23,8 @@ def _keep_true_leads(legal: Array) -> None:
 
 @dataclass(frozen=True)
 class NewmarketRules(Rules):
+    carries_over = False  # Boodle chips are worth the same to every seat.
+
     rounds: int = field(default=1, metadata={"help": "How often each player deals."})
     fouls: bool = field(default=False, metadata={"help": "False leads are allowed, at a price."})
     lead_passes: str = field(

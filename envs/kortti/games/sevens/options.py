@@ -29,6 +29,8 @@ def numbers_up_to(values: Any, most: int, longest: int) -> bool:
 
 @dataclass(frozen=True)
 class FanTanRules(Rules):
+    carries_over = False  # A pot is worth the same to every seat.
+
     games: int = field(default=1, metadata={"help": "How many games are played."})
     payout: tuple[int, ...] | None = field(
         default=None, metadata={"help": "The shares of the pot by finishing place, such as 2 1."}

@@ -1,9 +1,9 @@
 """Deals 1 to 5 of Davoserjazz: tricks without trumps, in which the taker pays."""
 
 from kortti.compiling.compiled import Record, compiled
-from kortti.engine.bitsets import count, highest, only, suit_of, whole_suit
-from kortti.engine.cards import CLUBS, KING, NO_SUIT, QUEENS
-from kortti.engine.table import lay_down, left_of
+from kortti.engine.bitsets import count, highest, whole_suit
+from kortti.engine.cards import CLUBS, KING, QUEENS
+from kortti.kit.tricks import begin_trick, play_to_trick
 
 NO_TRICKS, NO_CLUBS, NO_QUEENS, NO_KING_OF_CLUBS, NO_LAST_TRICK = range(5)
 
@@ -13,15 +13,6 @@ CHIPS_A_CARD = (0, 1, 5, 15, 0)
 CHIPS_A_TRICK = (1, 0, 0, 0, 0)
 CHIPS_FOR_LAST_TRICK = (0, 0, 0, 0, 20)
 
-FIELDS = {"trick": 1, "suit_led": 1, "leader": 1, "taker": 1}
-
-
-@compiled
-def begin_trick(table: Record, leader: int) -> None:
-    table.trick = 0
-    table.suit_led = NO_SUIT
-    table.turn = table.leader = leader
-
 
 @compiled
 def best_card(trick: int, suit_led: int) -> int:
@@ -29,24 +20,8 @@ def best_card(trick: int, suit_led: int) -> int:
 
 
 @compiled
-def legal_moves(table: Record) -> int:
-    hand = table.hands[table.turn]
-    following = hand & whole_suit(table.suit_led) if table.trick else 0
-    return following if following else hand
-
-
-@compiled
 def play(table: Record, card: int) -> None:
-    if not table.trick:
-        table.suit_led = suit_of(card)
-    if suit_of(card) != table.suit_led:
-        table.lacks[table.turn] |= whole_suit(table.suit_led)
-    lay_down(table, card)
-    table.trick |= only(card)
-    if card == best_card(table.trick, table.suit_led):
-        table.taker = table.turn
-    table.turn = left_of(table, table.turn)
-    if table.turn == table.leader:
+    if play_to_trick(table, card):
         _take_trick(table)
 
 

@@ -15,7 +15,7 @@ const seatName = (seat) => (seat ? `Player ${seat}` : "You");
 
 /** The first step. `real` is what is remembered of the hand, and `onDone` is called with it set. */
 function entry(real, questions, onDone) {
-  const { pack: present, hand_size: size, deals, title, stake_labels: stakeLabels } = questions;
+  const { pack: present, deals, title, stake_labels: stakeLabels } = questions;
   const { players } = real.setting;
   const chosen = [...(real.hand ?? [])];
   const count = html("p", { class: "chosen", role: "status" });
@@ -26,6 +26,7 @@ function entry(real, questions, onDone) {
     refresh();
   });
   const refresh = () => {
+    const size = deals[kind.selectedIndex].hand_size;
     chosen.sort((a, b) => a - b);
     pack.show({ present, chosen });
     fill(count, html("b", null, `${chosen.length} of ${size} cards`), chosen.map(cardTag));
@@ -50,6 +51,7 @@ function entry(real, questions, onDone) {
   };
   kind.onchange = () => {
     showFields();
+    refresh();
     kind.focus();
   };
 
@@ -115,6 +117,7 @@ class RealTable {
   }
 
   label(move) {
+    if (move < 0) return "?";
     return move < NUM_CARDS ? cardLabel(move) : this.questions.actions[move - NUM_CARDS];
   }
 
@@ -160,11 +163,12 @@ class RealTable {
     const story = (this.story = await this.ask("story", moves));
     remember("real hand", Object.assign(this.real, { moves }));
     const next = new Map(story.next_moves);
-    const theirs = [...new Set([...next].flatMap(([seat, open]) => (seat ? open : [])))];
+    const theirs = [...new Set([...next].flatMap(([seat, open]) => (seat || story.awaited ? open : [])))];
     const gone = [...this.real.hand, ...story.moves.map(([, move]) => move)];
-    const present = this.questions.pack.filter((card) => !gone.includes(card));
+    const isPresent = (card) => !gone.includes(card) || theirs.includes(card);
+    const present = this.questions.pack.filter(isPresent);
     this.pack.show({ present, possible: theirs });
-    const others = theirs.filter((move) => move >= NUM_CARDS);
+    const others = theirs.filter((move) => move < 0 || move >= NUM_CARDS);
     fill(
       this.others,
       others.map((m) => button(capital(this.label(m)), () => this.tap(m))),
@@ -175,10 +179,10 @@ class RealTable {
     this.draw();
     announce(story.scene.status);
     showAlert("");
-    this.mine.hidden = !next.has(0);
+    this.mine.hidden = !next.has(0) || story.awaited;
     this.theirs.hidden = theirs.length === 0;
     fill(this.advice, html("p", { class: "quiet" }, "Thinking…"));
-    if (!next.has(0)) return;
+    if (this.mine.hidden) return;
     // One request at a time, or quick taps would take up all of the server's thinking.
     const advise = () => story === this.story && this.advise(story, moves, next.size > 1);
     this.advising = Promise.allSettled([this.advising]).then(advise);

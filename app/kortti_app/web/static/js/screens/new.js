@@ -173,10 +173,9 @@ function goOn(purpose, saved) {
 
 export async function newGame(main, signal, given) {
   const purpose = Object.hasOwn(PURPOSES, given) ? given : "play";
-  const [all, saved] = await Promise.all(
+  const [games, saved] = await Promise.all(
     ["catalogue", "games"].map((path) => request(path, null, signal)),
   );
-  const games = all.filter((game) => purpose !== "advice" || game.can_advise);
   const form = new Form(purpose, games, signal);
   await form.ready;
   const beside = html("aside", null, goOn(purpose, saved), panel("Rules", form.rules));

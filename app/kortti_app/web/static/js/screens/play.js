@@ -66,7 +66,7 @@ class Game {
   }
 
   get canHint() {
-    return this.isAsked && this.state.can_hint;
+    return this.isAsked;
   }
 
   /** One thing at a time. When all is done, the game goes on by itself if it can. */
@@ -162,12 +162,12 @@ class Game {
     this.signal.throwIfAborted();
     const content = [html("p", null, outcome(last)), scoreSheet(state.scores, scene.seats)];
     if (!state.finished) return dialog(`Deal ${state.scores.length} is over`, content, "Next deal");
-    return dialog(verdict(state), [content, this.afterwards(state)]);
+    return dialog(verdict(state), [content, this.afterwards()]);
   }
 
-  afterwards({ can_review: canReview }) {
+  afterwards() {
     const way = (label, href) => html("a", { class: "button", href }, label);
-    const review = canReview && way("Review the game", link("review", this.id));
+    const review = way("Review the game", link("review", this.id));
     return html("div", { class: "buttons" }, review, way("New game", "#/"));
   }
 
@@ -192,12 +192,12 @@ class Game {
 
     const isHandOver = asked !== null && viewer === null;
     if (isHandOver) this.handOver(capital(scene.seats[asked].name));
-    if (finished) fill(this.prompt, this.afterwards(state));
+    if (finished) fill(this.prompt, this.afterwards());
 
     this.buttons.Hint.ariaDisabled = !this.canHint;
     this.buttons.Undo.ariaDisabled = !state.can_undo;
     update(this.log, moveLog(played));
-    this.showLinks(scores.length > 0, state.can_review);
+    this.showLinks(scores.length > 0);
   }
 
   handOver(name) {
@@ -212,10 +212,10 @@ class Game {
     announce(plea);
   }
 
-  showLinks(hasPast, canReview) {
+  showLinks(hasPast) {
     const way = (label, href, download) => html("a", { class: "button", href, download }, label);
     const past = [
-      canReview && way("Review", link("review", this.id)),
+      way("Review", link("review", this.id)),
       way("Replay", link("watch", this.id)),
       way("Record", `api/${gamePath(this.id)}/record`, `${this.id}.json`),
     ];

@@ -12,12 +12,12 @@ function standing({ people, chips, finished, deal, deals }) {
   return [counted(chips.length, "player"), progress, own].filter(Boolean).join(" · ");
 }
 
-function ways({ id, people, finished, deal, can_review: canReview }) {
+function ways({ id, people, finished, deal }) {
   const way = (label, screen) => html("a", { class: "button", href: link(screen, id) }, label);
   const hasPast = finished || deal > 1;
   return [
     people.length > 0 && !finished && way("Resume", "play"),
-    canReview && hasPast && way("Review", "review"),
+    hasPast && way("Review", "review"),
     (people.length === 0 || hasPast) && way(people.length ? "Replay" : "Watch", "watch"),
   ];
 }

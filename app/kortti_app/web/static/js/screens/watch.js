@@ -35,7 +35,7 @@ class Viewer {
       this.table.element,
       this.controls(),
       panel("The next move", html("div", { class: "opinions" }, pair), this.thoughts),
-      game.can_advise && panel("Beliefs", this.beliefs),
+      panel("Beliefs", this.beliefs),
       panel("This deal", this.log),
       panel("This game", html("div", { class: "buttons tools" }, tools), paceField()),
     );

@@ -1,0 +1,234 @@
+"""Changes to a *world*: the hands, draws and hidden moves of a deal.
+
+`propose` makes changes that are as likely as their reverse, as Metropolis' rule needs. `mend`
+makes the change that seems to bring a replay nearer to what a seat has seen.
+"""
+
+import numpy as np
+
+from kortti.compiling.compiled import Array, Record, blank, compiled, kernel, record_type
+from kortti.engine.bitsets import count, holds, lowest, nth, only, without_lowest
+from kortti.engine.cards import NUM_CARDS
+from kortti.engine.log import ACTOR, DRAW, SEAT_BITS, TURN_UP, VALUE, as_seen
+from kortti.engine.shuffle import draw, substream
+from kortti.engine.table import MAX_PLAYERS
+from kortti.search.replay import ANY_MOVE, HIDDEN
+
+WORLD = record_type(
+    {
+        "observer": 1,
+        "players": 1,
+        "movable": 1,  # The cards that may change places.
+        "unseen": 1,  # Those of them that the observer has never seen.
+        "hand": 1,  # The observer's hand now, or -1 if that is not to be matched.
+        "events": 1,  # The length of the observer's history.
+        "dealt": MAX_PLAYERS,
+        # Where its last replay ended:
+        "held": MAX_PLAYERS,
+        "lacks": MAX_PLAYERS,
+        "turn": 1,
+        "legal": 1,
+        "logged": 1,
+    }
+)
+_NAMES = np.dtype([("name", "i1", (NUM_CARDS,)), ("holder", "i1", (NUM_CARDS,))])
+
+
+@compiled
+def _any_of(cards: int, stream: int) -> int:
+    """-1 if there is none."""
+    return nth(cards, draw(stream, count(cards))[1]) if cards else -1
+
+
+@compiled
+def _any_index(values: Array, flag: int, stream: int) -> int:
+    """Of an entry that is not negative and has the bits of `flag`, or -1."""
+    found, number = -1, 0
+    for index in range(len(values)):
+        if values[index] >= 0 and values[index] & flag == flag:
+            number += 1
+            found = index if substream(stream, index) % number == 0 else found
+    return found
+
+
+@compiled
+def _exchange_later(a: int, b: int, draws: Array, movers: Array, moves: Array) -> None:
+    for index in range(len(draws)):
+        draws[index] = b if draws[index] == a else a if draws[index] == b else draws[index]
+    for step in range(len(moves)):
+        if movers[step] >= 0 and movers[step] & HIDDEN:
+            moves[step] = b if moves[step] == a else a if moves[step] == b else moves[step]
+
+
+@compiled
+def _exchange(a: int, b: int, world: Record, draws: Array, movers: Array, moves: Array) -> None:
+    if a >= 0 and b >= 0 and holds(world.movable, a) and holds(world.movable, b):
+        for seat in range(world.players):
+            if holds(world.dealt[seat], a) != holds(world.dealt[seat], b):
+                world.dealt[seat] ^= only(a) | only(b)
+        _exchange_later(a, b, draws, movers, moves)
+
+
+@compiled
+def _shuffle(
+    tries: int, stream: int, world: Record, draws: Array, movers: Array, moves: Array
+) -> None:
+    """Exchange many unseen cards, but give none to a seat that is known to lack it."""
+    names = blank(_NAMES)
+    for card in range(NUM_CARDS):
+        names.name[card], names.holder[card] = card, -1
+        for seat in range(world.players):
+            names.holder[card] = seat if holds(world.held[seat], card) else names.holder[card]
+    for step in range(tries if world.unseen else 0):
+        a = _any_of(world.unseen, substream(stream, 2 * step))
+        b = _any_of(world.unseen, substream(stream, 2 * step + 1))
+        is_barred = names.holder[a] >= 0 and holds(world.lacks[names.holder[a]], names.name[b])
+        is_barred |= names.holder[b] >= 0 and holds(world.lacks[names.holder[b]], names.name[a])
+        if not is_barred:
+            names.name[a], names.name[b] = names.name[b], names.name[a]
+    for seat in range(world.players):
+        cards, world.dealt[seat] = world.dealt[seat], 0
+        while cards:
+            world.dealt[seat] |= only(int(np.int64(names.name[lowest(cards)])))
+            cards = without_lowest(cards)
+    for index in range(len(draws)):
+        draws[index] = names.name[draws[index]] if draws[index] >= 0 else draws[index]
+    for step in range(len(moves)):
+        if movers[step] >= 0 and movers[step] & HIDDEN and 0 <= moves[step] < NUM_CARDS:
+            moves[step] = names.name[moves[step]]
+
+
+@compiled
+def _redraw(card: int, stream: int, draws: Array, movers: Array, moves: Array) -> None:
+    """Change one draw and what follows, which a card that was shuffled back in needs."""
+    index, step = _any_index(draws, 0, stream), substream(stream, -1) % (len(moves) + 1)
+    if index >= 0 and card >= 0:
+        _exchange_later(draws[index], card, draws[index:], movers[step:], moves[step:])
+
+
+@compiled
+def _nudge(stream: int, world: Record, draws: Array, movers: Array, moves: Array) -> None:
+    kind, hidden = draw(stream, 8)[1], _any_index(movers, HIDDEN, substream(stream, 0))
+    has_draws, first, second = draws[0] >= 0, substream(stream, 1), substream(stream, 2)
+    if kind < 4 and hidden >= 0:
+        moves[hidden] = ANY_MOVE - 1 - max(moves[hidden], -1)
+    elif kind == 4 and has_draws:
+        _redraw(_any_of(world.movable, first), second, draws, movers, moves)
+    elif kind in (0, 1, 5, 6) and (has_draws or hidden >= 0):
+        a, b = _any_of(world.movable, first), _any_of(world.unseen or world.movable, second)
+        _exchange(a, b, world, draws, movers, moves)
+    else:
+        a, others = _any_of(world.unseen, first), world.unseen
+        for seat in range(world.players):
+            others &= ~world.held[seat] if holds(world.held[seat], a) else -1
+        b = _any_of(others, second)
+        _exchange(a, b, world, draws, movers, moves)
+        if kind == 7:  # Where seats lack much, only a ring of three cards may be open.
+            _exchange(b, _any_of(world.unseen, substream(stream, 3)), world, draws, movers, moves)
+
+
+@kernel()
+def propose(
+    tries: int, seed: int, worlds: Array, draws: Array, movers: Array, moves: Array
+) -> None:
+    """A shuffle of so many exchanges in each world, or for none a small change of any kind."""
+    for row in range(len(worlds)):
+        if tries:
+            _shuffle(tries, substream(seed, row), worlds[row], draws[row], movers[row], moves[row])
+        else:
+            _nudge(substream(seed, row), worlds[row], draws[row], movers[row], moves[row])
+
+
+@kernel()
+def compare(worlds: Array, logs: Array, told: Array, alike: Array) -> None:
+    """Count the first events of each replay that the observer sees as they were told."""
+    for row in range(len(worlds)):
+        world, log, same = worlds[row], logs[row], 0
+        while same < min(world.events, world.logged, len(log)):
+            actor, value = as_seen(log, same, world.observer, world.players)
+            if told[row, same, 1] >= NUM_CARDS:  # A secret action may be revealed later.
+                value = int(np.int64(log[same, VALUE]))
+            if actor != told[row, same, 0] or value != told[row, same, 1]:
+                break
+            same += 1
+        alike[row] = same
+
+
+@compiled
+def _preferring(cards: int, preferred: int) -> int:
+    return cards & preferred or cards
+
+
+@compiled
+def _mend(
+    stream: int,
+    world: Record,
+    log: Array,
+    told: Array,
+    at: int,
+    draws: Array,
+    movers: Array,
+    moves: Array,
+) -> bool:
+    """False if it sees no likely cause. `at` is the first event that is not as it was told."""
+    first, second = substream(stream, 1), substream(stream, 2)
+    if at == world.events:
+        own = world.held[world.observer]
+        a, b = _any_of(own & ~world.hand, first), _any_of(world.hand & ~own, second)
+        _exchange(a, b, world, draws, movers, moves)
+        return world.hand >= 0 and own != world.hand
+    actor, wanted = int(np.int64(told[at, 0])), int(np.int64(told[at, 1]))
+    seat, earlier_draws, was_seen = ((actor & SEAT_BITS) + world.observer) % world.players, 0, False
+    for row in range(at):
+        earlier_draws += TURN_UP <= told[row, 0] < DRAW + SEAT_BITS
+        was_seen |= told[row, 1] == wanted
+    if at < min(world.logged, len(log)):
+        if actor < TURN_UP or wanted < 0 or log[at, ACTOR] != actor & ~SEAT_BITS | seat:
+            return False
+        if was_seen and actor < DRAW + SEAT_BITS and earlier_draws < len(draws):
+            draws[earlier_draws] = wanted
+        else:
+            _exchange(int(np.int64(log[at, VALUE])), wanted, world, draws, movers, moves)
+        return True
+    if 0 <= wanted < NUM_CARDS and actor < TURN_UP and not holds(world.held[seat], wanted):
+        if was_seen:
+            for step in range(len(moves)):
+                if movers[step] >= 0 and movers[step] & HIDDEN and moves[step] == wanted:
+                    moves[step] = ANY_MOVE - 1 - wanted
+                    return True
+            if first & 1:
+                _redraw(wanted, second, draws, movers, moves)
+                return True
+        spare = _any_of(_preferring(world.held[seat] & world.movable, world.unseen), first)
+        _exchange(wanted, spare, world, draws, movers, moves)
+        return True
+    # The cards that the seat on turn could play instead are what bars the move.
+    held = world.held[world.turn]
+    barring = _preferring(
+        held & world.movable & ~(only(wanted) * (0 <= wanted < NUM_CARDS)), world.legal
+    )
+    barring = _preferring(barring, world.unseen) if first & 3 else barring
+    other = _preferring(world.movable & ~held, world.unseen) if second & 7 else world.movable
+    _exchange(_any_of(barring, first), _any_of(other, second), world, draws, movers, moves)
+    return barring != 0
+
+
+@kernel()
+def mend(
+    seed: int,
+    worlds: Array,
+    logs: Array,
+    told: Array,
+    alike: Array,
+    draws: Array,
+    movers: Array,
+    moves: Array,
+) -> None:
+    for row in range(len(worlds)):
+        world, stream, own = (
+            worlds[row],
+            substream(seed, row),
+            (draws[row], movers[row], moves[row]),
+        )
+        if stream & 7 == 0 or not _mend(stream, world, logs[row], told[row], alike[row], *own):
+            _nudge(substream(stream, -1), world, *own)
