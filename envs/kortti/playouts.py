@@ -41,7 +41,7 @@ def _random_kernel(game: Game) -> Callable[..., int]:
         table = copy_of(tables[0])
         for episode in range(len(chips)):
             table.seed = first_seed + episode
-            flow.begin_episode(rules, table, script, NOBODY)
+            flow.deal_next(rules, table, script, NOBODY)
             stream = substream(table.seed, _MOVE_STREAM)
             while table._in_play:
                 stream, index = draw(stream, size(legal_of(table)))

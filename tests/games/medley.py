@@ -45,7 +45,7 @@ def legal_moves(table):
 @compiled
 def play(table, move):
     seat = table.turn
-    table.made, table.turn = table.made + 1, kit.left_of(table, seat)
+    table.made += 1
     if table.made <= SEATS:
         table.bids[seat] = move - 52
         kit.keep_secret(table)
@@ -62,7 +62,6 @@ def play(table, move):
             kit.team_up(table, best, table.dealer)
             kit.show_card(table, best, kit.lowest(table.hands[best]))
     else:
-        table.turn = seat
         if table.made % 4 == 0:
             kit.discard(table, move)
         else:
@@ -71,9 +70,9 @@ def play(table, move):
         if not kit.stock_size(table):
             kit.shuffle_in(table, table.all_played)
         kit.draw_card(table, seat)
-        table.turn, table.deal_over = kit.left_of(table, seat), table.made == TURNS
         if table.chips[seat] >= table.target:
             kit.make_last_deal(table)
+    table.turn, table.deal_over = kit.left_of(table, seat), table.made == TURNS
 
 
 @compiled

@@ -50,7 +50,7 @@ observe, me = kit.observe_common, sys.modules[__name__]
 def deal():
     env = kortti.env(kortti.Game(name="tiny", rules=me, options=kit.Rules, observation=me))
     env.reset()
-    print(env.chips[0], "hit" if env.tables.engine.begin.stats.cache_hits else "miss")
+    print(env.chips[0], "hit" if env.tables.engine.deal.stats.cache_hits else "miss")
     return env
 """,
 }

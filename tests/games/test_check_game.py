@@ -201,7 +201,7 @@ def test_a_missing_return_is_traced_to_its_function(tmp_path):
         ("begin_deal(table)", "begin_deal(table, seat)", r"line 16 .* must take \(table\)"),
         ("TABLE, legal_moves", "TABLES, legal_moves", "its rules must define TABLE"),
         ('"wrong"', '"wrong", actions=("QS",)', "'QS' needs a name of its own"),
-        ('"wrong"', '"wrong", actions=tuple("abcdefghijklm")', "up to 12 names"),
+        ('"wrong"', '"wrong", actions=tuple("a" * 65)', "up to 64 names"),
     ],
 )
 def test_a_wrong_declaration_is_refused_at_once(tmp_path, old, new, message):

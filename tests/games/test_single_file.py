@@ -108,7 +108,7 @@ def test_a_record_needs_the_user_to_name_the_file(home):
     assert "kortti play FILE.py:GAME" in command(home, "play", "--resume", "game.json", status=2)
     assert "Solo" in command(home, "replay", "game.json", "--game", SPEC)
     command(home, "play", SPEC, "--resume", "game.json", typed="quit\n")
-    assert "search part" in command(home, "review", "game.json", "--game", SPEC, status=2)
+    assert "--game FILE.py:GAME" in command(home, "review", "game.json", status=2)
 
 
 def test_a_record_that_names_a_file_imports_nothing(tmp_path):

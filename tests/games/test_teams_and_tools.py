@@ -160,7 +160,7 @@ def test_advice_takes_a_turned_card_and_a_hidden_discard():
         advise(story)
     assert euchre.GAME.move_name(advise(story.then("QH"), effort=0.2).moves[0].move) == "alone"
     with pytest.raises(
-        KorttiError, match=r"move 3 \(TH\) cannot be. Seat 3 makes a move that you do not see"
+        KorttiError, match=r"move 3 \(10♥\) cannot be. Seat 3 makes a move that you do not see"
     ):
         story.then("QH order TH")
     with pytest.raises(

@@ -87,8 +87,8 @@ def test_learned_beliefs_only_speed_the_sampler_up():
     chances, even = [], card_chances(env.last()[0], env, None)[1:]
     for beliefs in (sampler.beliefs, None):
         sampler.beliefs = beliefs
-        draw = sampler(Position(env.game, views, moves[0]))
-        deals = np.concatenate([draw(96, random)[0] for _ in range(45)][15:])
+        draw = sampler(Position(env.game, views, moves))
+        deals = np.concatenate([draw(96, random)[0]["hands"] for _ in range(45)][15:])
         chances.append((deals[:, 1:4, None] >> np.arange(52) & 1).mean(axis=0))
     assert 3 * np.abs(chances[0] - chances[1]).mean() < np.abs(chances[0] - even).mean()
 
@@ -154,5 +154,5 @@ def test_a_replay_of_the_true_deal_shows_each_seat_what_it_saw(deal):
     true = np.zeros((1, 7), np.int64)
     true[0, 1:4] = hands_from(env, mover(env))[1:] @ (1 << np.arange(52))
     inference = Inference(load_policy(model, env))
-    inference.fits(Position(env.game, views, moves[0]), true, np.array([-1]))
+    inference.fits(inference(Position(env.game, views, moves))._worlds(true), np.array([-1]))
     assert asked and set(asked) <= shown

@@ -57,7 +57,7 @@ def test_a_history_changes_its_mind_and_none_is_an_empty_one(game, spec):
 
 
 @pytest.mark.parametrize("game", GAMES)
-def test_it_takes_the_views_of_tables_that_keep_no_history(game):
+def test_it_takes_views_with_and_without_a_history(game):
     policy = load_policy("pretrained", game)
     tables = Tables(policy.game, policy.game.options(), 16)
     envs, rows = kortti.batch_env(game, 16), np.arange(16)
@@ -65,7 +65,7 @@ def test_it_takes_the_views_of_tables_that_keep_no_history(game):
     turn = envs.reset(seed=0)
     for _ in range(12):
         moves = policy(turn.observation, turn.action_mask)
-        assert np.array_equal(policy.choose_at(tables, rows), moves)
+        assert np.array_equal(policy.choose_at(tables, rows), policy(turn))
         assert np.array_equal(policy.choose(*tables.look(rows)), moves)
         tables.move(rows, moves)
         turn = envs.step(moves)

@@ -74,7 +74,7 @@ FIRST_MOVES, FIRST_HANDS = GOOD["deals"][0]["moves"], GOOD["deals"][0]["hands"]
         (("deals",), [], "deals must be a list of 1 to 2 deals"),
         (("result", "chips", 0), 999, r"the result gives the chips \[999, .* but the moves give"),
         (("result", "finished"), False, "says that the game is unfinished"),
-        (("version",), 3, "version 3.*upgrade kortti"),
+        (("version",), 4, "version 4.*upgrade kortti"),
         (("format",), ..., "not a kortti record"),
         (("dealer",), 4, "dealer must be a whole number from 0 to 3"),
         (("dealer",), ..., "lacks the key 'dealer'"),

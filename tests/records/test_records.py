@@ -63,7 +63,7 @@ def test_every_version_stays_readable(name, finished, chips):
     record = records.load_record(SAMPLES / name)
     assert (record.finished, record.chips) == (finished, chips)
     stored = json.loads((SAMPLES / name).read_bytes())
-    assert json.loads(records.record_to_json(record)) == stored | {"version": 2}
+    assert json.loads(records.record_to_json(record)) == stored | {"version": 3}
 
 
 def test_saving_replaces_nothing_unasked(tmp_path):

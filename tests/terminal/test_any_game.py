@@ -42,7 +42,7 @@ def test_named_moves_are_typed_and_shown_by_name(kortti):
     assert 63 in record.deals[0].moves
     for said in ("Your move (bid 0, bid 1,", "another move (bid 0,", "Did you mean bid 11?"):
         assert said in out
-    assert "you bid 11" in out and "no policy for hints" in out and "'pass' is not a card" in out
+    assert "you bid 11" in out and "search:64 would choose" in out and "'pass' is not a card" in out
     assert "player_0 bid 11" in kortti("replay", "game.json").out
 
 

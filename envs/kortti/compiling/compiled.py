@@ -11,7 +11,8 @@ from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
 from kortti.compiling.cache import KernelCache
-from kortti.compiling.mistakes import COMPILED, explained, trace_compiled_errors
+from kortti.compiling.inlining import OnlyInlined
+from kortti.compiling.mistakes import COMPILED, explained, is_outside, trace_compiled_errors
 from kortti.support.errors import KorttiError
 from kortti.support.interrupts import signals_between_passes
 
@@ -22,7 +23,7 @@ Record: TypeAlias = Any
 Array: TypeAlias = NDArray[Any]
 
 # Compiled code never allocates, so it can do without reference counts.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 if numba.config.DISABLE_JIT:
     raise KorttiError("the games run only as compiled code: unset NUMBA_DISABLE_JIT")
@@ -37,7 +38,11 @@ def compiled(function: F) -> F:
     out-of-line copies for two games, cached by two processes, could share one symbol.
     """
     COMPILED.add(function)
-    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+    quick = {} if is_outside(function) else {"pipeline_class": OnlyInlined}  # A user's may print.
+    return cast(
+        F,
+        register_jitable(forceinline=True, no_cpython_wrapper=True, **_OPTIONS, **quick)(function),
+    )
 
 
 def kernel(label: str = "") -> Callable[[F], F]:
@@ -47,7 +52,7 @@ def kernel(label: str = "") -> Callable[[F], F]:
     """
 
     def decorate(function: Any) -> Any:
-        dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+        dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
         dispatcher._cache = KernelCache(function, label, dispatcher.targetoptions)
         compile_kernel = explained(dispatcher._compile_for_args)
         dispatcher._compile_for_args = signals_between_passes()(compile_kernel)

@@ -10,22 +10,19 @@ from kortti.compiling.compiled import Array, Record, compiled, copy_start
 from kortti.engine.bitsets import holds, only
 from kortti.engine.cards import FULL_PACK, NUM_CARDS, NUM_SUITS
 from kortti.engine.log import EVERYONE, SEEN_BY, note
-from kortti.engine.moves import first, has_any, has_choice, legal_of
+from kortti.engine.moves import as_pair, first, has_any, has_choice, legal_of
 from kortti.engine.shuffle import deal_hands, deal_stream, draw
 from kortti.engine.stock import plan_draws
 from kortti.engine.table import MAX_PLAYERS, NOBODY, left_of
 
 # Which forced moves are played automatically.
 SKIP_NONE, SKIP_WITHIN_DEAL, SKIP_ALL = range(3)
+SAME_EPISODE = -2
 
 
 @compiled
 def offer_moves(rules: ModuleType, table: Record) -> None:
-    legal = rules.legal_moves(table)
-    if isinstance(legal, tuple):
-        moves, actions = legal
-    else:
-        moves, actions = legal, 0
+    moves, actions = as_pair(rules.legal_moves(table))
     if len(table._legal_actions) > 1:
         table.legal = moves & FULL_PACK
         table._legal_actions[0] = actions | moves >> NUM_CARDS & 0xFFF
@@ -61,7 +58,7 @@ def begin_play(rules: ModuleType, table: Record) -> None:
 
 
 @compiled
-def _begin_deal(rules: ModuleType, table: Record, script: Array) -> None:
+def _deal_hands(table: Record, script: Array) -> None:
     if table._sizes:
         table.hand_size = table._hand_sizes[table.deal % table._sizes]
     is_scripted, pack, table._planned = table.deal < table.scripted_deals, table.pack, 0
@@ -74,25 +71,21 @@ def _begin_deal(rules: ModuleType, table: Record, script: Array) -> None:
         for index in range(table._planned):
             pack &= ~only(table._draws[index])
         deal_hands(table, pack, deal_stream(table, table.deal + 1))
+
+
+@compiled
+def deal_next(rules: ModuleType, table: Record, script: Array, dealer: int) -> None:
+    """The next deal, or with a `dealer` the first of `table.episode`. NOBODY draws one."""
+    if dealer == SAME_EPISODE:
+        table.deal, table.dealer = table.deal + 1, left_of(table, table.dealer)
+    else:
+        drawn = draw(deal_stream(table, 0), table.players)[1]
+        table.deal, table.dealer, table._misdrawn = 0, drawn if dealer == NOBODY else dealer, 0
+        for seat in range(table.players):
+            table.chips[seat] = table.reported[seat] = 0
+        rules.begin_episode(table)
+    _deal_hands(table, script)
     begin_play(rules, table)
-
-
-@compiled
-def begin_episode(rules: ModuleType, table: Record, script: Array, dealer: int) -> None:
-    """Deal the first hands of `table.episode`. A dealer of NOBODY is drawn at random."""
-    table.dealer = draw(deal_stream(table, 0), table.players)[1] if dealer == NOBODY else dealer
-    table.deal = table._misdrawn = 0
-    for seat in range(table.players):
-        table.chips[seat] = table.reported[seat] = 0
-    rules.begin_episode(table)
-    _begin_deal(rules, table, script)
-
-
-@compiled
-def next_episode(rules: ModuleType, table: Record, script: Array) -> None:
-    table.episode += 1
-    table.scripted_deals = 0
-    begin_episode(rules, table, script, NOBODY)
 
 
 @compiled
@@ -104,13 +97,6 @@ def make_last_deal(table: Record) -> None:
 @compiled
 def in_last_deal(table: Record) -> bool:
     return table._is_last != 0 or table.deal + 1 == table.deals_total
-
-
-@compiled
-def next_deal(rules: ModuleType, table: Record, script: Array) -> None:
-    table.deal += 1
-    table.dealer = left_of(table, table.dealer)
-    _begin_deal(rules, table, script)
 
 
 @compiled
@@ -153,7 +139,7 @@ def advance(rules: ModuleType, table: Record, script: Array, move: int, skip: in
         play_in_deal(rules, table, move, skip != SKIP_NONE)
         if not table.deal_over or in_last_deal(table):
             return
-        next_deal(rules, table, script)
+        deal_next(rules, table, script, SAME_EPISODE)
         if skip != SKIP_ALL or has_choice(legal_of(table)) or not table._in_play:
             return
         move = first(legal_of(table))

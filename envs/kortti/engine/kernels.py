@@ -14,6 +14,7 @@ from kortti.engine.game import Game
 from kortti.engine.log import write_history
 from kortti.engine.moves import get, has, has_any, legal_of, put
 from kortti.engine.observation import is_possible
+from kortti.engine.table import NOBODY
 
 # What `step_one` returns in place of the seat to move.
 OVER, ILLEGAL = -1, -2
@@ -35,9 +36,9 @@ def engine_for(game: Game) -> Kernels:
     entry_point = Kernels(game.id)
 
     @entry_point
-    def begin(tables: Array, rows: Array, script: Array, dealer: int) -> None:
+    def deal(tables: Array, rows: Array, script: Array, dealer: int) -> None:
         for row in rows:
-            flow.begin_episode(rules, tables[row], script, dealer)
+            flow.deal_next(rules, tables[row], script, dealer)
 
     @entry_point
     def step_one(tables: Array, script: Array, move: int, skip: int, rewards: Array) -> int:
@@ -83,7 +84,8 @@ def engine_for(game: Game) -> Kernels:
             flow.report(table, rewards[row])
             done[row] = not table._in_play
             if not table._in_play:
-                flow.next_episode(rules, table, script)
+                table.episode, table.scripted_deals = table.episode + 1, 0
+                flow.deal_next(rules, table, script, NOBODY)
             players[row] = table.turn
             put(legal, row, legal_of(table))
             sight.observe(table, table.turn, view)
@@ -122,15 +124,6 @@ def engine_for(game: Game) -> Kernels:
         for row in range(len(views)):
             write_view(views[row], observations[row], False)
             write_mask(get(legal, row), masks[row])
-
-    @entry_point
-    def deal(tables: Array, rows: Array, script: Array) -> None:
-        """Go on from the end of a deal, to the next or to a new episode."""
-        for row in rows:
-            if flow.in_last_deal(tables[row]):
-                flow.next_episode(rules, tables[row], script)
-            else:
-                flow.next_deal(rules, tables[row], script)
 
     @entry_point
     def resume(tables: Array) -> None:

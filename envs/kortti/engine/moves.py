@@ -8,12 +8,26 @@ nothing. A *wide* game has only cards in the first, and arrays of [rows, 2].
 from typing import Any, TypeAlias
 
 import numpy as np
+from numba import typeof
+from numba.core import types
 
-from kortti.compiling.compiled import Array, Record, compiled, kernel
+from kortti.compiling.compiled import Array, Record, compiled, instruction, kernel
 from kortti.engine.bitsets import count, holds, lowest, nth, several, without_lowest
 from kortti.engine.cards import NUM_CARDS, SET_BITS, members
 
 Moves: TypeAlias = tuple[int, int]
+
+
+@instruction
+def as_pair(typing_context: Any, given: Any) -> Any:
+    """What `legal_moves` returned, which may be one integer."""
+    pair, word = typeof((0, 0)), types.int64
+    is_pair = hasattr(given, "types")
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return args[0] if is_pair else context.make_tuple(builder, pair, [args[0], args[0].type(0)])
+
+    return pair(pair if is_pair else word), generate
 
 
 @compiled

@@ -19,6 +19,7 @@ from kortti.engine.log import write_histories
 from kortti.engine.moves import first_illegal, legal_at
 from kortti.engine.options import Rules, as_integer, is_integer, refuse
 from kortti.engine.script import UNSCRIPTED, read_script
+from kortti.engine.table import NOBODY
 from kortti.engine.views import views_at
 from kortti.support.errors import IllegalMoveError, KorttiError
 from kortti.support.memory import allocating
@@ -45,6 +46,15 @@ def allocating_tables(
 
 def in_last_deal(tables: Array) -> Array:
     return (tables["_is_last"] != 0) | (tables["deal"] + 1 == tables["deals_total"])
+
+
+def deal_on(game: Game, tables: Array, rows: Array, script: Array = UNSCRIPTED.cards) -> None:
+    """Go on to the next deal at some tables, or after a last one to a new episode."""
+    is_last, deal = in_last_deal(tables)[rows], engine_for(game).deal
+    deal(tables, rows[~is_last], script, flow.SAME_EPISODE)
+    if len(ended := rows[is_last]):
+        tables["episode"][ended] += 1
+        deal(tables, ended, UNSCRIPTED.cards, NOBODY)
 
 
 class Tables:
@@ -122,7 +132,7 @@ class Tables:
         script = self.script if scripted else UNSCRIPTED
         self.array["episode"][rows] += 1
         self.array["scripted_deals"][rows] = len(script.cards)
-        self.engine.begin(self.array, rows, script.cards, script.dealer)
+        self.engine.deal(self.array, rows, script.cards, script.dealer)
         self.started = True
         if self.journal:
             self.journal.begin(self.array, rows, script)

@@ -140,7 +140,8 @@ class Policy(PickledWithItsFiles):
     def value(self, observation: AnyObservation, mask: ArrayLike | None = None) -> Any:
         """The chips above the table's mean that it expects, from now to the end of the deal."""
         views, legal, is_batch = self._packed(observation, mask)
-        if (values := self.judge(views, legal, values=True).values) is None:
+        judges = type(self).judge is not Policy.judge
+        if not judges or (values := self.judge(views, legal, values=True).values) is None:
             raise KorttiError(f"{self.name} has no value: only networks and search foretell chips")
         return values if is_batch else float(values[0])
 

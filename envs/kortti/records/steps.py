@@ -11,7 +11,7 @@ from kortti.engine.log import draws_at
 from kortti.engine.moves import legal_ids
 from kortti.engine.options import whole_number
 from kortti.engine.step import Step
-from kortti.engine.tables import Tables, in_last_deal
+from kortti.engine.tables import Tables, deal_on, in_last_deal
 from kortti.records.record import Deal, GameRecord, Hands
 
 _ROW = np.arange(1)
@@ -56,7 +56,7 @@ class Cursor:
         if table["deal_over"] and not in_last_deal(table):
             self._closed.append(self._chance())
             self.moves.append([])
-            tables.engine.deal(tables.array, _ROW, tables.script.cards)
+            deal_on(tables.game, tables.array, _ROW, tables.script.cards)
 
     def step(self, move: int) -> Step:
         before = self.table.copy()

@@ -117,8 +117,7 @@ def fresh_opening(game: Game, rules: Rules, deal: int) -> tuple[Array, int]:
     tables = Tables(game, rules, 1)
     tables.reset(0)
     for _ in range(min(deal, _MOST_SKIPPED, rules.deals_total - 1)):
-        tables.array["_is_last"] = False
-        tables.engine.deal(tables.array, np.arange(1), tables.script.cards)
+        tables.engine.deal(tables.array, np.arange(1), tables.script.cards, flow.SAME_EPISODE)
     opening = tables.array["_opening"].copy()
     opening["deal"], opening["hands"], opening["chips"] = deal, 0, 0
     return opening, int(tables.array["stage"][0])

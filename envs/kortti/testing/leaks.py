@@ -60,7 +60,8 @@ def leaks(
         worlds = _with_other_secrets(true, tables, random)
         replay, is_alike = worlds.replay(), worlds.find(random, tries=1)
         views = views_at(game, replay.tables, rows, seats, False)
-        for field in own_fields:
+        is_alike &= views["hand"] == real["hand"]  # A game may pass a card without the kit.
+        for field in (field for field in game.layout.fields if field.name != "lacks"):
             differ = (views[field.name] != real[field.name]).reshape(len(rows), -1).any(axis=1)
             yield (
                 differ & is_alike & (tables["_in_play"] != 0),

@@ -14,11 +14,9 @@ import numpy as np
 
 from kortti.compiling.compiled import Array, taken, words
 from kortti.engine.game import Game
-from kortti.engine.kernels import engine_for
 from kortti.engine.moves import legal_at
 from kortti.engine.options import Rules
-from kortti.engine.script import UNSCRIPTED
-from kortti.engine.tables import Tables, in_last_deal
+from kortti.engine.tables import Tables, deal_on, in_last_deal
 from kortti.engine.utility import leads_of
 from kortti.policies.base import Policy
 from kortti.search.base import Search
@@ -78,7 +76,7 @@ class Control:
             return first.array
         tables = taken(ended, rows)
         tables["seed"] = seeds
-        engine_for(self.game).deal(tables, np.arange(len(rows)), UNSCRIPTED.cards)
+        deal_on(self.game, tables, np.arange(len(rows)))
         return tables
 
     def _departures(

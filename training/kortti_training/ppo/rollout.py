@@ -17,12 +17,10 @@ from kortti.compiling.compiled import Array, kernel, recast, taken, words
 from kortti.engine import flow
 from kortti.engine.cards import NO_CARD
 from kortti.engine.game import Game
-from kortti.engine.kernels import engine_for
 from kortti.engine.moves import as_mask, first, get, has_any, has_choice, legal_of, put, rest
 from kortti.engine.options import Rules
-from kortti.engine.script import UNSCRIPTED
 from kortti.engine.table import MAX_PLAYERS
-from kortti.engine.tables import Tables, in_last_deal
+from kortti.engine.tables import Tables, deal_on, in_last_deal
 from kortti.engine.utility import LEAD_A_CHIP, lead_of, leads_of
 from kortti.engine.views import view_type, with_history_at
 from kortti.networks.encoding import Reading
@@ -84,7 +82,7 @@ class Collector:
     def compile(self) -> None:
         """Run the game's kernels on no table at all."""
         nothing, views = np.zeros(0, np.int64), np.zeros(0, self.game.layout.view_type)
-        engine_for(self.game).deal(self.tables, nothing, UNSCRIPTED.cards)
+        deal_on(self.game, self.tables, nothing)
         seating, options = np.zeros((0, MAX_PLAYERS), np.int64), self.game.no_moves(0)
         self._play_to_decisions(
             self.tables, nothing, seating, nothing, nothing, views, options, nothing
@@ -125,7 +123,7 @@ class Collector:
     def _deal(self, tables: Array, rows: Array, random: np.random.Generator) -> None:
         """The next deal comes from a new seed, so that a repeated one has new cards."""
         tables["seed"] = random.integers(1 << 63, size=len(tables))
-        engine_for(self.game).deal(tables, rows, UNSCRIPTED.cards)
+        deal_on(self.game, tables, rows)
 
     def _seat(self, shares: list[float], random: np.random.Generator) -> Array:
         """Who sits where, [table, seat]: LEARNER, or an opponent's number counted from 1."""

@@ -10,6 +10,7 @@ import pyspiel
 from kortti.adapters.openspiel.deal import Deal, Memory
 from kortti.compiling.compiled import Array, Record
 from kortti.engine.cards import card_name, members
+from kortti.engine.flow import SAME_EPISODE
 from kortti.engine.kernels import engine_for
 from kortti.engine.log import draws_at
 from kortti.engine.moves import legal_ids
@@ -144,10 +145,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
             hands = tuple(_set_of(cards[at : at + size]) for at in range(0, len(cards), size))
             script = np.zeros((len(deals) + 1, MAX_PLAYERS + len(draws)), np.int64)
             script[-1, : len(hands)], script[-1, MAX_PLAYERS:] = hands, draws
-            if deals:
-                engine.deal(table, _ROW, script)
-            else:
-                engine.begin(table, _ROW, script, self._dealer)
+            engine.deal(table, _ROW, script, SAME_EPISODE if deals else self._dealer)
             deals += (Deal(hands, b"", table.tobytes()),)
         else:
             table["_planned"] = planned = table["_drawn"][0] + len(draws)
