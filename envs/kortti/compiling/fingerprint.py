@@ -127,9 +127,14 @@ def reads_of(kernel: FunctionType) -> Reads:
     ]:
         for module, name in unread:
             value = vars(module)[name]
-            # Kernels call no plain function of a part, which may be a script with a `deal()`.
+            # Kernels call no plain function of a part, which may be a script with a `deal()`,
+            # nor one of the kit, such as `cards`.
             is_plain = isinstance(value, FunctionType) and value not in COMPILED
-            read(module, name, None if is_plain and is_part(module) else value)
+            read(
+                module,
+                name,
+                None if is_plain and (is_part(module) or not is_outside(value)) else value,
+            )
     return reads
 
 
