@@ -164,7 +164,7 @@ def test_advice_takes_a_turned_card_and_a_hidden_discard():
     ):
         story.then("QH order TH")
     with pytest.raises(
-        KorttiError, match=r"move 1 \(JH\) cannot be. Next comes the card turned up"
+        KorttiError, match=r"move 1 \(J♥\) cannot be. Next comes the card turned up"
     ):
         story.then("JH")
     story = story.then("QH order ? JH 9H 9C QH")

@@ -23,7 +23,7 @@ from kortti.search.worlds import USUAL_TRIES, Worlds
 from kortti_app.analysis.opening import Opening
 
 _AWAITED = {TURN_UP: "turned up", DRAW: "that you drew", RECEIVE: "received", SHOW: "shown"}
-_QUICK_TRIES, _GUESSES, _DEALS = 150, 2, 32
+_QUICK_TRIES, _GUESSES, _DEALS = 150, 4, 32
 
 
 @dataclass(frozen=True, eq=False)

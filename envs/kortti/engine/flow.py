@@ -12,7 +12,7 @@ from kortti.engine.cards import FULL_PACK, NUM_CARDS, NUM_SUITS
 from kortti.engine.log import EVERYONE, SEEN_BY, note
 from kortti.engine.moves import as_pair, first, has_any, has_choice, legal_of
 from kortti.engine.shuffle import deal_hands, deal_stream, draw
-from kortti.engine.stock import plan_draws
+from kortti.engine.stock import plan_draws, take_stock
 from kortti.engine.table import MAX_PLAYERS, NOBODY, left_of
 
 # Which forced moves are played automatically.
@@ -22,6 +22,8 @@ SAME_EPISODE = -2
 
 @compiled
 def offer_moves(rules: ModuleType, table: Record) -> None:
+    if len(table._draws) > 1:
+        take_stock(table)
     moves, actions = as_pair(rules.legal_moves(table))
     if len(table._legal_actions) > 1:
         table.legal = moves & FULL_PACK
@@ -34,10 +36,9 @@ def offer_moves(rules: ModuleType, table: Record) -> None:
 @compiled
 def clear_deal(table: Record) -> None:
     """Forget the last deal, but for the game's own fields."""
-    table._stock = table.pack
+    table._stock, table._held = table.pack, 0
     for seat in range(MAX_PLAYERS):
         table.played[seat] = table.lacks[seat] = table._partners[seat] = 0
-        table._stock &= ~table.hands[seat]
     for observer in range(len(table._seen)):
         table._seen[observer] = 0
         for seat in range(len(table._seen)):
@@ -45,6 +46,8 @@ def clear_deal(table: Record) -> None:
     table.all_played = table.deal_over = table._is_last = table._events = table._out = 0
     table._drawn = table._aside_at = table._trumps = table._promoted = 0
     table._trump_suit = NUM_SUITS
+    if len(table._draws) > 1:
+        take_stock(table)
 
 
 @compiled

@@ -1,14 +1,14 @@
 """A game: its name, its actions and its parts. docs/your_own_game.md describes each part."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from kortti.compiling.compiled import Array
+from kortti.compiling.compiled import Array, Record, compiled
 from kortti.compiling.reach import reached_from
 from kortti.engine import registry
 from kortti.engine.cards import MAX_ACTIONS, NUM_CARDS, SET_BITS, card_name
@@ -21,6 +21,17 @@ from kortti.engine.table import COMMON_FIELDS, MAX_PLAYERS, MIN_PLAYERS, logging
 from kortti.support.errors import KorttiError
 from kortti.text.typed import parse_move
 from kortti.text.words import card_label
+
+
+def _after(draw: Callable[[Record], int], legal_moves: Callable[[Record], Any]) -> Any:
+    """A card that `observe` asks for is drawn at every position, whether or not anyone looks."""
+
+    @compiled
+    def drawing_first(table: Record) -> Any:
+        draw(table)
+        return legal_moves(table)
+
+    return drawing_first
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -72,6 +83,10 @@ class Game:
         """What the rules use of the kit decides it, so that other games' histories keep their
         shape, and their tables their speed."""
         called = reached_from(members_of(self.rules, "rules").values())
+        for function in reached_from([self.observation.observe]):
+            if function.__module__ == "kortti.kit.chance" and function.__name__ == "card_aside":
+                called.add(function)
+                self.rules.legal_moves = _after(function, self.rules.legal_moves)
         used = {each.__name__ for each in called if each.__module__.startswith("kortti.kit.")}
         draws = not used.isdisjoint({"turn_up", "draw_card", "card_aside"})
         events = not used.isdisjoint({"_learn", "forget", "keep_secret"})

@@ -31,6 +31,18 @@ def held_or_played(table: Record) -> int:
 
 
 @compiled
+def take_stock(table: Record) -> int:
+    """The cards that can be drawn. None that has left a hand face down is among them.
+
+    A game that uses nothing of the kit but `card_aside` refills it by clearing the cards played.
+    """
+    out = held_or_played(table)
+    table._stock &= ~(out if len(table._seen) > 1 else table._held & ~out)
+    table._held = out & ~table.all_played
+    return table._stock & ~out
+
+
+@compiled
 def keep_draw(table: Record, card: int) -> int:
     if table._drawn < len(table._draws):
         table._draws[table._drawn] = card
@@ -41,8 +53,7 @@ def keep_draw(table: Record, card: int) -> int:
 @compiled
 def next_card(table: Record, also_if_planned: int) -> int:
     """A card of the stock, which stays in it, or NO_CARD if there is none."""
-    table._stock &= ~held_or_played(table)
-    index, stock = table._drawn, table._stock
+    index, stock = table._drawn, take_stock(table)
     if index < table._planned:
         if holds(stock | also_if_planned, table._draws[index]):
             return keep_draw(table, table._draws[index])

@@ -69,6 +69,7 @@ def logging_table(
         ("_partners", "i1", (8,)),
         ("_sizes", "i8"),  # How many of `_hand_sizes` repeat. None do if all deals are alike.
         ("_stock", "i8"),
+        ("_held", "i8"),  # The cards in the hands when the stock was last looked at.
         ("_drawn", "i8"),
         ("_planned", "i8"),
         ("_misdrawn", "i8"),  # The first planned draw, from 1, that was not in the stock.
@@ -79,7 +80,7 @@ def logging_table(
         ("_known", "i8", (seats, seats)),  # By observer and holder.
         ("_opening", opening),  # As the deal began, before the rules had touched it.
         ("_hand_sizes", "i1", (MAX_SIZES,)),
-        ("_draws", "i1", (max(events, NUM_CARDS) if draws else 1,)),
+        ("_draws", "i1", (max(events + 1, NUM_CARDS) if draws else 1,)),
         ("_log", "i1", (events, 3)),
     )
 
@@ -100,3 +101,5 @@ def lay_down(table: Record, card: int) -> None:
     table.hands[table.turn] &= ~only(card)
     table.played[table.turn] |= only(card)
     table.all_played |= only(card)
+    if len(table._draws) > 1:
+        table._held &= ~only(card)

@@ -40,7 +40,7 @@ class Observation(dict[str, Array]):
 def view_type(game: Game, history: bool) -> np.dtype[np.void]:
     if not history:
         return game.layout.view_type
-    opening = [] if game.restores else [("opening", "i8", (opening_type(game).itemsize // 8,))]
+    opening = [] if game.restores else [("_opening", "i8", (opening_type(game).itemsize // 8,))]
     return extended(game.layout.view_type, *opening, ("history", "i1", (game.longest_deal, 2)))
 
 
@@ -92,7 +92,7 @@ def with_history_at(
     write_histories(tables, rows, observers, histories)
     seen["history"] = histories
     if not game.restores:
-        seen["opening"] = openings_at(tables, rows, observers)
+        seen["_opening"] = openings_at(tables, rows, observers)
     return seen
 
 
@@ -206,8 +206,8 @@ def pack(
         views["history"] = -1 if optional and past is None else _checked_history(game, past, batch)
         if not game.restores:
             opening = getattr(observation, "opening", None)
-            fits = np.shape(opening) == (*batch, views["opening"].shape[1])  # type: ignore[arg-type]
-            views["opening"] = opening if fits else 0
+            fits = np.shape(opening) == (*batch, views["_opening"].shape[1])  # type: ignore[arg-type]
+            views["_opening"] = opening if fits else 0
     return views, legal, flat.ndim == 2
 
 
@@ -219,7 +219,7 @@ def unpack(game: Game, views: Array, legal: Array) -> Observation:
     )
     if views.dtype != game.layout.view_type:
         if not game.restores:
-            seen.opening = views["opening"].copy()
+            seen.opening = views["_opening"].copy()
         seen["history"] = seen.history = views["history"].copy()
         views = without_history(game, views)
     engine_for(game).unpack(views, legal, seen["observation"], seen["action_mask"])

@@ -51,13 +51,13 @@ def deal_more(table: Record, cards: int) -> None:
 @compiled
 def shuffle_in(table: Record, cards: int) -> None:
     """Put a set of cards back into the stock, from wherever they are."""
+    forget(table, cards)
     table._stock |= cards
     table._shown_now |= table.all_played
     table.all_played &= ~cards
     for seat in range(table.players):
         table.hands[seat] &= ~cards
         table.played[seat] &= ~cards
-    forget(table, cards)
 
 
 @compiled

@@ -27,16 +27,21 @@ def witness(table: Record, actor: int, card: int, seen_by: int, holder: int) -> 
 
 @compiled
 def forget(table: Record, cards: int) -> None:
+    """A seat that last saw a card in another's hand cannot tell whether it is among these."""
     for observer in range(len(table._seen)):
-        table._seen[observer] &= ~cards
+        gone = cards
         for seat in range(len(table._seen)):
-            table._known[observer, seat] &= ~cards
+            gone &= ~table._known[observer, seat] | table.all_played if seat != observer else -1
+        table._seen[observer] &= ~gone
+        for seat in range(len(table._seen)):
+            table._known[observer, seat] &= ~gone
 
 
 @compiled
 def discard(table: Record, card: int) -> None:
     """The seat on turn puts a card away face down. Only that seat knows which."""
     table.hands[table.turn] &= ~only(card)
+    table._stock &= ~only(card)
     _learn(table, card, only(table.turn), NOBODY)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from kortti.compiling.compiled import Array, Record, blank, compiled, kernel, record_type
 from kortti.engine.bitsets import count, holds, lowest, nth, only, without_lowest
 from kortti.engine.cards import NUM_CARDS
-from kortti.engine.log import ACTOR, DRAW, SEAT_BITS, TURN_UP, VALUE, as_seen
+from kortti.engine.log import ACTOR, DRAW, RECEIVE, SEAT_BITS, SHOW, TURN_UP, VALUE, as_seen
 from kortti.engine.shuffle import draw, substream
 from kortti.engine.table import MAX_PLAYERS
 from kortti.search.replay import ANY_MOVE, HIDDEN
@@ -21,6 +21,7 @@ WORLD = record_type(
         "movable": 1,  # The cards that may change places.
         "unseen": 1,  # Those of them that the observer has never seen.
         "hand": 1,  # The observer's hand now, or -1 if that is not to be matched.
+        "reshuffles": 1,
         "events": 1,  # The length of the observer's history.
         "dealt": MAX_PLAYERS,
         # Where its last replay ended:
@@ -112,7 +113,7 @@ def _nudge(stream: int, world: Record, draws: Array, movers: Array, moves: Array
     has_draws, first, second = draws[0] >= 0, substream(stream, 1), substream(stream, 2)
     if kind < 4 and hidden >= 0:
         moves[hidden] = ANY_MOVE - 1 - max(moves[hidden], -1)
-    elif kind == 4 and has_draws:
+    elif (kind == 4 or (world.reshuffles and kind < 7)) and has_draws:
         _redraw(_any_of(world.movable, first), second, draws, movers, moves)
     elif kind in (0, 1, 5, 6) and (has_draws or hidden >= 0):
         a, b = _any_of(world.movable, first), _any_of(world.unseen or world.movable, second)
@@ -160,6 +161,49 @@ def _preferring(cards: int, preferred: int) -> int:
 
 
 @compiled
+def _suspects(
+    stream: int, world: Record, log: Array, told: Array, at: int, fresh: int
+) -> tuple[int, int]:
+    """A card, and another that should have been in its place. `at` is the first event that is not
+    as it was told, and the observer has seen none of the `fresh` cards before it."""
+    first, second = substream(stream, 1), substream(stream, 2)
+    pool = (
+        _preferring(world.movable, world.unseen if second & 2 else fresh)
+        if second & 60
+        else world.movable
+    )
+    if at == world.events:
+        own = world.held[world.observer]
+        return _any_of(own & ~world.hand, first), _any_of(world.hand & ~own, second)
+    actor, wanted = int(np.int64(told[at, 0])), int(np.int64(told[at, 1]))
+    seat, is_card = ((actor & SEAT_BITS) + world.observer) % world.players, 0 <= wanted < NUM_CARDS
+    blamed = world.turn
+    if at < min(world.logged, len(log)):
+        kind, card = log[at, ACTOR] & ~SEAT_BITS, int(np.int64(log[at, VALUE]))
+        if kind >= TURN_UP and kind == actor & ~SEAT_BITS and is_card and card != wanted:
+            return card, wanted
+        if kind > DRAW and first & 3:  # That card should not have moved, or been shown.
+            return card, _any_of(pool, second)
+        blamed = draw(substream(stream, 3), world.players)[1]
+    elif actor < TURN_UP and is_card:
+        blamed = seat if not holds(world.held[seat], wanted) else blamed
+    if actor >= RECEIVE:
+        blamed = seat if actor >= SHOW else draw(substream(stream, 3), world.players)[1]
+    held = world.held[blamed] & world.movable
+    if (
+        is_card
+        and not holds(held, wanted)
+        and (actor >= RECEIVE or (actor < TURN_UP and blamed == seat))
+    ):
+        return _any_of(_preferring(held, pool), first), wanted
+    # The cards that the seat on turn could play instead are what bars a move.
+    held = _preferring(held & ~(only(wanted) * is_card), world.legal if first & 12 else -1)
+    return _any_of(_preferring(held, pool if first & 3 else -1), first), _any_of(
+        pool & ~world.held[blamed], second
+    )
+
+
+@compiled
 def _mend(
     stream: int,
     world: Record,
@@ -170,47 +214,26 @@ def _mend(
     movers: Array,
     moves: Array,
 ) -> bool:
-    """False if it sees no likely cause. `at` is the first event that is not as it was told."""
-    first, second = substream(stream, 1), substream(stream, 2)
-    if at == world.events:
-        own = world.held[world.observer]
-        a, b = _any_of(own & ~world.hand, first), _any_of(world.hand & ~own, second)
-        _exchange(a, b, world, draws, movers, moves)
-        return world.hand >= 0 and own != world.hand
-    actor, wanted = int(np.int64(told[at, 0])), int(np.int64(told[at, 1]))
-    seat, earlier_draws, was_seen = ((actor & SEAT_BITS) + world.observer) % world.players, 0, False
+    """False if it sees no likely cause."""
+    fresh = world.movable
     for row in range(at):
-        earlier_draws += TURN_UP <= told[row, 0] < DRAW + SEAT_BITS
-        was_seen |= told[row, 1] == wanted
-    if at < min(world.logged, len(log)):
-        if actor < TURN_UP or wanted < 0 or log[at, ACTOR] != actor & ~SEAT_BITS | seat:
-            return False
-        if was_seen and actor < DRAW + SEAT_BITS and earlier_draws < len(draws):
-            draws[earlier_draws] = wanted
-        else:
-            _exchange(int(np.int64(log[at, VALUE])), wanted, world, draws, movers, moves)
-        return True
-    if 0 <= wanted < NUM_CARDS and actor < TURN_UP and not holds(world.held[seat], wanted):
-        if was_seen:
-            for step in range(len(moves)):
-                if movers[step] >= 0 and movers[step] & HIDDEN and moves[step] == wanted:
-                    moves[step] = ANY_MOVE - 1 - wanted
-                    return True
-            if first & 1:
-                _redraw(wanted, second, draws, movers, moves)
+        fresh &= ~only(int(np.int64(told[row, 1]))) if 0 <= told[row, 1] < NUM_CARDS else -1
+    a, b = _suspects(stream, world, log, told, at, fresh)
+    if a < 0 or b < 0 or (at == world.events and world.hand < 0):
+        return False
+    if not holds(fresh, a) or not holds(fresh, b):  # Renaming them would undo earlier events.
+        for step in range(len(moves) - 1, -1, -1):
+            is_hidden = movers[step] >= 0 and movers[step] & HIDDEN != 0
+            if is_hidden and moves[step] == b and substream(stream, step) & 1:
+                moves[step] = ANY_MOVE - 1 - b
                 return True
-        spare = _any_of(_preferring(world.held[seat] & world.movable, world.unseen), first)
-        _exchange(wanted, spare, world, draws, movers, moves)
-        return True
-    # The cards that the seat on turn could play instead are what bars the move.
-    held = world.held[world.turn]
-    barring = _preferring(
-        held & world.movable & ~(only(wanted) * (0 <= wanted < NUM_CARDS)), world.legal
-    )
-    barring = _preferring(barring, world.unseen) if first & 3 else barring
-    other = _preferring(world.movable & ~held, world.unseen) if second & 7 else world.movable
-    _exchange(_any_of(barring, first), _any_of(other, second), world, draws, movers, moves)
-    return barring != 0
+        for index in range(len(draws) - 1, -1, -1):
+            if draws[index] == a and stream & 48:
+                step = substream(stream, -2) % (len(moves) + 1)
+                _exchange_later(a, b, draws[index:], movers[step:], moves[step:])
+                return True
+    _exchange(a, b, world, draws, movers, moves)
+    return True
 
 
 @kernel()

@@ -27,6 +27,8 @@ from kortti.search.worlds import USUAL_TRIES, Worlds
 from kortti.support.errors import KorttiError
 
 _MOST_SKIPPED = 64
+_GAVE_UP = "the rules allow too few, and the search for one gave up"
+_NOT_WHOLE = "pass the observation on whole, as the env gave it"
 
 
 @cache
@@ -58,7 +60,7 @@ def restore_position(
     restore_common(view, table)
     if not search.restore(view, table):
         return False
-    table._stock = view.unseen
+    table._stock = table.pack
     flow.offer_moves(rules, table)
     return not legal[0] & ~legal_of(table)[0] and not legal[1] & ~legal_of(table)[1]
 
@@ -175,7 +177,7 @@ class Position:
             return world
         raise KorttiError(
             f"no deal of {self.game.id} was found that agrees with this observation and its "
-            "history: pass the observation on whole, as the env gave it"
+            "history: " + (_GAVE_UP if self.views["_opening"][0, 0] else _NOT_WHOLE)
         )
 
     @cached_property
@@ -189,7 +191,7 @@ class Position:
             own = self.history[(self.history[:, 0] == 0) & (self.history[:, 1] < NUM_CARDS), 1]
             size = int(view["hand"]).bit_count() + len(own)
             opening["hands"], opening["hand_size"] = 0, opening["hand_size"][0] or size
-        elif (opening := self.views["opening"].copy().view(opening_type(game))[0])["players"][0]:
+        elif (opening := self.views["_opening"].copy().view(opening_type(game))[0])["players"][0]:
             if opening["players"][0] != self.players or not 0 <= opening["turn"][0] < self.players:
                 raise other_history()
         else:

@@ -133,7 +133,7 @@ class Replay:
         seen = recast(views, view_type(self._game, True))
         seen["history"] = self._histories[own]
         if not self._game.restores:
-            seen["opening"] = openings_at(self.tables, self.rows[own], self.seats[own])
+            seen["_opening"] = openings_at(self.tables, self.rows[own], self.seats[own])
         return seen
 
 

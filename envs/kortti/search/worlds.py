@@ -23,7 +23,8 @@ from kortti.search.replay import HIDDEN, Replay
 USUAL_TRIES = 4000
 _SETBACKS = 0.03  # The share of the changes for the worse that `find` keeps, to leave a dead end.
 _A_STEP = 1 << 16  # An event that fits is worth more than all the fields of a view.
-_GUESSES, _FEWEST_CHAINS, _MOST_STEPS = 4, 16, 400
+_GUESSES, _MANY_GUESSES, _QUICK_TRIES, _TRIES_A_ROUND = 4, 48, 60, 20
+_FEWEST_CHAINS, _MOST_STEPS = 16, 400
 _ENDS = {"held": "hands", "lacks": "lacks", "turn": "turn", "legal": "legal", "logged": "_events"}
 
 Gain = Callable[["Worlds", Array], Array]
@@ -72,7 +73,7 @@ class Worlds:
             ((cards >= 0) & (cards < NUM_CARDS)) << cards.clip(0, 63), axis=1
         )
         worlds["observer"], worlds["players"], worlds["hand"] = observers, players, -1
-        worlds["dealt"] = openings["hands"]
+        worlds["dealt"], worlds["reshuffles"] = openings["hands"], game.reshuffles
         worlds["movable"] = openings["pack"] & ~openings["hands"][np.arange(size), observers]
         worlds["unseen"] = worlds["movable"] & ~seen
         room = min(game.rules.TABLE["_draws"].shape[0], NUM_CARDS + told.shape[1])
@@ -185,16 +186,19 @@ class Worlds:
         guesses = self.take(np.zeros(_GUESSES, np.int64))
         guesses.moves[guesses.movers & HIDDEN != 0], guesses.draws[:] = -1, -1
         guesses.deal_at_random(random)
-        found = np.flatnonzero(guesses.find(random, tries, any_one=True))
-        return guesses.take(found[:1]) if len(found) else None
+        for size, steps in ((_GUESSES, _QUICK_TRIES), (_MANY_GUESSES, tries)):
+            guesses = guesses.take(np.arange(size) % _GUESSES)
+            if len(found := np.flatnonzero(guesses.find(random, steps, any_one=True))):
+                return guesses.take(found[:1])
+        return None
 
     def find(
         self, random: np.random.Generator, tries: int = USUAL_TRIES, any_one: bool = False
     ) -> Array:
-        """Mend the worlds until all fit, or `any_one` does. Returns which do."""
+        """Mend the worlds until all fit, or `any_one` of some alike. Returns which do."""
         found, rows = np.zeros(len(self), np.bool_), np.arange(len(self))
         best, trial, nearest = self._copy(), self._copy(), np.full(len(self), -1)
-        for _ in range(tries):
+        for attempt in range(1, tries + 1):
             replay, alike, nearness, fit = trial._judged(seed := _seed(random))
             if self.game.has_draws:
                 trial._adopt_draws(replay.tables)
@@ -217,6 +221,13 @@ class Worlds:
                 trial.moves,
             )
             trial._keep(~is_kept, best, ~is_kept)
+            if (
+                any_one and attempt % _TRIES_A_ROUND == 0
+            ):  # Those behind take over from those ahead.
+                behind, *_, ahead = np.array_split(np.argsort(nearest), 4)
+                best._keep(behind, best, ahead := np.resize(ahead, len(behind)))
+                trial._keep(behind, best, ahead)
+                nearest[behind] = nearest[ahead]
             if fit.any():
                 left = np.flatnonzero(~fit)
                 rows, nearest, best, trial = (
@@ -265,7 +276,10 @@ class Worlds:
             (chains.movers[0] & (HIDDEN | 64) == HIDDEN).sum(),
             (chains.draws[0] >= 0).sum(),
         )
-        small_steps = min(6 * hidden + 2 * draws + 4 * bool(hidden + draws), _MOST_STEPS)
+        small_steps = min(
+            6 * hidden + (8 if self.game.reshuffles else 2) * draws + 4 * bool(hidden + draws),
+            _MOST_STEPS,
+        )
         shuffle, shuffled = 4 * unseen, 0.0
         for step in range(_MOST_STEPS):
             if shuffled < 8 * unseen:

@@ -361,7 +361,7 @@ class _Trial:
         self.doing("playing on from a restored table")
         # Only seat 0 keeps its number when restored, and is given the same chance.
         rows, differ = np.flatnonzero(tables["turn"] == 0), np.zeros(len(tables), np.bool_)
-        chance = ("seed", "episode", "deal", "_stock", "_drawn", "_aside", "_aside_at")
+        chance = ("seed", "episode", "deal", "_stock", "_held", "_drawn", "_aside", "_aside_at")
         for name in ("chips", *chance * self.game.has_draws):
             restored[name] = tables[name]
         _probes(self.game)[1](tables, restored, np.array(self.moves), rows, differ)

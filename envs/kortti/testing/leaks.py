@@ -23,11 +23,15 @@ def swapped(tables: Array, seat: int, random: np.random.Generator) -> Array:
     unseen = tables["pack"] & ~tables["all_played"] & ~tables["hands"][:, seat] & ~seen
     shuffled = np.argsort(random.random((len(tables), NUM_CARDS)) + ~as_mask(unseen), axis=1)
     dealt, place = np.zeros((len(tables), 1), np.int64), np.arange(NUM_CARDS)
+
+    def dealt_again(cards: Array) -> Array:
+        nonlocal dealt
+        start, dealt = dealt, dealt + as_mask(cards & unseen).sum(axis=1, keepdims=True)
+        return cards & ~unseen | (((start <= place) & (place < dealt)) << shuffled).sum(axis=1)
+
     for other in {*range(tables["players"][0])} - {seat}:
-        hands = tables["hands"][:, other]
-        until = dealt + as_mask(hands & unseen).sum(axis=1, keepdims=True)
-        own = (dealt <= place) & (place < until)
-        others["hands"][:, other], dealt = hands & ~unseen | (own << shuffled).sum(axis=1), until
+        others["hands"][:, other] = dealt_again(tables["hands"][:, other])
+    others["_stock"], others["_held"] = dealt_again(_loose(tables)), 0
     return others
 
 
