@@ -11,13 +11,16 @@ import kortti
 from kortti import kit
 from kortti.kit import compiled
 
-Way = IntEnum("Way", "TURNED ASIDE HASHED DISCARDS DRAW_LEAKS BID_LEAKS OUT DIRECT", start=0)
+Way = IntEnum(
+    "Way", "TURNED ASIDE HASHED DISCARDS DRAW_LEAKS BID_LEAKS OUT DIRECT BACK WIDOW", start=0
+)
 STAY, SAVE = 52, 53
 TABLE = kit.table_with(way=1, board=1, made=1, saved=2, said=2)
 LAYOUT = kit.layout_with(
     kit.one_card("board", "The board card."),
-    kit.number("way", 7, "The option."),
+    kit.number("way", 15, "The option."),
     kit.number("extra", 3, "What a flaw shows."),
+    kit.number("stock", 6, "The cards in the stock."),
     kit.flag("saved", "Whether the observer has saved."),
 )
 
@@ -54,8 +57,12 @@ def begin_deal(table):
         table.said[0] = kit.rank_of(kit.draw_card(table, 0)) % 4
     elif table.way == Way.OUT:
         kit.sit_out(table, table.turn)
+    elif table.way == Way.WIDOW:
+        kit.take_card(table, table.turn, kit.card_aside(table))
     elif table.way != Way.DISCARDS:
         table.board = kit.turn_up(table)
+    if table.way == Way.BACK:
+        kit.take_card(table, table.turn, table.board)
     if table.way == Way.DIRECT:
         table.hands[table.turn] |= kit.only(table.board)
 
@@ -63,7 +70,7 @@ def begin_deal(table):
 @compiled
 def legal_moves(table):
     if table.way == Way.DISCARDS or (
-        kit.count(table.hands[table.turn]) > 1 and table.way == Way.DIRECT
+        kit.count(table.hands[table.turn]) > 1 and table.way >= Way.DIRECT
     ):
         return table.hands[table.turn] or kit.only(STAY)
     return kit.only(STAY) | kit.only(SAVE)
@@ -76,6 +83,9 @@ def play(table, move):
     table.hands[seat] &= ~kit.only(move)
     table.chips[seat] += 4 * table.saved[seat] - (move == SAVE)
     table.saved[seat], table.turn = move == SAVE, 1 - seat
+    if table.way >= Way.BACK and table.made == 1:
+        kit.shuffle_in(table, kit.only(move) * (table.way == Way.BACK))
+        table.board = kit.turn_up(table) if table.way == Way.WIDOW else table.board
     if table.way == Way.BID_LEAKS:
         kit.keep_secret(table)
         table.said[seat] = move == SAVE
@@ -88,7 +98,7 @@ def play(table, move):
 def observe(table, observer, view):
     kit.observe_common(table, observer, view)
     view.board, view.way, view.extra = table.board, table.way, table.said[1 - observer]
-    view.saved = table.saved[observer]
+    view.saved, view.stock = table.saved[observer], kit.stock_size(table)
 
 
 _here = sys.modules[__name__]

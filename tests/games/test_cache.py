@@ -35,7 +35,7 @@ def stake():
 
 @kit.compiled
 def begin_deal(table):
-    table.chips[0] = stake()
+    table.chips[0] = stake() * kit.holds(table.pack, 0)
 
 @kit.compiled
 def legal_moves(table):

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kortti
-from games import bidding, board, euchre, medley
+from games import bidding, board, euchre, medley, stocks
 from games.board import Way
 from kortti import KorttiError, parse_card, records
 from kortti.testing import check_game
@@ -53,14 +53,39 @@ def test_every_deal_of_leduc_comes_up_as_often(way):
     assert sum((times - 100) ** 2 / 100 for times in deals.values()) < 180  # χ² of 119 degrees.
 
 
-def test_a_card_aside_is_never_a_discard():
-    tables = kortti.batch_env(board.GAME, 500, way=int(Way.DISCARDS))
+@pytest.mark.parametrize(("way", "moves"), [(Way.DISCARDS, 2), (Way.WIDOW, 1)])
+def test_a_draw_is_never_a_discard(way, moves):
+    tables = kortti.batch_env(board.GAME, 500, way=int(way))
     turn = tables.reset(seed=0)
     dealt = tables.hands().any(axis=1)
-    for _ in range(2):
+    for _ in range(moves):
         turn = tables.step(turn.action_mask.argmax(axis=1))
     boards = turn.observation[:, board.LAYOUT.slices["board"]]
     assert (boards.sum(axis=1) == 1).all() and not (boards & dealt).any()
+
+
+def test_a_hidden_card_that_is_shuffled_in_stays_hidden():
+    env, seen = kortti.env(board.GAME, way=int(Way.BACK)), []
+    for card in ("JH", "KS"):
+        env.reset(options={"dealer": 1, "hands": [["JH", "QH"]], "draws": [["KS"]]})
+        env.step(parse_card(card))
+        seen.append(env.last()[0]["observation"].tolist())
+    assert seen[0] == seen[1]
+
+
+def test_card_aside_alone_refills_its_stock_and_may_be_called_in_observe():
+    env = played(stocks.SWAP, 0, 15)
+    assert field(env, "hand_sizes")[:2] == [5, 5]
+    again = records.restore_env(records.record_of(env), seed=1)
+    assert field(again, "opening") == field(env, "opening") is not None
+
+
+def test_deals_are_found_where_the_moves_leave_few_open():
+    for seed in range(10):
+        env = played(stocks.FISH, seed, 35)
+        assert kortti.card_chances(env.last()[0], env, infer=None, n=4)[1:].sum() == sum(
+            field(env, "hand_sizes")[1:]
+        )
 
 
 def test_a_script_and_a_record_name_the_turned_card():
@@ -283,7 +308,9 @@ def test_sound_games_pass_the_checks(game):
     check_game(game, moves=100, isolated=False)
 
 
-@pytest.mark.parametrize("way", [Way.TURNED, Way.ASIDE, Way.DIRECT], ids=lambda way: way.name)
+@pytest.mark.parametrize(
+    "way", [Way.TURNED, Way.ASIDE, Way.DIRECT, Way.BACK], ids=lambda way: way.name
+)
 def test_sound_draws_pass_the_checks(way):
     check_game(board.GAME, moves=40, isolated=False, way=int(way))
 

@@ -17,7 +17,7 @@ from kortti.compiling.compiled import Array, Record
 from kortti.engine import flow
 from kortti.engine.cards import MAX_ACTIONS
 from kortti.engine.game import Game
-from kortti.engine.kernels import ILLEGAL, OVER
+from kortti.engine.kernels import ILLEGAL, OVER, PAID
 from kortti.engine.options import as_integer, true_or_false
 from kortti.engine.registry import game_of
 from kortti.engine.tables import Tables
@@ -70,6 +70,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         self.actions: list[int] = []
         """The steps of this episode so far."""
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self._no_rewards = dict.fromkeys(self.possible_agents, 0)
         self._chips_moved = np.zeros(self.rules.num_players, np.int64)
         self._previous: Record | None = None
         self._bind_kernels()
@@ -140,13 +141,13 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
 
         since_last_move = self._cumulative_rewards
         since_last_move[agent] = 0
-        moved = self._chips_moved.tolist()
-        if any(moved):
-            self.rewards = dict(zip(self.agents, moved, strict=True))
+        if turn >= PAID:
+            turn -= PAID
+            self.rewards = dict(zip(self.agents, self._chips_moved.tolist(), strict=True))
             for each, chips in self.rewards.items():
                 since_last_move[each] += chips
         else:
-            self.rewards = dict.fromkeys(self.agents, 0)
+            self.rewards = self._no_rewards.copy()
 
         if turn == OVER:
             self.terminations = dict.fromkeys(self.agents, True)
@@ -182,8 +183,8 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         mask = np.empty(self._num_actions, _BYTE)
         history = np.empty(self._history_shape, _BYTE)
         self._observe_one(self.tables.array, seat, observation, mask, history)
-        seen = Observation(observation=observation, action_mask=mask)
-        seen.history = history
+        seen = Observation()
+        seen["observation"], seen["action_mask"], seen.history = observation, mask, history
         if self.history:
             seen["history"] = history
         if not self.game.restores:

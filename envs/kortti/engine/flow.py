@@ -43,8 +43,8 @@ def clear_deal(table: Record) -> None:
         table._seen[observer] = 0
         for seat in range(len(table._seen)):
             table._known[observer, seat] = 0
-    table.all_played = table.deal_over = table._is_last = table._events = table._out = 0
-    table._drawn = table._aside_at = table._trumps = table._promoted = 0
+    table.all_played = table.deal_over = table._is_last = table._events = table._out[0] = 0
+    table._drawn = table._aside_at = table._trumps[0] = table._promoted = 0
     table._trump_suit = NUM_SUITS
     if len(table._draws) > 1:
         take_stock(table)
@@ -149,9 +149,12 @@ def advance(rules: ModuleType, table: Record, script: Array, move: int, skip: in
 
 
 @compiled
-def report(table: Record, rewards: Array) -> None:
-    """Give out the chips that have moved since the last report."""
+def report(table: Record, rewards: Array) -> bool:
+    """Give out the chips that have moved since the last report. False if none have."""
+    has_paid = False
     for seat in range(MAX_PLAYERS):  # Unrolled, where a varying length would be vectorised.
         if seat < table.players:
             rewards[seat] = table.chips[seat] - table.reported[seat]
+        has_paid |= table.reported[seat] != table.chips[seat]
         table.reported[seat] = table.chips[seat]
+    return has_paid

@@ -90,7 +90,7 @@ class Game:
         used = {each.__name__ for each in called if each.__module__.startswith("kortti.kit.")}
         draws = not used.isdisjoint({"turn_up", "draw_card", "card_aside"})
         events = not used.isdisjoint({"_learn", "forget", "keep_secret"})
-        longest = self.longest_deal
+        trumps, longest = not used.isdisjoint({"set_trumps", "promote"}), self.longest_deal
         if "witness" in used:
             usual = self.options.from_options({"num_players": max(self.options.seats)})
             longest += usual.pack.bit_count()
@@ -100,7 +100,9 @@ class Game:
             has_events=events,
             reshuffles="shuffle_in" in used,
         )
-        self.rules.TABLE = logging_table(self.rules.TABLE, longest, draws, events, self.is_wide)
+        self.rules.TABLE = logging_table(
+            self.rules.TABLE, longest, draws, events, self.is_wide, trumps, "sit_out" in used
+        )
 
     def _check_declarations(self) -> None:
         whole_number("version", self.version, 0, 999)

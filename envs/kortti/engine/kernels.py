@@ -14,10 +14,10 @@ from kortti.engine.game import Game
 from kortti.engine.log import write_history
 from kortti.engine.moves import get, has, has_any, legal_of, put
 from kortti.engine.observation import is_possible
-from kortti.engine.table import NOBODY
+from kortti.engine.table import MAX_PLAYERS, NOBODY
 
-# What `step_one` returns in place of the seat to move.
-OVER, ILLEGAL = -1, -2
+# What `step_one` returns in place of the seat to move, and what it adds if chips have moved.
+OVER, ILLEGAL, PAID = MAX_PLAYERS, -1, MAX_PLAYERS + 1
 
 
 @compiled
@@ -46,8 +46,8 @@ def engine_for(game: Game) -> Kernels:
         if not has(legal_of(table), move):
             return ILLEGAL
         flow.advance(rules, table, script, move, skip)
-        flow.report(table, rewards)
-        return table.turn if table._in_play else OVER
+        has_paid = flow.report(table, rewards)
+        return (table.turn if table._in_play else OVER) + PAID * has_paid
 
     @compiled
     def show(table: Record, seat: int, observation: Array, mask: Array) -> None:

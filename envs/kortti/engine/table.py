@@ -48,10 +48,13 @@ def logging_table(
     draws: bool = False,
     knowledge: bool = False,
     is_wide: bool = False,
+    trumps: bool = False,
+    sitting_out: bool = False,
 ) -> np.dtype[np.void]:
     """A game's `TABLE` and the engine's own fields, which games reach only through the kit.
 
     An array that a game has no use for has one entry, so that compiling drops the code for it.
+    Of `_legal_actions`, `_out` and `_trumps`, only the first entry holds anything.
     """
     opening = extended(start_of(declared, "_team"), ("_team", "i1", (8,)))  # Sets of seats.
     seats = MAX_PLAYERS if knowledge else 1
@@ -60,9 +63,9 @@ def logging_table(
         ("_in_play", "i8"),  # Whether a seat has a move to make.
         ("_events", "i8"),
         ("_shown_now", "i8"),  # What all have seen in this move, and may since have left the table.
-        ("_legal_actions", "i8", (1 + is_wide,)),  # The first entry is that half of a wide set.
-        ("_out", "i8"),
-        ("_trumps", "i8"),
+        ("_legal_actions", "i8", (1 + is_wide,)),
+        ("_out", "i8", (1 + sitting_out,)),
+        ("_trumps", "i8", (1 + trumps,)),
         ("_trump_suit", "i8"),
         ("_promoted", "i8"),
         ("_is_last", "i8"),

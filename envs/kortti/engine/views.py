@@ -23,8 +23,9 @@ class Observation(dict[str, Array]):
     """What a seat is shown. It carries the order of the moves also where that is not a key, and
     for a game that search must replay, how the deal began."""
 
-    history: Array | None = None
-    opening: Array | None = None
+    __slots__ = ("history", "opening")  # An env makes one for every move.
+    history: Array
+    opening: Array
 
     def copy(self) -> "Observation":
         return copy.copy(self)
@@ -32,7 +33,8 @@ class Observation(dict[str, Array]):
     def row(self, row: int) -> "Observation":
         """One of a batch."""
         seen = Observation({key: rows[row] for key, rows in self.items()})
-        vars(seen).update((name, rows[row]) for name, rows in vars(self).items())
+        for name in (name for name in self.__slots__ if hasattr(self, name)):
+            setattr(seen, name, getattr(self, name)[row])
         return seen
 
 

@@ -29,19 +29,24 @@ def pay_team(table: Record, seat: int, chips: int) -> None:
 
 @compiled
 def sit_out(table: Record, seat: int) -> None:
-    table._out |= only(seat)
+    table._out[0] |= only(seat)
+
+
+@compiled
+def seats_out(table: Record) -> int:
+    return table._out[0] if len(table._out) > 1 else 0
 
 
 @compiled
 def is_out(table: Record, seat: int) -> bool:
-    return holds(table._out, seat)
+    return holds(seats_out(table), seat)
 
 
 @compiled
 def next_seat(table: Record, seat: int) -> int:
     """The first to a seat's left that does not sit out."""
     seat = left_of(table, seat)
-    if table._out:
+    if seats_out(table):
         for _ in range(table.players):
             seat = left_of(table, seat) if is_out(table, seat) else seat
     return seat

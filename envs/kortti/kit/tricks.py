@@ -6,7 +6,7 @@ from kortti.engine.cards import NO_SUIT, NUM_SUITS
 from kortti.engine.layout import cards, one_card, one_seat, one_suit
 from kortti.engine.observation import seat_from
 from kortti.engine.table import lay_down
-from kortti.kit.teams import is_out, next_seat
+from kortti.kit.teams import is_out, next_seat, seats_out
 
 TRICK_FIELDS = {"trick": 1, "suit_led": 1, "leader": 1, "taker": 1}
 TRICK_VIEW = (
@@ -25,33 +25,33 @@ _CARD = (1 << _CARD_BITS) - 1
 @compiled
 def set_trumps(table: Record, suit: int) -> None:
     """For the rest of the deal. With NO_SUIT, only promoted cards are trumps."""
-    table._trumps, table._promoted = whole_suit(suit), 0
+    table._trumps[0], table._promoted = whole_suit(suit), 0
     table._trump_suit = suit if suit != NO_SUIT else NUM_SUITS
 
 
 @compiled
 def promote(table: Record, card: int) -> None:
     """A card leaves its suit, and becomes the highest trump so far. Up to ten can."""
-    table._trumps |= only(card)
+    table._trumps[0] |= only(card)
     table._promoted = table._promoted << _CARD_BITS | card + 1
 
 
 @compiled
 def trump_cards(table: Record) -> int:
-    return table._trumps & table.pack
+    return table._trumps[0] & table.pack if len(table._trumps) > 1 else 0
 
 
 @compiled
 def _cards_led(table: Record) -> int:
-    if table.suit_led == table._trump_suit:
-        return table._trumps
-    return whole_suit(table.suit_led) & ~table._trumps
+    if trump_cards(table) and table.suit_led == table._trump_suit:
+        return trump_cards(table)
+    return whole_suit(table.suit_led) & ~trump_cards(table)
 
 
 @compiled
 def best_card(table: Record) -> int:
     """The card that takes the trick so far, or NO_CARD before the lead."""
-    trumps, promoted = table.trick & table._trumps, table._promoted
+    trumps, promoted = table.trick & trump_cards(table), table._promoted
     while trumps and promoted:
         if holds(trumps, (promoted & _CARD) - 1):
             return (promoted & _CARD) - 1
@@ -78,7 +78,7 @@ def follow_suit(table: Record) -> int:
 def play_to_trick(table: Record, card: int) -> bool:
     """True if the card completes the trick, which `table.taker` has then taken."""
     if not table.trick:
-        table.suit_led = table._trump_suit if holds(table._trumps, card) else suit_of(card)
+        table.suit_led = table._trump_suit if holds(trump_cards(table), card) else suit_of(card)
     if not holds(_cards_led(table), card):
         table.lacks[table.turn] |= _cards_led(table)
     lay_down(table, card)
@@ -86,7 +86,7 @@ def play_to_trick(table: Record, card: int) -> bool:
     if card == best_card(table):
         table.taker = table.turn
     table.turn = next_seat(table, table.turn)
-    return count(table.trick) + count(table._out) >= table.players
+    return count(table.trick) + count(seats_out(table)) >= table.players
 
 
 @compiled

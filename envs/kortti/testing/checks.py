@@ -198,7 +198,7 @@ class _Trial:
                 f"player_{table['turn']} has no legal move: set table.deal_over if the deal is "
                 "over, or give the turn to another seat"
             )
-        if table["_in_play"] and table["_out"] >> table["turn"] & 1:
+        if table["_in_play"] and table["_out"][0] >> table["turn"] & 1:
             raise _Fault(f"player_{table['turn']} is on turn, and sits out: use kit.next_seat")
         if table["_in_play"] and table["deal_over"]:
             raise _Fault("a deal is over before its first move")
