@@ -114,6 +114,7 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self.agent_selection = self.agents[self.tables.array["turn"][0]]
         self.actions = []
+        self._openings: dict[int, tuple[int, Array]] = {}
         self._previous = None
         if self.render_mode == "human":
             self.render()
@@ -188,8 +189,14 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         if self.history:
             seen["history"] = history
         if not self.game.restores:
-            seen.opening = opening_at(self.tables.array, seat)
+            seen.opening = self._opening_for(seat)
         return seen
+
+    def _opening_for(self, seat: int) -> Array:
+        deal = self.tables.array["deal"].item()
+        if self._openings.get(seat, (None,))[0] != deal:
+            self._openings[seat] = deal, opening_at(self.tables.array, seat)
+        return self._openings[seat][1]
 
     def last(
         self, observe: bool = True

@@ -210,32 +210,18 @@ class Worlds:
             if fit.all() or (any_one and fit.any()):
                 break
             trial._forget_moves_from(replay.tables["_events"])
-            mend(
-                seed,
-                trial.worlds,
-                replay.tables["_log"],
-                trial.told,
-                alike,
-                trial.draws,
-                trial.movers,
-                trial.moves,
-            )
+            hidden = trial.draws, trial.movers, trial.moves
+            mend(seed, trial.worlds, replay.tables["_log"], trial.told, alike, *hidden)
             trial._keep(~is_kept, best, ~is_kept)
-            if (
-                any_one and attempt % _TRIES_A_ROUND == 0
-            ):  # Those behind take over from those ahead.
+            if any_one and attempt % _TRIES_A_ROUND == 0:  # Those behind join those ahead.
                 behind, *_, ahead = np.array_split(np.argsort(nearest), 4)
                 best._keep(behind, best, ahead := np.resize(ahead, len(behind)))
                 trial._keep(behind, best, ahead)
                 nearest[behind] = nearest[ahead]
             if fit.any():
                 left = np.flatnonzero(~fit)
-                rows, nearest, best, trial = (
-                    rows[left],
-                    nearest[left],
-                    best.take(left),
-                    trial.take(left),
-                )
+                rows, nearest = rows[left], nearest[left]
+                best, trial = best.take(left), trial.take(left)
         return found
 
     def _forget_moves_from(self, events: Array) -> None:
@@ -249,10 +235,8 @@ class Worlds:
     ) -> Array:
         """Propose a change in each world, and keep it by Metropolis' rule. Returns where it did."""
         trial = self._copy()
-        propose(
-            shuffle, seed := _seed(random), trial.worlds, trial.draws, trial.movers, trial.moves
-        )
-        replay, _, _, is_kept = trial._judged(seed + 1 & (1 << 63) - 1)
+        propose(shuffle, _seed(random), trial.worlds, trial.draws, trial.movers, trial.moves)
+        replay, _, _, is_kept = trial._judged(_seed(random))
         if self.game.has_draws:
             is_kept &= replay.tables["_drawn"] == (trial.draws >= 0).sum(axis=1)
         if gain and len(rows := np.flatnonzero(is_kept)):
@@ -272,14 +256,11 @@ class Worlds:
         """So many worlds, of which all that fit are equally likely, starting from the first."""
         chains = self.take(np.zeros(max(samples, _FEWEST_CHAINS), np.int64))
         unseen = int(as_mask(chains.worlds["unseen"][:1]).sum())
-        hidden, draws = (
-            (chains.movers[0] & (HIDDEN | 64) == HIDDEN).sum(),
-            (chains.draws[0] >= 0).sum(),
-        )
-        small_steps = min(
-            6 * hidden + (8 if self.game.reshuffles else 2) * draws + 4 * bool(hidden + draws),
-            _MOST_STEPS,
-        )
+        movers, draws = chains.movers[0], (chains.draws[0] >= 0).sum()
+        hidden = ((movers >= 0) & (movers & HIDDEN != 0)).sum()
+        # Enough to change each hidden move and draw a few times.
+        small_steps = 6 * hidden + (8 if self.game.reshuffles else 2) * draws
+        small_steps += 4 * bool(small_steps)
         shuffle, shuffled = 4 * unseen, 0.0
         for step in range(_MOST_STEPS):
             if shuffled < 8 * unseen:
