@@ -76,13 +76,13 @@ def test_a_control_is_unbiased(game):
 
 def trained(tmp_path, game, decisions, **rules):
     settings = {"decisions": decisions, "threads": 1, "rules": rules, "network.width": 8}
-    settings |= {"ppo": {"tables": 64, "minibatches": 2, "learning_rate": 0.01}}
+    settings |= {"ppo": {"tables": 64, "minibatches": 2, "learning_rate": 0.01, "entropy": 0.3}}
     settings |= {"evaluation": {"times": 1, "games": 40, "final_games": 400}}
     return train(game.name, tmp_path / game.name, settings=settings)
 
 
 def test_credit_reaches_into_the_next_deal(tmp_path):
-    trained(tmp_path, board.GAME, 12_000, deals=2)
+    trained(tmp_path, board.GAME, 50_000, deals=2)
     env = kortti.env(board.GAME, deals=2)
     policy, moves = kortti.load_policy(tmp_path / "board" / "latest.safetensors", env), []
     env.reset(seed=0)

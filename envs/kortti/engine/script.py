@@ -82,9 +82,11 @@ def _read_draws(given: Any, game: Game, rules: Rules, hands: list[int], size: in
     for index, card in enumerate(cards):
         if not rules.pack >> card & 1:
             raise KorttiError(f"the draw {card_name(card)} is not in the pack")
-        if not game.reshuffles and sum(hands) >> card & 1:
+        if game.reshuffles or not game.has_events:  # Its stock may be refilled.
+            continue
+        if sum(hands) >> card & 1:
             raise KorttiError(f"{card_name(card)} is both dealt and drawn")
-        if not game.reshuffles and game.has_events and card in cards[:index]:
+        if card in cards[:index]:
             raise KorttiError(f"{card_name(card)} is drawn twice")
     if not hands and rules.pack.bit_count() - len({*cards}) < rules.num_players * size:
         raise KorttiError("the draws leave too few cards for the hands: give those too")
