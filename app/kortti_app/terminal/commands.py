@@ -68,7 +68,8 @@ class Commands:
 
     def _show_played(self, viewer: int) -> None:
         session = self._session
-        Commentary(self._game, session.names, self._screen, viewer).tell_all(session.steps())
+        commentary = Commentary(self._game, session.rules, session.names, self._screen, viewer)
+        commentary.tell_all(session.steps())
         moves = (each.move for each in session.played(viewer) if each.move is not None)
         cards = card_labels(sorted(move for move in moves if move < NUM_CARDS))
         self._screen.say(f"Played: {cards}" if cards else "No card has been played in this deal.")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from kortti.compiling.compiled import Record
 from kortti.engine.game import Game
+from kortti.engine.options import Rules, deal_in_words
 from kortti.records import Step
 from kortti.render.guide import Guide
 from kortti.text.words import counted, signed
@@ -23,10 +24,10 @@ class Commentary:
     """It says only what the seat `viewer` sees, or everything if that is None."""
 
     def __init__(
-        self, game: Game, names: Sequence[str], screen: Screen, viewer: int | None
+        self, game: Game, rules: Rules, names: Sequence[str], screen: Screen, viewer: int | None
     ) -> None:
         self._game, self._guide, self._viewer = game, Guide(game), viewer
-        self._names, self._screen = names, screen
+        self._rules, self._names, self._screen = rules, names, screen
         self._untold: list[str] = []
         self._last_seat: int | None = None
         self.balances = [0] * len(names)
@@ -68,7 +69,7 @@ class Commentary:
         names, screen = self._names, self._screen
         chips = table["chips"][: len(names)].tolist()
         width = max(map(len, names))
-        heading = f"Score after deal {table['deal'] + 1} of {table['deals_total']}"
+        heading = f"Score after {deal_in_words(self._rules, table['deal'])}"
         screen.show("", heading, style="bold")
         screen.show(f"  {'':{width}}   Deal  Total")
         for name, total, earlier in zip(names, chips, self.balances, strict=True):

@@ -2,6 +2,7 @@
 
 from kortti.engine.cards import NUM_CARDS
 from kortti.records import Step
+from kortti.render.text import hand_text
 from kortti.support.errors import IllegalMoveError, KorttiError
 from kortti.text.words import card_labels
 from kortti_app.session import ONLOOKER, Position, Session
@@ -22,7 +23,9 @@ class Terminal:
         self._viewer = ONLOOKER if self._is_shared else session.people[0]
         """The seat whose secrets may be on the screen."""
         self._last_look: dict[int, Position] = {}
-        self._commentary = Commentary(session.game, session.names, self._screen, self._viewer)
+        self._commentary = Commentary(
+            session.game, session.rules, session.names, self._screen, self._viewer
+        )
         self.keeper = Keeper(self._screen, session.record)
         self._commands = Commands(session, self._screen, self.keeper)
 
@@ -75,7 +78,7 @@ class Terminal:
         heading = f"{scene.title}. {scene.middle.goal}".rstrip()
         self._screen.show("", f"== {heading} ==", style="bold")
         if not self._is_shared:
-            self._screen.show(f"Your hand: {card_labels(scene.seats[self._viewer].cards or [])}")
+            self._screen.show(f"Your hand: {hand_text(scene.seats[self._viewer])}")
         self._commentary.balances = (
             sheet[-1].totals if (sheet := session.score_sheet()) else [0] * len(session.names)
         )
@@ -152,7 +155,7 @@ class Terminal:
         legal = self._session.legal
         hand = self._session.scene(self._viewer).seats[self._viewer].cards
         cards = [move for move in legal if move < NUM_CARDS]
-        offer = "any card" if len(cards) > 1 and cards == hand else card_labels(cards)
+        offer = "any card" if len(cards) > 1 and cards == sorted(hand or ()) else card_labels(cards)
         return ", ".join(filter(None, [offer, *map(self._game.move_label, legal[len(cards) :])]))
 
     def _obey(self, answer: str) -> bool:

@@ -18,7 +18,7 @@ def show_record(
     """Each deal's opening table, its moves and its score. `stepwise` waits after every move."""
     screen = Screen()
     names = [f"player_{each}" for each in range(record.rules.num_players)]
-    commentary = Commentary(record.game, names, screen, seat)
+    commentary = Commentary(record.game, record.rules, names, screen, seat)
 
     def show(table: Record, previous: Record | None = None) -> None:
         commentary.flush()

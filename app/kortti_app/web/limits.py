@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from kortti.engine.options import Rules
+from kortti.kit import MatchRules
 from kortti.support.errors import KorttiError
 
 RECORD_BYTES = 1 << 20
@@ -45,7 +46,7 @@ class Busy(Refusal):
 
 
 def check_length(rules: Rules) -> None:
-    if rules.deals_total > DEALS:
+    if rules.deals_total > DEALS and not (isinstance(rules, MatchRules) and rules.target):
         raise Refusal(
             f"this game has {rules.deals_total} deals, and the limit in the browser is {DEALS}"
         )

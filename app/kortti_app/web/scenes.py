@@ -5,7 +5,7 @@ from typing import Any
 
 from kortti.engine.cards import members
 from kortti.engine.game import Game
-from kortti.engine.scene import Rows, Scene, Stakes, Trick
+from kortti.engine.scene import Piles, Rows, Scene, Stakes, Trick
 from kortti_app.session import Played
 
 Json = dict[str, Any]
@@ -32,12 +32,14 @@ def scene_json(scene: Scene, hide_turn: bool = False) -> Json:
     }
 
 
-def _cards_json(cards: Trick | Rows | Stakes) -> Json:
+def _cards_json(cards: Trick | Rows | Stakes | Piles) -> Json:
     fields = {"kind": type(cards).__name__, **vars(cards)}
     if isinstance(cards, Rows):
         return fields | {name: members(fields[name]) for name in ("played", "pack", "openings")}
     if isinstance(cards, Stakes):
         return fields | {"rows": _cards_json(cards.rows)}
+    if isinstance(cards, Piles):
+        return fields | dataclasses.asdict(cards)
     return fields
 
 

@@ -87,7 +87,7 @@ def _summary(file: Path, _stamp: Stamp) -> dict[str, Any]:
         "labels": record.players,
         "people": [seat for seat, spec in enumerate(seats_in(record)) if spec == HUMAN],
         "deal": _deal_reached(record),
-        "deals": record.rules.deals_total,
+        "deals": None if record.rules.is_open_ended else record.rules.deals_total,
         "finished": record.finished,
         "chips": record.chips,
     }

@@ -1,6 +1,7 @@
 """How this package uses Numba: two decorators, and the types that compiled code passes around."""
 
 from collections.abc import Callable
+from functools import cache
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
@@ -59,6 +60,16 @@ def kernel(label: str = "") -> Callable[[F], F]:
         return dispatcher
 
     return decorate
+
+
+@cache
+def _entry_point(function: Callable[..., Any]) -> Callable[..., Any]:
+    return kernel(function.__module__)(function)
+
+
+def from_python(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a `compiled` function from plain Python, as a scene or a guide may need to."""
+    return _entry_point(function)(*arguments)
 
 
 class Kernels:

@@ -62,6 +62,12 @@ def without_lowest(cards: int) -> int:
 
 
 @compiled
+def preferring(cards: int, preferred: int) -> int:
+    """Those that are preferred, or all if none is."""
+    return cards & preferred or cards
+
+
+@compiled
 def suit_of(card: int) -> int:
     return card * 79 >> 10  # card // 13, without the cost of a signed division
 

@@ -53,7 +53,7 @@ PARTS = {
         "EXPERTS TELLS NAME CONTEXT SUIT MOVE describe describe_suit describe_move "
         "candidates expert_for"
     ),
-    "scene": {"middle": Member(True)},
+    "scene": {"middle": Member(True), "hand": Member()},
     "guide": _optional("rules_text why_not events outcomes rule_against stakes put_stakes"),
 }
 

@@ -39,6 +39,13 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
     return int(value)
 
 
+def whole_numbers(name: str, values: Any, low: int, high: int, longest: int) -> tuple[int, ...]:
+    is_sized = is_list(values) and 1 <= len(values) <= longest
+    if not is_sized or not all(is_integer(value) and low <= value <= high for value in values):
+        raise refuse(name, values, f"a list of 1 to {longest} whole numbers from {low} to {high}")
+    return tuple(map(int, values))
+
+
 def true_or_false(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise refuse(name, value, "true or false")
@@ -68,6 +75,9 @@ class Rules:
     """The seats that play together for a whole episode. A seat in none plays alone."""
     carries_over: ClassVar[bool | None] = None
     """Whether the play of one deal bears on the later ones. None has the trainer find out."""
+
+    fixed_seats: ClassVar[bool] = False
+    """Whether seat 0 sits on the first dealer's left in OpenSpiel, whose tree is then smaller."""
 
     num_players: int = 4
 
@@ -120,6 +130,11 @@ class Rules:
         return 1
 
     @property
+    def is_open_ended(self) -> bool:
+        """Whether the play ends an episode, so that `deals_total` is only a limit."""
+        return False
+
+    @property
     def zero_sum(self) -> bool:
         """Whether the balances add up to zero at the end of every episode."""
         return False
@@ -153,6 +168,11 @@ def _hand_sizes(rules: Rules) -> list[Any]:
     if is_list(given) and not 1 <= len(given) <= MAX_SIZES:
         raise refuse("hand_size", given, f"a number, or a list of 1 to {MAX_SIZES}")
     return list(given) if is_list(given) else [given]
+
+
+def deal_in_words(rules: Rules, deal: int) -> str:
+    """For a deal that is counted from 0: "deal 2 of 6"."""
+    return f"deal {deal + 1}" + f" of {rules.deals_total}" * (not rules.is_open_ended)
 
 
 def hand_size_in(rules: Rules, deal: int) -> int:

@@ -17,6 +17,17 @@ class Seat:
     """The moves open to this seat, if it is on turn and its hand is shown."""
     on_turn: bool
     notes: list[str]
+    groups: list[int] = field(default_factory=list)
+    """The sizes of the groups in which `cards` are held, if the game arranges them."""
+
+
+@dataclass(frozen=True)
+class Hand:
+    """What only those see who see a seat's cards."""
+
+    groups: list[list[int]] = field(default_factory=list)
+    """All its cards as their player would hold them, such as by melds. By default by suit."""
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -60,11 +71,25 @@ class Stakes:
 
 
 @dataclass(frozen=True)
+class Pile:
+    label: str
+    cards: list[int] = field(default_factory=list)
+    face_down: int = 0
+    """The number of its other cards."""
+    is_small: bool = False
+
+
+@dataclass(frozen=True)
+class Piles:
+    piles: list[Pile]
+
+
+@dataclass(frozen=True)
 class Middle:
     """The part of a scene that depends on the game."""
 
     goal: str
-    cards: Trick | Rows | Stakes
+    cards: Trick | Rows | Stakes | Piles
     pot: int | None = None
     task: str = "to play"
     """What the seat on turn is to do."""

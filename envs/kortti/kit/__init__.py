@@ -1,6 +1,6 @@
 """What a game is written with. docs/your_own_game.md is the guide."""
 
-from kortti.compiling.compiled import Array, Record, compiled
+from kortti.compiling.compiled import Array, Record, compiled, from_python
 from kortti.engine.bitsets import (
     above,
     below,
@@ -12,6 +12,7 @@ from kortti.engine.bitsets import (
     lowest_rank,
     nth,
     only,
+    preferring,
     rank_of,
     ranks_in,
     several,
@@ -23,10 +24,32 @@ from kortti.engine.cards import FULL_PACK, NO_CARD, NO_SUIT, NUM_CARDS, SUIT_NAM
 from kortti.engine.flow import make_last_deal
 from kortti.engine.layout import by_seat, cards, flag, number, one_card, one_hot, one_seat, one_suit
 from kortti.engine.observation import layout_with, observe_common, seat_at, seat_from
-from kortti.engine.options import Rules, one_of, true_or_false, whole_number
-from kortti.engine.scene import Middle, Rows, Stakes, Trick
+from kortti.engine.options import Rules, one_of, true_or_false, whole_number, whole_numbers
+from kortti.engine.scene import Hand, Middle, Pile, Piles, Rows, Stakes, Trick
 from kortti.engine.step import Step
 from kortti.engine.table import MAX_PLAYERS, NOBODY, lay_down, left_of, table_with
+from kortti.kit.betting import (
+    BETTING_FIELDS,
+    ante,
+    award_pot,
+    begin_betting,
+    bet,
+    betting_view,
+    fold,
+    observe_betting,
+    to_call,
+)
+from kortti.kit.bidding import (
+    BID_FIELDS,
+    NO_BID,
+    begin_bidding,
+    bid_actions,
+    bid_or_play,
+    bid_view,
+    bids_up_to,
+    is_bidding,
+    observe_bids,
+)
 from kortti.kit.chance import card_aside, deal_more, draw_card, shuffle_in, stock_size, turn_up
 from kortti.kit.features import feature_type, put_bits, put_choice, put_tally
 from kortti.kit.knowledge import (
@@ -36,9 +59,12 @@ from kortti.kit.knowledge import (
     pass_card,
     reveal_secrets,
     show_card,
+    show_hands,
     take_card,
 )
+from kortti.kit.matches import MatchRules, end_deal, match_view, observe_match
 from kortti.kit.teams import is_out, next_seat, pay_team, sit_out, team_of, team_up
+from kortti.kit.trick_tips import play_low, play_to_lose, play_to_win, top_cards, winners
 from kortti.kit.tricks import (
     TRICK_FIELDS,
     TRICK_VIEW,
@@ -51,13 +77,17 @@ from kortti.kit.tricks import (
     set_trumps,
     trump_cards,
 )
+from kortti.kit.wording import betting_middle, bid_notes, must_follow, trick_taken, trick_task
 from kortti.text.typed import card_set
 from kortti.text.words import card_label, card_labels, counted
 
 __all__ = [
+    "BETTING_FIELDS",
+    "BID_FIELDS",
     "FULL_PACK",
     "MAX_PLAYERS",
     "NOBODY",
+    "NO_BID",
     "NO_CARD",
     "NO_SUIT",
     "NUM_CARDS",
@@ -65,7 +95,11 @@ __all__ = [
     "TRICK_FIELDS",
     "TRICK_VIEW",
     "Array",
+    "Hand",
+    "MatchRules",
     "Middle",
+    "Pile",
+    "Piles",
     "Record",
     "Rows",
     "Rules",
@@ -73,9 +107,21 @@ __all__ = [
     "Step",
     "Trick",
     "above",
+    "ante",
+    "award_pot",
+    "begin_betting",
+    "begin_bidding",
     "begin_trick",
     "below",
     "best_card",
+    "bet",
+    "betting_middle",
+    "betting_view",
+    "bid_actions",
+    "bid_notes",
+    "bid_or_play",
+    "bid_view",
+    "bids_up_to",
     "by_seat",
     "card_aside",
     "card_label",
@@ -88,12 +134,16 @@ __all__ = [
     "deal_more",
     "discard",
     "draw_card",
+    "end_deal",
     "feature_type",
     "flag",
+    "fold",
     "follow_suit",
+    "from_python",
     "highest",
     "highest_rank",
     "holds",
+    "is_bidding",
     "is_out",
     "keep_secret",
     "known_cards",
@@ -103,11 +153,16 @@ __all__ = [
     "lowest",
     "lowest_rank",
     "make_last_deal",
+    "match_view",
     "members",
+    "must_follow",
     "next_seat",
     "nth",
     "number",
+    "observe_betting",
+    "observe_bids",
     "observe_common",
+    "observe_match",
     "observe_trick",
     "one_card",
     "one_hot",
@@ -117,7 +172,11 @@ __all__ = [
     "only",
     "pass_card",
     "pay_team",
+    "play_low",
+    "play_to_lose",
     "play_to_trick",
+    "play_to_win",
+    "preferring",
     "promote",
     "put_bits",
     "put_choice",
@@ -130,6 +189,7 @@ __all__ = [
     "set_trumps",
     "several",
     "show_card",
+    "show_hands",
     "shuffle_in",
     "sit_out",
     "stock_size",
@@ -138,10 +198,16 @@ __all__ = [
     "take_card",
     "team_of",
     "team_up",
+    "to_call",
+    "top_cards",
+    "trick_taken",
+    "trick_task",
     "true_or_false",
     "trump_cards",
     "turn_up",
     "whole_number",
+    "whole_numbers",
     "whole_suit",
+    "winners",
     "without_lowest",
 ]

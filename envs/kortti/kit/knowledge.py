@@ -1,10 +1,11 @@
 """Moving cards that not everyone sees, and who knows what."""
 
 from kortti.compiling.compiled import Record, compiled
-from kortti.engine.bitsets import holds, only
+from kortti.engine.bitsets import holds, lowest, only, without_lowest
 from kortti.engine.cards import NUM_CARDS
 from kortti.engine.log import ACTOR, EVERYONE, RECEIVE, SEEN_BY, SHOW, TURN_UP, VALUE, note
 from kortti.engine.table import MAX_PLAYERS, NOBODY
+from kortti.kit.teams import is_out
 
 
 @compiled
@@ -71,6 +72,16 @@ def show_card(table: Record, seat: int, card: int) -> None:
     """A seat shows everyone a card, which stays where it is."""
     holder = seat if holds(table.hands[seat], card) else NOBODY
     witness(table, SHOW + seat, card, EVERYONE, holder)
+
+
+@compiled
+def show_hands(table: Record) -> None:
+    """A showdown: every seat that does not sit out shows its cards."""
+    for seat in range(table.players):
+        cards = 0 if is_out(table, seat) else table.hands[seat]
+        while cards:
+            show_card(table, seat, lowest(cards))
+            cards = without_lowest(cards)
 
 
 @compiled

@@ -1,6 +1,8 @@
 """What there is to say about a game, from its guide or else in general words."""
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 from kortti.compiling.compiled import Array, Record
 from kortti.engine.cards import NUM_CARDS
@@ -50,11 +52,11 @@ class Guide:
     def told(self, step: Step, names: Sequence[str], viewer: int | None) -> list[str]:
         """What the kit did in a step, as a viewer saw it, and then the guide's `events`."""
         lines = []
-        for actor, card, seen_by in step.events[1:].tolist():
-            is_seen = (
-                viewer is None or seen_by == EVERYONE or (viewer >= 0 and seen_by >> viewer & 1)
-            )
-            what = card_label(card) if is_seen else "a card"
+        for (actor, seen_by), rows in groupby(step.events[1:].tolist(), itemgetter(0, 2)):
+            cards = [card for _, card, _ in rows]
+            what = "a card" if len(cards) == 1 else f"{len(cards)} cards"
+            if viewer is None or seen_by == EVERYONE or (viewer >= 0 and seen_by >> viewer & 1):
+                what = " ".join(map(card_label, cards))
             lines.append(f"{names[actor & SEAT_BITS]} {_VERBS[actor & ~SEAT_BITS]} {what}")
         return lines + self.events(step, names)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from PIL import Image, ImageDraw
 
 from kortti.engine.cards import NUM_RANKS, NUM_SUITS
-from kortti.engine.scene import Rows, Scene, Seat, Stakes, Trick
+from kortti.engine.scene import Piles, Rows, Scene, Seat, Stakes, Trick
 from kortti.render import sprites
 from kortti.render.sprites import GOLD, LARGE, PAPER, SMALL, CardSize, Colour, lettering, plate
 from kortti.text.words import rank_label, signed
@@ -75,6 +75,8 @@ def draw_scene(scene: Scene) -> Image.Image:
             _draw_rows(image, rows, sprites.TILE, _MIDDLE_Y)
         case Stakes() as stakes:
             _draw_stakes(image, stakes)
+        case Piles() as piles:
+            _draw_piles(image, piles)
     pot, facts = scene.middle.pot, scene.middle.facts
     if facts:  # They take the pot's corner.
         _draw_facts(image, facts if pot is None else [*facts, f"Pot: {pot}"])
@@ -223,6 +225,21 @@ def _draw_rows(image: Image.Image, rows: Rows, size: CardSize, middle_y: int) ->
                 _put(image, plate(size.width, size.height, 4, _DARK_FELT), x, y)
                 if rows.openings >> card & 1:
                     _put(image, lettering(rank_label(card), 17, _PALE), x, y)
+
+
+def _draw_piles(image: Image.Image, piles: Piles) -> None:
+    """In rows of up to four, with less room each."""
+    rows = [piles.piles[at : at + 4] for at in range(0, len(piles.piles), 4)]
+    for number, row in enumerate(rows):
+        y = _MIDDLE_Y + (2 * number + 1 - len(rows)) * 44
+        for place, pile in enumerate(row):
+            size = SMALL if pile.is_small else LARGE
+            x = _MIDDLE_X + (2 * place + 1 - len(row)) * 92
+            faces = [sprites.card_back(size)] * min(pile.face_down, 1)
+            faces += [sprites.card_face(card, size) for card in pile.cards]
+            _draw_fan(image, faces, x, y, 340 if len(pile.cards) > 9 and len(row) < 4 else 172)
+            label = pile.label + f" {pile.face_down}" * (pile.face_down > 1)
+            _put(image, lettering(label, 13, _PALE), x, y + size.height // 2 + 11)
 
 
 def _draw_stakes(image: Image.Image, stakes: Stakes) -> None:

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from kortti.compiling.compiled import Record
 from kortti.engine.cards import members
 from kortti.engine.game import Game
 from kortti.engine.moves import legal_ids
-from kortti.engine.options import Rules, whole_number
-from kortti.engine.scene import Middle, Scene, Seat
+from kortti.engine.options import Rules, deal_in_words, whole_number
+from kortti.engine.scene import Hand, Middle, Scene, Seat
 from kortti.engine.table import NOBODY
 from kortti.render.plain import plain_middle
+from kortti.support.errors import KorttiError
 
 
 def checked_seat(seat: object, rules: Rules, name: str = "seat") -> int | None:
@@ -33,6 +35,7 @@ def scene_of(
     else:
         middle = plain_middle(game, table, latest, previous, viewer or 0, names)
     undealt = int(table["pack"] & ~table["all_played"]) & ~sum(table["hands"].tolist())
+    undealt *= not game.has_events  # They are a stock then, or lie where the scene has them.
     if not table["_in_play"]:
         status = "The game is over"
     elif table["deal_over"]:
@@ -41,10 +44,10 @@ def scene_of(
         status = f"{names[table['turn']]} {middle.task}"
     title = game.title
     if rules.deals_total > 1:
-        title += f", deal {table['deal'] + 1} of {rules.deals_total}"
+        title += f", {deal_in_words(rules, table['deal'])}"
     return Scene(
         title=title,
-        seats=[_seat(table, seat, name, viewer, middle) for seat, name in enumerate(names)],
+        seats=[_seat(game, table, seat, name, viewer, middle) for seat, name in enumerate(names)],
         viewer=viewer,
         middle=middle,
         set_aside=members(undealt) if viewer is None else [],
@@ -59,7 +62,7 @@ def public_scene(
     scene = scene_of(game, rules, table, 0, previous, names)
     # A plain middle puts one seat's observation into words, and that may be private.
     middle = scene.middle if game.scene else replace(scene.middle, notes={}, facts=[])
-    seats = [_seat(table, seat, name, NOBODY, middle) for seat, name in enumerate(names)]
+    seats = [_seat(game, table, seat, name, NOBODY, middle) for seat, name in enumerate(names)]
     return replace(scene, seats=seats, viewer=NOBODY, middle=middle)
 
 
@@ -70,17 +73,23 @@ def _latest_card(table: Record, previous: Record | None) -> int | None:
     return new_cards[0] if len(new_cards) == 1 else None
 
 
-def _seat(table: Record, seat: int, name: str, viewer: int | None, middle: Middle) -> Seat:
+def _seat(
+    game: Game, table: Record, seat: int, name: str, viewer: int | None, middle: Middle
+) -> Seat:
     hand = members(table["hands"][seat])
     shown = viewer in (None, seat)
     on_turn = bool(seat == table["turn"] and not table["deal_over"])
-    notes = ["dealer"] if seat == table["dealer"] else []
+    own = game.scene.hand(table, seat) if shown and hasattr(game.scene, "hand") else Hand()
+    notes = ["dealer" if seat == table["dealer"] else "", middle.notes.get(seat), own.note]
+    if own.groups and sorted(chain(*own.groups)) != hand:
+        raise KorttiError(f"the groups of a hand of {game.id} must have each of its cards once")
     return Seat(
         name=name,
         chips=int(table["chips"][seat]),
         cards_held=len(hand),
-        cards=hand if shown else None,
+        cards=([*chain(*own.groups)] or hand) if shown else None,
         legal=legal_ids(table) if shown and on_turn else [],
         on_turn=on_turn,
-        notes=[*notes, middle.notes[seat]] if seat in middle.notes else notes,
+        notes=[note for note in notes if note],
+        groups=[len(group) for group in own.groups if group],
     )

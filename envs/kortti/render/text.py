@@ -1,9 +1,10 @@
 """A scene as plain text, without terminal escapes."""
 
 import sys
+from itertools import islice
 
 from kortti.engine.cards import NUM_RANKS, SUIT_LETTERS, SUIT_SYMBOLS
-from kortti.engine.scene import Rows, Scene, Seat, Stakes, Trick
+from kortti.engine.scene import Piles, Rows, Scene, Seat, Stakes, Trick
 from kortti.text.words import card_label, card_labels, counted, rank_label, signed
 
 AS_LETTERS = str.maketrans(SUIT_SYMBOLS, SUIT_LETTERS)
@@ -27,6 +28,11 @@ def scene_text(scene: Scene) -> str:
         case Stakes(label, chips, rows):
             stakes = (f"{card_label(card)} {counted(n, 'chip')}" for card, n in chips.items())
             lines += [f"{label}: {', '.join(stakes)}", "Played:", *_row_lines(rows)]
+        case Piles(piles):
+            for pile in piles:
+                backs = [counted(pile.face_down, "card")] * bool(pile.face_down)
+                shown = " ".join([*map(card_label, pile.cards), *backs])
+                lines.append(f"{pile.label}: {shown or '-'}")
     return "\n".join([*lines, scene.status]) + "\n"
 
 
@@ -39,11 +45,17 @@ def fit_for_stdout(text: str) -> str:
     return text
 
 
+def hand_text(seat: Seat) -> str:
+    if not seat.cards:
+        return counted(seat.cards_held, "card")
+    labels = map(card_label, seat.cards)
+    return " | ".join(" ".join(islice(labels, n)) for n in seat.groups) or card_labels(seat.cards)
+
+
 def _seat_line(seat: Seat, width: int) -> str:
-    hand = card_labels(seat.cards) if seat.cards else counted(seat.cards_held, "card")
     notes = f"  ({', '.join(seat.notes)})" if seat.notes else ""
     marker = ">" if seat.on_turn else " "
-    return f"{marker} {seat.name:{width}}  {signed(seat.chips):>5}  {hand}{notes}"
+    return f"{marker} {seat.name:{width}}  {signed(seat.chips):>5}  {hand_text(seat)}{notes}"
 
 
 def _trick_lines(trick: Trick, seats: list[Seat]) -> list[str]:

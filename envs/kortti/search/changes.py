@@ -7,7 +7,7 @@ makes the change that seems to bring a replay nearer to what a seat has seen.
 import numpy as np
 
 from kortti.compiling.compiled import Array, Record, blank, compiled, kernel, record_type
-from kortti.engine.bitsets import count, holds, lowest, nth, only, without_lowest
+from kortti.engine.bitsets import count, holds, lowest, nth, only, preferring, without_lowest
 from kortti.engine.cards import NUM_CARDS
 from kortti.engine.log import ACTOR, DRAW, RECEIVE, SEAT_BITS, SHOW, TURN_UP, VALUE, as_seen
 from kortti.engine.shuffle import draw, substream
@@ -156,11 +156,6 @@ def compare(worlds: Array, logs: Array, told: Array, alike: Array) -> None:
 
 
 @compiled
-def _preferring(cards: int, preferred: int) -> int:
-    return cards & preferred or cards
-
-
-@compiled
 def _suspects(
     stream: int, world: Record, log: Array, told: Array, at: int, fresh: int
 ) -> tuple[int, int]:
@@ -168,7 +163,7 @@ def _suspects(
     as it was told, and the observer has seen none of the `fresh` cards before it."""
     first, second = substream(stream, 1), substream(stream, 2)
     pool = (
-        _preferring(world.movable, world.unseen if second & 2 else fresh)
+        preferring(world.movable, world.unseen if second & 2 else fresh)
         if second & 60
         else world.movable
     )
@@ -195,10 +190,10 @@ def _suspects(
         and not holds(held, wanted)
         and (actor >= RECEIVE or (actor < TURN_UP and blamed == seat))
     ):
-        return _any_of(_preferring(held, pool), first), wanted
+        return _any_of(preferring(held, pool), first), wanted
     # The cards that the seat on turn could play instead are what bars a move.
-    held = _preferring(held & ~(only(wanted) * is_card), world.legal if first & 12 else -1)
-    return _any_of(_preferring(held, pool if first & 3 else -1), first), _any_of(
+    held = preferring(held & ~(only(wanted) * is_card), world.legal if first & 12 else -1)
+    return _any_of(preferring(held, pool if first & 3 else -1), first), _any_of(
         pool & ~world.held[blamed], second
     )
 

@@ -65,6 +65,7 @@ def leaks(
         replay, is_alike = worlds.replay(), worlds.find(random, tries=1)
         views = views_at(game, replay.tables, rows, seats, False)
         is_alike &= views["hand"] == real["hand"]  # A game may pass a card without the kit.
+        is_alike &= replay.tables["turn"] == tables["turn"]  # Everyone sees whose turn it is.
         for field in (field for field in game.layout.fields if field.name != "lacks"):
             differ = (views[field.name] != real[field.name]).reshape(len(rows), -1).any(axis=1)
             yield (

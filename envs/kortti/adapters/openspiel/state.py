@@ -133,7 +133,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
             return self._legal if self._player == _CHANCE else ()
         rules = self.get_game().rules
         if self._dealer == NOBODY:
-            return range(rules.num_players)
+            return range(rules.num_players)[-rules.fixed_seats :]
         return members(rules.pack & ~_set_of(self._cards))
 
     def _try(self, game: Any, move: int) -> None:

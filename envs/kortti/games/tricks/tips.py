@@ -7,16 +7,12 @@ from kortti.engine.bitsets import (
     highest_rank,
     lowest,
     lowest_rank,
+    preferring,
     rank_of,
     whole_suit,
 )
 from kortti.engine.cards import NO_CARD, NUM_SUITS
 from kortti.games.tricks.rules import NO_LAST_TRICK, PENALTY_CARDS, best_card
-
-
-@compiled
-def _preferring(cards: int, preferred: int) -> int:
-    return cards & preferred if cards & preferred else cards
 
 
 @compiled
@@ -40,9 +36,9 @@ def choose(view: Record, legal: int) -> int:
         return _lead(legal)
     penalty_cards = PENALTY_CARDS[kind]
     if not legal & whole_suit(suit_led):
-        return highest_rank(_preferring(legal, penalty_cards))
+        return highest_rank(preferring(legal, penalty_cards))
     losing = legal & below(best_card(trick, suit_led))
     if losing:
-        return highest_rank(_preferring(losing, penalty_cards))
-    harmless = _preferring(legal, ~penalty_cards)
+        return highest_rank(preferring(losing, penalty_cards))
+    harmless = preferring(legal, ~penalty_cards)
     return highest_rank(harmless) if count(trick) == view.players - 1 else lowest_rank(harmless)

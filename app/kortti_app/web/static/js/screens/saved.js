@@ -7,7 +7,7 @@ import { counted, signed } from "../words.js";
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 function standing({ people, chips, finished, deal, deals }) {
-  const progress = finished ? "finished" : `deal ${deal} of ${deals}`;
+  const progress = finished ? "finished" : `deal ${deal}${deals ? ` of ${deals}` : ""}`;
   const own = people.length === 1 && `your chips ${signed(chips[people[0]])}`;
   return [counted(chips.length, "player"), progress, own].filter(Boolean).join(" · ");
 }
