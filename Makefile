@@ -2,8 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 VENVS := .venv
 INSTALL := -m pip install --quiet --constraint constraints.txt --editable
-# Hearts needs only kortti, which must come from this checkout and never from an index.
-INSTALL_HEARTS := -m pip install --quiet --no-deps --editable examples/hearts
+# Euchre needs only kortti, which must come from this checkout and never from an index.
+INSTALL_EUCHRE := -m pip install --quiet --no-deps --editable examples/euchre
 
 .PHONY: train test lint bench bench-training FORCE
 
@@ -29,9 +29,9 @@ EXTRAS_train := train
 EXTRAS_dev := train,web,dev,sb3,openspiel
 EXTRAS_bench := train,bench
 
-.venv/has-%: pyproject.toml constraints.txt examples/hearts/pyproject.toml .venv/pyvenv.cfg
+.venv/has-%: pyproject.toml constraints.txt examples/euchre/pyproject.toml .venv/pyvenv.cfg
 	PYTHONWARNINGS=ignore $(BIN)/python $(INSTALL) ".[$(EXTRAS_$*)]"
-	$(if $(filter dev bench,$*),$(BIN)/python $(INSTALL_HEARTS))
+	$(if $(filter dev,$*),$(BIN)/python $(INSTALL_EUCHRE))
 	touch $@
 
 include examples/compat.mk

@@ -27,5 +27,5 @@ test-oldest: .venv-oldest/installed
 
 .venv-%/installed: examples/requirements/%.txt pyproject.toml .venv-%/pyvenv.cfg
 	.venv-$*/bin/python -m pip install -q -r $< -e .
-	$(if $(filter oldest,$*),.venv-$*/bin/python $(INSTALL_HEARTS))
+	$(if $(filter oldest,$*),.venv-$*/bin/python $(INSTALL_EUCHRE))
 	touch $@

@@ -47,6 +47,10 @@ class OhHell(Referee):
 class Spades(Referee):
     game = "spades"
 
+    @staticmethod
+    def card(card: int) -> int:
+        return card
+
     def dealt(self) -> Any:
         return self.started("spades(win_or_loss_bonus=0)")
 

@@ -20,7 +20,7 @@ from benchmarks.versions import CHECKOUT, add_beside, laid_out
 FULL, QUICK = Effort(turns=7, seconds=0.3), Effort(turns=3, seconds=0.05)
 SECTIONS = {
     "peers": ("Moves a second", throughput.beside_peers),
-    "batched": ("Beside pgx and EnvPool", batched_peers.on_one_core),
+    "batched": ("Beside pgx, EnvPool, RLCard and PettingZoo", batched_peers.on_one_core),
     "arithmetic": ("The network's arithmetic", arithmetic.share_of_peak),
     "memory": ("The batch's output and the speed of memory", throughput.beside_memory),
     "scaling": ("Large batches", scaling.growth),

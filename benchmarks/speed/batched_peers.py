@@ -1,4 +1,4 @@
-"""`batch_env` beside the card games of pgx and EnvPool, all on one core."""
+"""`batch_env` beside the same games in pgx, EnvPool, RLCard and PettingZoo, all on one core."""
 
 import os
 from collections.abc import Callable
@@ -13,12 +13,13 @@ from typing import Any
 import numpy as np
 
 from benchmarks.markdown import table
+from benchmarks.speed import peers
 from benchmarks.speed.portable import TABLES
 from benchmarks.speed.timing import Effort, Work, rates, ratios, rounded, with_spread
 from benchmarks.speed.workloads import Batch, Picker
 from kortti import find_game
 
-PACKAGES = {"pgx": "pgx", "envpool": "envpool"}
+PACKAGES = {"pgx": "pgx", "envpool": "envpool", "rlcard": "pettingzoo[classic]"}
 SIZES = (256, 1024, 8192, 32_768)
 _MOVES_A_CALL = 16_384
 _XLA_CACHE = Path(__file__).with_name("__pycache__") / "xla"  # Compiling takes a minute.
@@ -58,23 +59,27 @@ def pgx(name: str, size: int) -> Work:
 
 def envpool(name: str, size: int) -> Work:
     envs = import_module("envpool").make_gymnasium(name, num_envs=size, num_threads=1)
-    every_action = np.ones((size, envs.action_space.n), bool)  # Blackjack has no masks.
-    picker, info = Picker(*every_action.shape), envs.reset()[1]
+    picker, info = Picker(size, envs.action_space.n), envs.reset()[1]
 
     def work() -> int:
         nonlocal info
-        info = envs.step(picker(info.get("legal_action_mask", every_action).view(np.int8)))[4]
+        info = envs.step(picker(info["legal_action_mask"].view(np.int8)))[4]
         return size
 
     return work
 
 
-PEERS = (
-    *(("pgx", pgx, name) for name in ("kuhn_poker", "leduc_holdem", "sparrow_mahjong")),
-    *(
-        ("EnvPool", envpool, name)
-        for name in ("Blackjack-v1", "KuhnPoker-v1", "LeducHoldem-v1", "SparrowMahjong-v1")
-    ),
+BATCHED = (
+    ("kuhn_poker", "pgx", pgx, "kuhn_poker"),
+    ("kuhn_poker", "EnvPool", envpool, "KuhnPoker-v1"),
+    ("leduc_poker", "pgx", pgx, "leduc_holdem"),
+    ("leduc_poker", "EnvPool", envpool, "LeducHoldem-v1"),
+)
+SINGLE = (
+    ("leduc_poker", "RLCard", peers.rlcard, "leduc-holdem"),
+    ("leduc_poker", "PettingZoo", peers.pettingzoo, "leduc_holdem_v4"),
+    ("gin_rummy", "RLCard", peers.rlcard, "gin-rummy"),
+    ("gin_rummy", "PettingZoo", peers.pettingzoo, "gin_rummy_v4"),
 )
 
 
@@ -88,28 +93,25 @@ def at_its_best(make: Callable[[str, int], Work], name: str, effort: Effort) -> 
     return quickest([best, (SIZES[-1], make(name, SIZES[-1]))]) if best[0] == SIZES[-2] else best
 
 
-def _measure(games: list[str], effort: Effort) -> str:
+def _measure(effort: Effort) -> str:
     os.environ |= {"JAX_PLATFORMS": "cpu", "JAX_COMPILATION_CACHE_DIR": str(_XLA_CACHE)}
-    sizes, works = zip(*(at_its_best(make, name, effort) for _, make, name in PEERS), strict=True)
-    measured = rates([*map(Batch, games), *works], effort)
-    ours, titles = measured[: len(games)], [find_game(game).title for game in games]
-    rows = [
-        [
-            *(f"{library} `{name}`", f"{size:,}", rounded(median(theirs))),
-            *(with_spread(ratios(own, theirs), ".1f", "×") for own in ours),
-        ]
-        for (library, _, name), size, theirs in zip(
-            PEERS, sizes, measured[len(games) :], strict=True
+    rows = []
+    for peer in (*BATCHED, *SINGLE):
+        game, library, make, name = peer
+        size, work = at_its_best(make, name, effort) if peer in BATCHED else (1, make(name))
+        ours, theirs = rates([Batch(game), work], effort)
+        rows.append(
+            [
+                *(find_game(game).title, rounded(median(ours)), f"{library} `{name}`", f"{size:,}"),
+                *(rounded(median(theirs)), with_spread(ratios(ours, theirs), ".1f", "×")),
+            ]
         )
-    ]
-    speeds = (f"{rounded(median(own))} in {title}" for own, title in zip(ours, titles, strict=True))
+    header = ["Game", "Moves a second", "Peer", "Its tables", "Its moves a second", "Ratio"]
     return (
-        f"Moves a second of `batch_env` at {TABLES:,} tables: {', '.join(speeds)}. The table has "
-        "them as multiples of each peer's.\n\n"
-        f"{table(['Peer', 'Tables', 'Its moves a second', *titles], rows)}\n\n"
-        "The process is pinned to one core. The peers play other games, each at the quickest of "
-        f"several sizes, from {SIZES[0]} to {SIZES[-1]:,} tables. All make observations, pick "
-        "uniformly among the legal moves in compiled code, and restart finished games. pgx is "
+        f"{table(header, rows)}\n\n"
+        f"The process is pinned to one core. kortti has {TABLES:,} tables, and a batched peer the "
+        f"quickest of {SIZES[0]} to {SIZES[-1]:,}. All make observations, pick "
+        "uniformly among the legal moves, and restart finished games. pgx is "
         f"vmapped, with {_MOVES_A_CALL:,} moves or more a jitted call. EnvPool spends a step on "
         "each restart, which counts as a move."
     )
@@ -121,4 +123,4 @@ def on_one_core(games: list[str], effort: Effort) -> str:
         return "Not measured: this system cannot pin a process to one core."
     core = {max(os.sched_getaffinity(0))}
     with ProcessPoolExecutor(1, get_context("spawn"), os.sched_setaffinity, (0, core)) as process:
-        return process.submit(_measure, games, effort).result()
+        return process.submit(_measure, effort).result()

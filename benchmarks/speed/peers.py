@@ -6,59 +6,65 @@ from importlib import import_module
 from benchmarks.speed.portable import aec_loop
 from benchmarks.speed.timing import Work
 
-PACKAGES = {
-    "pyspiel": "open-spiel",
-    "rlcard": "pettingzoo[classic]",
-    "kortti_hearts": "examples/hearts",
+PACKAGES = {"pyspiel": "open-spiel", "rlcard": "pettingzoo[classic]"}
+
+# By game: OpenSpiel's, the ranges of the chance moves before the cards, and the pack.
+_IN_OPENSPIEL = {
+    "kuhn_poker": ("kuhn_poker", (), 3),
+    "leduc_poker": ("leduc_poker", (), 6),
+    "hearts": ("hearts", (range(4),), 52),
+    "oh_hell": ("oh_hell(players=4,num_tricks_fixed=10)", ((10,), range(4)), 52),
+    "spades": ("spades", (), 52),
+    "gin_rummy": ("gin_rummy", (), 52),
 }
-
-_PASS_DIRECTIONS, _CARDS = 4, 52
-# Hearts begins with chance moves: the direction of the pass, and then each card of the deal.
-_CHANCE_MOVES = 1 + _CARDS
+CLASSICS = tuple(_IN_OPENSPIEL)
 
 
-def texas_holdem() -> Work:
-    return aec_loop(import_module("pettingzoo.classic.texas_holdem_v4").env())
+def pettingzoo(name: str) -> Work:
+    return aec_loop(import_module(f"pettingzoo.classic.{name}").env())
 
 
-def hearts_from_python(pass_cards: bool = True) -> Work:
-    pyspiel = import_module("pyspiel")
-    game = pyspiel.load_game("hearts", {"pass_cards": pass_cards})
-    rng, pack = random.Random(0), list(range(_CARDS))
-    # This writes into one NumPy array; `information_state_tensor()` would build a list.
-    observation = import_module("open_spiel.python.observation").make_observation(
-        game, pyspiel.IIGObservationType(perfect_recall=True)
-    )
+def rlcard(name: str) -> Work:
+    env, rng = import_module("rlcard").make(name, {"seed": 0}), random.Random(0)
 
     def work() -> int:
         moves = 0
-        for _ in range(10):
-            state = game.new_initial_state()
-            state.apply_action(rng.randrange(_PASS_DIRECTIONS) if pass_cards else 0)
-            rng.shuffle(pack)  # Quicker than asking for `chance_outcomes()` at every card.
-            for card in pack:
-                state.apply_action(card)
-            while not state.is_terminal():
-                observation.set_from(state, state.current_player())
-                legal = state.legal_actions()
-                state.apply_action(legal[int(rng.random() * len(legal))])
+        while moves < 200:
+            state, _ = env.reset()
+            while not env.is_over():
+                state, _ = env.step(rng.choice([*state["legal_actions"]]))
                 moves += 1
         return moves
 
     return work
 
 
-def hearts_in_cpp() -> Work:
+def openspiel(name: str) -> Work:
+    spec, first, cards = _IN_OPENSPIEL[name]
     pyspiel = import_module("pyspiel")
-    game, rng = pyspiel.load_game("hearts"), random.Random(0)
-    bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(game.num_players())]
+    game, rng, pack = pyspiel.load_game(spec), random.Random(0), list(range(cards))
+    # This writes into one NumPy array, where `observation_tensor()` would build a list. Hearts
+    # and Oh Hell have only the tensor with recall.
+    kind = pyspiel.IIGObservationType(perfect_recall=name in ("hearts", "oh_hell"))
+    observation = import_module("open_spiel.python.observation").make_observation(game, kind)
+    terminal = int(pyspiel.PlayerId.TERMINAL)
 
     def work() -> int:
         moves = 0
-        for _ in range(100):
+        while moves < 500:
             state = game.new_initial_state()
-            pyspiel.evaluate_bots(state, bots, rng.getrandbits(31))
-            moves += state.move_number() - _CHANCE_MOVES
+            for outcomes in first:
+                state.apply_action(rng.choice(outcomes))
+            rng.shuffle(pack)  # Quicker than asking for `chance_outcomes()` at every card.
+            stock = iter(pack)
+            while (player := state.current_player()) != terminal:
+                if player < 0:
+                    state.apply_action(next(stock))
+                    continue
+                observation.set_from(state, player)
+                legal = state.legal_actions()
+                state.apply_action(legal[int(rng.random() * len(legal))])
+                moves += 1
         return moves
 
     return work

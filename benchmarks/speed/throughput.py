@@ -18,11 +18,10 @@ LARGE_BATCH = 102_400
 _BEYOND_CACHES = 1 << 29
 
 _NOTES = """\
-But for the row of Hearts, the peers play other games. Texas hold'em shows 72 floats, OpenSpiel's
-Hearts 5,088 floats, and kortti up to {size:,} bytes. Hold'em seats two and the others four. All
-pick uniformly among the legal moves: in Python, one move at a time, or in one compiled pass over a
-batch's masks. Picking, dealing and resetting count as time, and only players' moves count as moves;
-in the Gymnasium rows, only the learner's. Two threads gave the same arrays as one."""
+All pick uniformly among the legal moves: in Python, one move at a time, or in one compiled pass
+over a batch's masks. Picking, dealing and resetting count as time, and only players' moves count as
+moves; in the Gymnasium rows, only the learner's. Two threads gave the same arrays as one."""
+_IN_PETTINGZOO = {"leduc_poker": "leduc_holdem_v4", "gin_rummy": "gin_rummy_v4"}
 
 
 class Comparison(NamedTuple):
@@ -36,30 +35,21 @@ class Comparison(NamedTuple):
 
 COMPARISONS = (
     Comparison(
+        f"`batch_env`, {TABLES:,} tables",
+        Batch,
+        "OpenSpiel's from Python, with observations",
+        peers.openspiel,
+        peers.CLASSICS,
+    ),
+    Comparison(
         "`env()` in the `agent_iter` loop",
         portable.aec,
-        "PettingZoo `texas_holdem-v4`",
-        lambda _: peers.texas_holdem(),
+        "PettingZoo's",
+        lambda game: peers.pettingzoo(_IN_PETTINGZOO[game]),
+        tuple(_IN_PETTINGZOO),
     ),
-    Comparison(
-        f"`batch_env`, {TABLES:,} tables",
-        Batch,
-        "OpenSpiel Hearts from Python, with observations",
-        lambda _: peers.hearts_from_python(),
-    ),
-    Comparison(
-        f"`batch_env`, {TABLES:,} tables",
-        Batch,
-        "The same game: OpenSpiel `hearts(pass_cards=false)`, as above",
-        lambda _: peers.hearts_from_python(pass_cards=False),
-        ("hearts",),
-    ),
-    Comparison(
-        "Compiled random playouts",
-        portable.playouts,
-        "OpenSpiel Hearts in C++",
-        lambda _: peers.hearts_in_cpp(),
-    ),
+    Comparison("Compiled random playouts", portable.playouts, "`batch_env`", Batch),
+    Comparison(f"`batch_env`, {TABLES:,} tables", Batch, "`env()`", portable.aec),
     Comparison(
         f"`batch_env`, {LARGE_BATCH:,} tables, two threads",
         partial(Batch, tables=LARGE_BATCH, threads=2),
@@ -99,8 +89,7 @@ def beside_peers(games: list[str], effort: Effort) -> str:
     for game in games:
         _require_same_results_on_two_threads(game)
     header = ["Measure", "Game", "Moves a second", "Peer", "Its moves a second", "Ratio"]
-    notes = _NOTES.format(size=max(find_game(game).layout.size for game in (*games, "hearts")))
-    return f"{table(header, rows)}\n\n{notes}"
+    return f"{table(header, rows)}\n\n{_NOTES}"
 
 
 def beside_memory(games: list[str], effort: Effort) -> str:

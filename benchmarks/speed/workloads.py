@@ -12,7 +12,7 @@ from benchmarks.speed.timing import Work
 from kortti import batch_env, find_game
 from kortti.compiling.compiled import Array, kernel
 from kortti.engine.bits import mask_converters
-from kortti.engine.bitsets import count, nth
+from kortti.engine.moves import pick, size
 from kortti.engine.registry import gymnasium_id
 from kortti.engine.shuffle import draw
 
@@ -24,14 +24,14 @@ def _pick_kernel(actions: int) -> Callable[[Array, int, Array], int]:
     read_mask = mask_converters(actions)[1]
 
     @kernel(f"{actions}_actions")
-    def pick(masks: Array, stream: int, moves: Array) -> int:
+    def pick_all(masks: Array, stream: int, moves: Array) -> int:
         for row in range(len(masks)):
             legal = read_mask(masks[row])
-            stream, index = draw(stream, count(legal))
-            moves[row] = nth(legal, index)
+            stream, index = draw(stream, size(legal))
+            moves[row] = pick(legal, index)
         return stream
 
-    return pick
+    return pick_all
 
 
 class Picker:
@@ -84,14 +84,14 @@ def gymnasium_vector(game: str, mode: str) -> Work:
     return work
 
 
-def memory_fill(size: int) -> Work:
+def memory_fill(length: int) -> Work:
     """Sets the bytes of one buffer, again and again, and returns how many."""
-    buffer, repeats = np.ones(size, np.uint8), max(1, 10**8 // size)
+    buffer, repeats = np.ones(length, np.uint8), max(1, 10**8 // length)
 
     def work() -> int:
         for _ in range(repeats):
             buffer.fill(1)
-        return repeats * size
+        return repeats * length
 
     return work
 

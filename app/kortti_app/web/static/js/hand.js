@@ -49,7 +49,7 @@ export class Hand {
           this.others,
           others.map((m) => this.places.get(m)),
         );
-      if (cards.some((m) => !kept.has(m)))
+      if (cards.some((m, index) => this.cards.children[index] !== this.places.get(m)))
         fill(
           this.cards,
           cards.map((m) => this.places.get(m)),
@@ -58,7 +58,13 @@ export class Hand {
     const rows = Math.ceil(cards.length / MOST_IN_A_NARROW_ROW) || 1;
     this.cards.style.setProperty("--count", cards.length || 1);
     this.cards.style.setProperty("--narrow-count", Math.ceil(cards.length / rows) || 1);
-    this.cards.classList.toggle("on-turn", legal.length > 0 && others.length < 2);
+    this.cards.classList.toggle("on-turn", legal.length > 0 && (others.length < 2 || cards.some((m) => legal.includes(m))));
+    this.others.classList.toggle("above", cards.some((card) => legal.includes(card)));
+    // All groups but the last are marked, in two colours, so that melds can be told apart.
+    const groups = (seat?.groups ?? []).flatMap((size, number) => Array(size).fill(number));
+    cards.forEach((card, index) => {
+      this.places.get(card).dataset.group = groups[index] < groups.at(-1) ? groups[index] % 2 : "";
+    });
 
     for (const [move, place] of this.places) {
       place.classList.toggle("legal", legal.includes(move));

@@ -1,7 +1,10 @@
-// The cards in the middle of the table: a trick, rows by suit, or cards with chips on them.
+// The cards in the middle of the table: a trick, rows by suit, cards with chips on them, or piles.
 
 import { RANKS, SUITS, cardFace, cardOf, cardTile, rankOf, suitIcon } from "./cards.js";
 import { html } from "./dom.js";
+import { counted } from "./words.js";
+
+const MOST_IN_A_SHORT_HEAP = 8;
 
 export function chipPile(amount, label) {
   const disc = html("span", { class: "chip", "aria-hidden": "true" });
@@ -47,9 +50,22 @@ function stakes({ label, chips, rows: played }) {
   ];
 }
 
+function piles({ piles: all }) {
+  const heap = ({ label, cards, face_down: faceDown, is_small: isSmall }) => {
+    const count = faceDown > 1 && html("b", null, faceDown);
+    const names = { role: "img", "aria-label": `${counted(faceDown, "card")} face down` };
+    const back = faceDown > 0 && html("div", { class: "back", ...names }, count);
+    const gap = !back && !cards.length && html("div", { class: "gap" });
+    const shown = html("div", null, back, gap, cards.map(isSmall ? cardTile : cardFace));
+    const kind = ["heap", isSmall && "small", cards.length > MOST_IN_A_SHORT_HEAP && "long"];
+    return html("figure", { class: kind }, shown, html("figcaption", null, label));
+  };
+  return html("div", { class: "piles" }, all.map(heap));
+}
+
 /** `near` is the seat at the near edge. */
 export function middle(scene, near) {
   const { cards } = scene;
-  const draw = { Trick: trick, Rows: rows, Stakes: stakes }[cards.kind];
+  const draw = { Trick: trick, Rows: rows, Stakes: stakes, Piles: piles }[cards.kind];
   return html("div", { class: "middle" }, draw(cards, scene, near));
 }

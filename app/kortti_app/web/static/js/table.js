@@ -12,7 +12,7 @@ const FLIGHT = { duration: 280, easing: "cubic-bezier(0.2, 0.7, 0.3, 1)" };
 /** A hand as a bridge diagram, which takes little room. */
 function diagram(cards) {
   const line = (suit) => {
-    const held = cards.filter((card) => suitOf(card) === suit);
+    const held = cards.filter((card) => suitOf(card) === suit).sort((a, b) => a - b);
     const ranks = held.map((card) => RANKS[rankOf(card)]).join(" ");
     return html("div", { class: SUITS[suit] }, suitIcon(suit), html("span", null, ranks || "–"));
   };
@@ -112,7 +112,7 @@ export class Table {
   }
 
   fly(card, start) {
-    const laid = this.felt.querySelector(`:is(.trick, .rows) [data-card="${card}"]`);
+    const laid = this.felt.querySelector(`:is(.trick, .rows, .piles) [data-card="${card}"]`);
     if (!laid) return;
     const end = centreOf(laid);
     const from = `${start.x - end.x}px ${start.y - end.y}px`;
