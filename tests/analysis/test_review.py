@@ -4,6 +4,7 @@ import re
 import pytest
 
 import kortti
+from games import old_hearts
 from kortti import KorttiError, card_name, parse_card
 from kortti.records import record_of
 from kortti.records.steps import deals_of
@@ -146,8 +147,7 @@ def test_an_unfinished_deal_has_no_luck_yet():
 
 
 def test_an_outside_game_is_reviewed_and_advised_by_search():
-    pytest.importorskip("kortti_hearts")
-    record = random_game("hearts")
+    record = random_game(old_hearts.GAME.name)
     found = review(record, 0, effort=0.3)
     assert found.adviser.startswith("search") and found.total_loss > 0
     hand = list(map(card_name, record.deals[0].hands[0]))

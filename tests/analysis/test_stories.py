@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import kortti
+from games import old_hearts
 from kortti import KorttiError, card_name
 from kortti.records import record_of
 from kortti.records.steps import deals_of
@@ -26,15 +27,13 @@ SETTINGS = [
     ("newmarket", {"num_players": 5, "lead_passes": "around"}),
     ("newmarket", {"num_players": 6}),
     ("newmarket", {"num_players": 7, "fouls": True, "lead_passes": "around"}),
-    ("hearts", {}),
+    (old_hearts.GAME.name, {}),
 ]
 HAND = "2C 5C AC 3D 9D TD KD 4H 5H QH 7S JS AS"
 TWELVE = HAND[:-3]
 
 
 def table(name, **options):
-    if name == "hearts":
-        pytest.importorskip("kortti_hearts")
     game = kortti.find_game(name)
     return game, game.options.from_options(options)
 
@@ -129,8 +128,15 @@ def test_a_real_deal_is_never_refused_and_shows_what_its_player_saw(name, option
             "it cannot have been one",
         ),
         ("newmarket", TWELVE, "3D 4D 5D 6D", {}, 2, "put the seat before each move, as in 3:4D"),
-        ("hearts", HAND, "5C", {}, 1, "The two of clubs leads"),
-        ("hearts", HAND, "2C 3C 4C 6C 2H", {}, 5, "However the unseen cards lie, seat 3"),
+        (old_hearts.GAME.name, HAND, "5C", {}, 1, "The two of clubs leads"),
+        (
+            old_hearts.GAME.name,
+            HAND,
+            "2C 3C 4C 6C 2H",
+            {},
+            5,
+            "However the unseen cards lie, seat 3",
+        ),
     ],
 )
 def test_an_impossible_story_names_its_first_bad_move(name, hand, moves, where, number, why):

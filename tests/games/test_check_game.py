@@ -35,9 +35,9 @@ def quick_compiling(monkeypatch):
     monkeypatch.setenv("NUMBA_OPT", "1")
 
 
-def test_hearts_passes_with_bounds_checks(quick_compiling):
-    pytest.importorskip("kortti_hearts")
-    check_game("hearts", moves=300)
+def test_the_example_passes_with_bounds_checks(quick_compiling):
+    pytest.importorskip("kortti_euchre")
+    check_game("euchre", moves=300)
 
 
 FAULTS = {

@@ -60,7 +60,7 @@ def scripted_env(game, state, **rules):
 
 
 def outside_game(name):
-    module = pytest.importorskip({"hearts": "kortti_hearts", "bidding": "games.bidding"}[name])
+    module = pytest.importorskip(f"games.{name}")
     return pyspiel.load_game(openspiel.register(module.GAME))
 
 
@@ -71,7 +71,7 @@ def outside_game(name):
         "kortti_fan_tan",
         "kortti_newmarket(players=3,terminal_rewards=true)",
         "kortti_newmarket(fouls=true,players=3)",
-        "hearts",
+        "old_hearts",
         "bidding",
     ],
 )
@@ -219,7 +219,7 @@ def test_a_player_forgets_nothing():
         "kortti_fan_tan(games=2,ace_low=true)",
         "kortti_newmarket(fouls=true,players=3)",
         "kortti_newmarket(lead_passes=around,players=5)",
-        "hearts",
+        "old_hearts",
         "bidding",
     ],
 )

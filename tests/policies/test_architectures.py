@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import kortti
+from games import old_hearts
 from kortti import KorttiError, load_policy
 from kortti.engine.views import pack
 from kortti.networks.network import NetworkPolicy
@@ -15,10 +16,8 @@ def logits(policy, batch):
 
 
 @pytest.mark.parametrize("kind", ["cards", "history"])
-@pytest.mark.parametrize("game", ["davoserjazz", "newmarket", "hearts"])
+@pytest.mark.parametrize("game", ["davoserjazz", "newmarket", old_hearts.GAME.name])
 def test_a_saved_network_plays_as_before_and_legally(game, kind, tmp_path):
-    if game == "hearts":
-        pytest.importorskip("kortti_hearts")
     checkpoint, path = random_checkpoint(game, kind), tmp_path / "net.safetensors"
     path.write_bytes(checkpoint.to_bytes())
     envs = kortti.batch_env(game, 8, history=True)

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import kortti
+from games import old_hearts
 from kortti import KorttiError, determinize, load_policy
 from kortti.compiling.compiled import words
 from kortti.engine.moves import as_mask
@@ -20,15 +21,13 @@ from kortti.networks.network import NetworkPolicy
 from policies.positions import played_turns, random_checkpoint, rows_of
 
 ROUNDS = int(os.environ.get("KORTTI_FUZZ_ROUNDS", 40))
-GAMES = ["davoserjazz", "fan_tan", "newmarket", "hearts"]
+GAMES = ["davoserjazz", "fan_tan", "newmarket", old_hearts.GAME.name]
 
 
 @cache
 def players_of(name):
-    if name == "hearts":
-        pytest.importorskip("kortti_hearts")
     specs = ["random", "tips", "search:2", lambda seen: seen["action_mask"].argmax()]
-    specs += ["pretrained", "pretrained:sample"] * (name != "hearts")
+    specs += ["pretrained", "pretrained:sample"] * (name != old_hearts.GAME.name)
     networks = [NetworkPolicy(random_checkpoint(name, kind), kind) for kind in ("cards", "history")]
     return [load_policy(spec, name, seed=0) for spec in specs] + networks
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import kortti
 from engine.helpers import every_game, legal, mover, over, play_randomly, rewards, view
 from engine.strategies import rule_options, seeded, seeds
+from games import old_hearts
 from kortti import IllegalMoveError, KorttiError, determinize, load_policy
 from policies import discards
 from policies.positions import played_turns, rows_of
@@ -69,9 +70,8 @@ def test_tables_play_like_envs_with_the_sampled_hands(game, infer, data, seed):
 
 
 def test_so_do_those_of_a_game_from_outside():
-    pytest.importorskip("kortti_hearts")
     for seed in range(0, 52, 3):
-        check_against_scripted_envs("hearts", {}, seed, "tips" if seed % 2 else None)
+        check_against_scripted_envs(old_hearts.GAME.name, {}, seed, "tips" if seed % 2 else None)
 
 
 def test_the_seed_decides_the_hands_and_the_env_only_names_the_game():

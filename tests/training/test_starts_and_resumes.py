@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from games import old_hearts
 from kortti import KorttiError
 from kortti_training import load_config, report, sweep, train
 from kortti_training.runs.state import FORMAT, RunState
@@ -106,10 +107,12 @@ def test_a_finished_run_is_scored_again_though_its_code_was_edited_since(config,
 
 
 def test_an_own_game_is_known_by_its_code(tmp_path, unbroken):
-    config = write_config(tmp_path / "hearts.toml", game="hearts", decisions=1)
-    assert unbroken.contents == {} and [*train(config, tmp_path / "a").contents] == ["hearts_v0"]
+    config = write_config(tmp_path / "hearts.toml", game=old_hearts.GAME.name, decisions=1)
+    assert unbroken.contents == {} and [*train(config, tmp_path / "a").contents] == [
+        "old_hearts_v0"
+    ]
     result = shutil.copytree(tmp_path / "a", tmp_path / "b") / "result.json"
-    edited = {"seed": 4, "contents": {"hearts_v0": "f" * 64}}
+    edited = {"seed": 4, "contents": {"old_hearts_v0": "f" * 64}}
     result.write_text(json.dumps(json.loads(result.read_text()) | edited))
     assert [group.seeds for group in report(tmp_path).groups] == [1, 1]
 

@@ -129,7 +129,8 @@ def play_to_the_end(page):
         ("Davoserjazz", 7, "touch"),
         ("Fan-Tan", 3, "keyboard"),
         ("Newmarket", 3, "mouse"),
-        ("Hearts", 4, "mouse"),
+        ("Spades", 4, "mouse"),
+        ("Gin Rummy", 2, "keyboard"),
     ],
 )
 def test_a_game_is_played_to_its_end(client, visit, title, players, means):

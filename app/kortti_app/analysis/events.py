@@ -1,7 +1,8 @@
 """Reading a story that may have draws and hidden moves, by finding a world that bears it out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Self
 
 import numpy as np
@@ -36,6 +37,8 @@ class EventReading:
     """Rows of (seat, move, 0), for what was told."""
     history: list[tuple[int, int]]
     world: Worlds
+    received: tuple[int, ...] = ()
+    """The first of several cards that came to seat 0 together, and may be told in any order."""
 
     @classmethod
     def at_start(cls, opening: Opening, hand: int) -> Self:
@@ -60,6 +63,14 @@ class EventReading:
         events = self._later_events
         return f"the card {_AWAITED[events[0][0] & ~SEAT_BITS]}" if events else ""
 
+    @property
+    def _to_receive(self) -> int:
+        return len([*takewhile(lambda event: event[0] == RECEIVE, self._later_events)])
+
+    def _receivable(self) -> list[int]:
+        told = {*self.received, *(card for _, card in self.history)}
+        return [card for card in members(self.opening.rules.pack & ~self.hand) if card not in told]
+
     def _with_the_untold(self) -> Self:
         """Adds the events that seat 0 does not see, and those that could be no other."""
         history = self.history.copy()
@@ -77,7 +88,9 @@ class EventReading:
 
     def _found(self, seat: int, moves: list[int], tries: int) -> tuple[Worlds, Array]:
         actor = self._later_events[0][0] if self.awaited else seat
-        told = np.array([[*self.history, (actor, move), (-1, -1)] for move in moves])
+        runs = [[*self.received, move] for move in moves]
+        runs += [sorted(run) for run in runs if self.received]
+        told = np.array([[*self.history, *((actor, m) for m in run), (-1, -1)] for run in runs])
         worlds = self.world.going_on_with(told.repeat(_GUESSES, axis=0))
         if actor & SEAT_BITS != seat:
             return worlds, np.zeros(len(worlds), np.bool_)
@@ -87,18 +100,20 @@ class EventReading:
         self, seat: int, move: int, is_marked: bool = False, hard: bool = False
     ) -> Self | None:
         """With one more move, or None if no world was found for it. `hard` looks for longer."""
+        steps, received = np.vstack([self.steps, (seat, move, 0)]), (*self.received, move)
+        if len(received) < self._to_receive and seat == 0 and move in self._receivable():
+            return replace(self, steps=steps, received=received)
         worlds, found = self._found(seat, [move], USUAL_TRIES if hard else _QUICK_TRIES)
         if not found.any():
             return None
-        world, steps = (
-            worlds.take(np.flatnonzero(found)[:1]),
-            np.vstack([self.steps, (seat, move, 0)]),
-        )
-        history = [*self.history, tuple(world.told[0, len(self.history)].tolist())]
+        world = worlds.take(np.flatnonzero(found)[:1])
+        history = [*map(tuple, world.told[0, : len(self.history) + len(received)].tolist())]
         return type(self)(self.opening, self.hand, steps, history, world)._with_the_untold()
 
     def moves_of(self, seat: int) -> list[int]:
         """All that a seat might play next. UNSEEN is a move that seat 0 would not see."""
+        if self._to_receive > 1:
+            return self._receivable() * (seat == 0)
         others = range(NUM_CARDS, self.opening.game.num_actions)
         moves = [UNSEEN, *members(self.opening.rules.pack), *others]
         found = self._found(seat, moves, _QUICK_TRIES)[1].reshape(len(moves), _GUESSES).any(axis=1)

@@ -80,7 +80,7 @@ def play(
     ] = False,
     network: shared.Networks = None,
 ) -> None:
-    """Play a game in the terminal, by default against its pretrained agent."""
+    """Play a game in the terminal, by default against its pretrained agent, or else a bot."""
     from kortti.records.targets import free_path
     from kortti.render import checked_seat
     from kortti_app.saving import stamp_of

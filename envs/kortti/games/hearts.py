@@ -148,29 +148,27 @@ def choose(view: Record, legal: int) -> int:
         return kit.lowest_rank(preferring(legal, ~dangers))
     if not legal & kit.whole_suit(view.suit_led):
         legal = preferring(preferring(legal, dangers | HEARTS), dangers)
-    is_safe = legal & QUEEN & ~kit.winners(view)
+    is_safe = legal & QUEEN & ~view.winners
     return kit.play_to_lose(view, QUEEN if is_safe else preferring(legal, ~QUEEN))
 
 
 def middle(rules: HeartsRules, table: Record, latest: int | None, previous: Record) -> kit.Middle:
-    way = WAYS[table["way"] if table["way"] < 4 else table["deal"] % 4]
-    left = (table["to_pass"] - 1) % 3 + 1
-    is_broken = table["all_played"] & PENALTIES
+    way = ("", "to the left", "across", "to the right")[kit.from_python(places_passed, table)]
+    passing = f"to pass {kit.counted((table['to_pass'] - 1) % 3 + 1, 'card')} {way}"
     return kit.Middle(
-        "Avoid hearts and the queen of spades",
+        "Avoid hearts and the Q♠",
         kit.Trick.on(table, latest, previous),
-        task=f"to pass {kit.counted(left, 'card')} {way}"
-        if table["to_pass"]
-        else kit.trick_task(table),
+        task=passing if table["to_pass"] else kit.trick_task(table),
         notes={n: kit.counted(p, "point") for n, p in enumerate(table["points"].tolist()) if p},
-        facts=["No passing" if way == "hold" else f"Pass {way}"]
-        + ["Hearts are broken"] * bool(is_broken),
+        facts=["Hearts broken"] * bool(table["all_played"] & PENALTIES),
     )
 
 
 def hand(table: Record, seat: int) -> kit.Hand:
-    passed = kit.card_labels(kit.members(table["passed"][seat]))
-    return kit.Hand(note=passed and f"passed {passed}")
+    is_new = not table["to_pass"] and not table["played"][seat]
+    giver = (seat - is_new * kit.from_python(places_passed, table)) % 4
+    cards = kit.card_labels(kit.members(table["passed"][giver] * (not table["deal_over"])))
+    return kit.Hand(note=cards and f"{'got' if is_new else 'passed'} {cards}")
 
 
 def rules_text(rules: HeartsRules) -> str:

@@ -106,7 +106,7 @@ def choose(view: Record, legal: tuple[int, int]) -> int:
 def middle(rules: OhHellRules, table: Record, latest: int | None, previous: Record) -> kit.Middle:
     bid = table["bids"].clip(0).sum()
     return kit.Middle(
-        "Take exactly what you bid",
+        "Bid exactly",
         kit.Trick.on(table, latest, previous),
         task="to bid" if table["bids"][table["dealer"]] == NO_BID else kit.trick_task(table),
         notes=kit.bid_notes(table),

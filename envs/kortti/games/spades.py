@@ -129,11 +129,11 @@ def middle(rules: SpadesRules, table: Record, latest: int | None, previous: Reco
         if bags := table["bags"][seat % 2]:
             notes[seat] = ", ".join(filter(None, [notes.get(seat), kit.counted(bags, "bag")]))
     return kit.Middle(
-        "Make your side's bid",
+        "Make your bid",
         kit.Trick.on(table, latest, previous),
         task="to bid" if table["bids"][table["dealer"]] == NO_BID else kit.trick_task(table),
         notes=notes,
-        facts=["Spades are trumps" + ", and broken" * bool(table["all_played"] & SPADES)],
+        facts=["Spades broken" if table["all_played"] & SPADES else "Spades are trumps"],
     )
 
 

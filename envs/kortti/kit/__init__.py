@@ -64,7 +64,7 @@ from kortti.kit.knowledge import (
 )
 from kortti.kit.matches import MatchRules, end_deal, match_view, observe_match
 from kortti.kit.teams import is_out, next_seat, pay_team, sit_out, team_of, team_up
-from kortti.kit.trick_tips import play_low, play_to_lose, play_to_win, top_cards, winners
+from kortti.kit.trick_tips import play_low, play_to_lose, play_to_win, top_cards
 from kortti.kit.tricks import (
     TRICK_FIELDS,
     TRICK_VIEW,
@@ -76,8 +76,16 @@ from kortti.kit.tricks import (
     promote,
     set_trumps,
     trump_cards,
+    trump_suit,
 )
-from kortti.kit.wording import betting_middle, bid_notes, must_follow, trick_taken, trick_task
+from kortti.kit.wording import (
+    betting_middle,
+    bid_notes,
+    must_follow,
+    suits_in_play,
+    trick_taken,
+    trick_task,
+)
 from kortti.text.typed import card_set
 from kortti.text.words import card_label, card_labels, counted
 
@@ -194,6 +202,7 @@ __all__ = [
     "sit_out",
     "stock_size",
     "suit_of",
+    "suits_in_play",
     "table_with",
     "take_card",
     "team_of",
@@ -204,10 +213,10 @@ __all__ = [
     "trick_task",
     "true_or_false",
     "trump_cards",
+    "trump_suit",
     "turn_up",
     "whole_number",
     "whole_numbers",
     "whole_suit",
-    "winners",
     "without_lowest",
 ]

@@ -1,4 +1,4 @@
-"""Rules of thumb for tricks, from a view with `TRICK_VIEW`. They know no promoted cards."""
+"""Rules of thumb for tricks, from a view with `TRICK_VIEW`. They rank cards as printed."""
 
 from kortti.compiling.compiled import Record, compiled
 from kortti.engine.bitsets import (
@@ -11,14 +11,6 @@ from kortti.engine.bitsets import (
     whole_suit,
 )
 from kortti.engine.cards import NUM_SUITS
-
-
-@compiled
-def winners(view: Record) -> int:
-    """The cards that would take the trick so far."""
-    if not view.trick:
-        return view.hand
-    return view.hand & (above(view.best_card) | view.trumps * (view.trick & view.trumps == 0))
 
 
 @compiled
@@ -38,7 +30,7 @@ def play_low(view: Record, legal: int) -> int:
 @compiled
 def play_to_win(view: Record, legal: int) -> int:
     """The cheapest card that is likely to take the trick, or else a low one."""
-    taking = legal & winners(view)
+    taking = legal & view.winners
     is_ruff = view.trick != 0 and not legal & whole_suit(view.suit_led)
     if taking and (is_ruff or count(view.trick) == view.players - 1):
         return lowest_rank(taking)
@@ -50,6 +42,6 @@ def play_to_win(view: Record, legal: int) -> int:
 @compiled
 def play_to_lose(view: Record, legal: int) -> int:
     """The highest card that cannot take the trick, or else the least likely to."""
-    if legal & ~winners(view):
-        return highest_rank(preferring(legal & ~winners(view), view.trumps))
+    if legal & ~view.winners:
+        return highest_rank(preferring(legal & ~view.winners, view.trumps))
     return highest_rank(legal) if count(view.trick) == view.players - 1 else play_low(view, legal)

@@ -1,7 +1,7 @@
 """Tricks: following suit, trumps, and cards that change suit. Aces are high."""
 
 from kortti.compiling.compiled import Record, compiled
-from kortti.engine.bitsets import count, highest, holds, only, suit_of, whole_suit
+from kortti.engine.bitsets import above, count, highest, holds, only, suit_of, whole_suit
 from kortti.engine.cards import NO_SUIT, NUM_SUITS
 from kortti.engine.layout import cards, one_card, one_seat, one_suit
 from kortti.engine.observation import seat_from
@@ -16,6 +16,8 @@ TRICK_VIEW = (
     one_seat("leader", "The seat that leads it."),
     one_seat("taker", "The seat that takes it so far."),
     cards("trumps", "The cards that are trumps."),
+    one_suit("trump_suit", "The suit that is trumps."),
+    cards("winners", "The observer's cards that would take the trick so far."),
 )
 # Each promoted card is kept as its id plus one, and the latest in the lowest bits.
 _CARD_BITS = 6
@@ -42,6 +44,11 @@ def trump_cards(table: Record) -> int:
 
 
 @compiled
+def trump_suit(table: Record) -> int:
+    return table._trump_suit if table._trump_suit < NUM_SUITS else NO_SUIT
+
+
+@compiled
 def _cards_led(table: Record) -> int:
     if trump_cards(table) and table.suit_led == table._trump_suit:
         return trump_cards(table)
@@ -57,6 +64,17 @@ def best_card(table: Record) -> int:
             return (promoted & _CARD) - 1
         promoted >>= _CARD_BITS
     return highest(trumps if trumps else table.trick & whole_suit(table.suit_led))
+
+
+@compiled
+def _beating(table: Record, card: int) -> int:
+    """The cards that would take a trick from this one."""
+    higher, promoted = 0, table._promoted if trump_cards(table) else 0
+    while promoted:
+        if (promoted & _CARD) - 1 == card:
+            return higher
+        higher, promoted = higher | only((promoted & _CARD) - 1), promoted >> _CARD_BITS
+    return above(card) | (higher if holds(trump_cards(table), card) else trump_cards(table))
 
 
 @compiled
@@ -92,6 +110,8 @@ def play_to_trick(table: Record, card: int) -> bool:
 @compiled
 def observe_trick(table: Record, observer: int, view: Record) -> None:
     view.trick, view.trumps, view.best_card = table.trick, trump_cards(table), best_card(table)
+    view.winners = table.hands[observer] & (_beating(table, view.best_card) if table.trick else -1)
+    view.trump_suit = trump_suit(table)
     view.suit_led = table.suit_led if table.suit_led < NUM_SUITS else NO_SUIT
     view.leader = seat_from(table, observer, table.leader)
     view.taker = seat_from(table, observer, table.taker if table.trick else table.leader)

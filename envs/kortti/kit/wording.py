@@ -1,6 +1,7 @@
 """Plain Python for the scenes and guides of games with tricks, bids or bets."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from kortti.compiling.compiled import Record
 from kortti.engine.cards import NUM_CARDS, NUM_RANKS, SUIT_NAMES, members
@@ -25,6 +26,17 @@ def trick_taken(step: Step, names: Sequence[str]) -> list[str]:
     """Who took the trick, if the step completed one."""
     is_taken = step.move < NUM_CARDS and step.before["trick"] and not step.after["trick"]
     return [f"{names[step.after['taker']]} took the trick"] if is_taken else []
+
+
+def suits_in_play(table: Record, seat: int) -> list[list[int]]:
+    """A seat's cards by suit, with the trumps last and in their order."""
+    hand, promoted, order = int(table["hands"][seat]), int(table["_promoted"]), []
+    while promoted:
+        order, promoted = [promoted % 64 - 1, *order], promoted // 64
+    trumps = members(hand & int(table["_trumps"][0]))
+    plain = groupby((c for c in members(hand) if c not in trumps), lambda c: c // NUM_RANKS)
+    trumps.sort(key=lambda card: order.index(card) if card in order else -1)
+    return [*(list(suit) for _, suit in plain), trumps]
 
 
 def trick_task(table: Record) -> str:

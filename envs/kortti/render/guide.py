@@ -53,6 +53,8 @@ class Guide:
         """What the kit did in a step, as a viewer saw it, and then the guide's `events`."""
         lines = []
         for (actor, seen_by), rows in groupby(step.events[1:].tolist(), itemgetter(0, 2)):
+            if actor >= SHOW and step.ends_deal and hasattr(self._own, "events"):
+                continue  # A guide tells of a showdown in its own words.
             cards = [card for _, card, _ in rows]
             what = "a card" if len(cards) == 1 else f"{len(cards)} cards"
             if viewer is None or seen_by == EVERYONE or (viewer >= 0 and seen_by >> viewer & 1):

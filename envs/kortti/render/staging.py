@@ -80,7 +80,9 @@ def _seat(
     shown = viewer in (None, seat)
     on_turn = bool(seat == table["turn"] and not table["deal_over"])
     own = game.scene.hand(table, seat) if shown and hasattr(game.scene, "hand") else Hand()
-    notes = ["dealer" if seat == table["dealer"] else "", middle.notes.get(seat), own.note]
+    is_partner = viewer not in (None, NOBODY, seat) and table["_team"][seat] >> viewer & 1
+    roles = ["dealer" * bool(seat == table["dealer"]), "partner" * bool(is_partner)]
+    notes = [*roles, middle.notes.get(seat), own.note]
     if own.groups and sorted(chain(*own.groups)) != hand:
         raise KorttiError(f"the groups of a hand of {game.id} must have each of its cards once")
     return Seat(

@@ -11,7 +11,7 @@ PASS, ALONE, TOGETHER = range(CALL + 4, CALL + 7)
 BIDDING, DISCARDING, CHOOSING, PLAYING = range(4)
 
 TABLE = kit.table_with(
-    **kit.TRICK_FIELDS, target=1, phase=1, upcard=1, passes=1, maker=1, called=1, tricks=SEATS
+    **kit.TRICK_FIELDS, target=1, phase=1, upcard=1, passes=1, maker=1, tricks=SEATS
 )
 LAYOUT = kit.layout_with(
     *kit.TRICK_VIEW,
@@ -20,7 +20,6 @@ LAYOUT = kit.layout_with(
     kit.one_card("upcard", "The card that was turned up."),
     kit.number("passes", 7, "The passes in the bidding."),
     kit.one_seat("maker", "The seat that called trumps."),
-    kit.one_suit("called", "The suit that it called."),
     kit.flag("alone", "Whether the maker goes alone."),
     kit.by_seat(kit.number("tricks", TRICKS, "The tricks taken."), seats=SEATS),
 )
@@ -28,9 +27,12 @@ LAYOUT = kit.layout_with(
 
 @dataclass(frozen=True)
 class EuchreRules(kit.MatchRules):
-    seats, teams, zero_sum = (SEATS,), ((0, 2), (1, 3)), True
+    seats, teams, hand_size = (SEATS,), ((0, 2), (1, 3)), TRICKS
     pack = kit.card_set([rank + suit for rank in "9TJQKA" for suit in "CDHS"])
-    hand_size, deals_without_target = TRICKS, 1
+
+    @property
+    def zero_sum(self) -> bool:
+        return self.target is None
 
 
 @compiled
@@ -46,7 +48,7 @@ def partner(seat: int) -> int:
 
 @compiled
 def begin_deal(table: Record) -> None:
-    table.phase, table.passes, table.maker, table.called = BIDDING, 0, kit.NOBODY, kit.NO_SUIT
+    table.phase, table.passes, table.maker = BIDDING, 0, kit.NOBODY
     table.upcard = kit.turn_up(table)
     for seat in range(SEATS):
         table.tricks[seat] = 0
@@ -90,7 +92,7 @@ def play(table: Record, move: int) -> None:
 
 @compiled
 def call_trumps(table: Record, suit: int) -> None:
-    table.phase, table.maker, table.called = CHOOSING, table.turn, suit
+    table.phase, table.maker = CHOOSING, table.turn
     kit.set_trumps(table, suit)
     for bower in bowers(suit):
         kit.promote(table, bower)
@@ -104,8 +106,10 @@ def score(table: Record) -> None:
     taken = table.tricks[table.maker] + table.tricks[partner(table.maker)]
     march = 4 if kit.is_out(table, partner(table.maker)) else 2
     points = march if taken == TRICKS else 1 if taken >= 3 else -2
-    kit.pay_team(table, table.maker, points)
-    kit.pay_team(table, kit.left_of(table, table.maker), -points)
+    winner = table.maker if points > 0 else kit.left_of(table, table.maker)
+    kit.pay_team(table, winner, abs(points))
+    if not table.target:  # In a match, each side keeps its own score.
+        kit.pay_team(table, kit.left_of(table, winner), -abs(points))
     kit.end_deal(table, 1)
 
 
@@ -115,7 +119,7 @@ def observe(table: Record, observer: int, view: Record) -> None:
     kit.observe_trick(table, observer, view)
     kit.observe_match(table, observer, view, 1)
     view.phase, view.upcard, view.passes = table.phase, table.upcard, table.passes
-    view.maker, view.called = kit.seat_from(table, observer, table.maker), table.called
+    view.maker = kit.seat_from(table, observer, table.maker)
     view.alone = table.phase == PLAYING and kit.is_out(table, partner(table.maker))
     for places in range(SEATS):
         view.tricks[places] = table.tricks[kit.seat_at(table, observer, places)]

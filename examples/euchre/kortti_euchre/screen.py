@@ -3,7 +3,7 @@
 from kortti import kit
 from kortti.kit import Record
 
-from .rules import BIDDING, DISCARDING, PLAYING, SEATS, EuchreRules, bowers, partner
+from .rules import BIDDING, DISCARDING, PLAYING, SEATS, EuchreRules, partner
 
 TASKS = ("to bid", "to discard", "to go alone or together")
 
@@ -20,17 +20,12 @@ def middle(
     if kit.from_python(kit.is_out, table, partner(maker)):
         notes[partner(maker)] = "sits out"
     task = kit.trick_task(table) if phase == PLAYING else TASKS[phase]
-    facts = [f"Trumps are {kit.SUIT_NAMES[table['called']]}"]
+    facts = [f"Trumps are {kit.SUIT_NAMES[kit.from_python(kit.trump_suit, table)]}"]
     return kit.Middle(goal, kit.Trick.on(table, latest, previous), None, task, notes, facts)
 
 
 def hand(table: Record, seat: int) -> kit.Hand:
-    held, trumps = table["hands"][seat], kit.from_python(kit.trump_cards, table)
-    jacks = bowers(table["called"])
-    groups = [kit.members(held & ~trumps & kit.whole_suit(suit)) for suit in range(4)]
-    lesser_trumps = [card for card in kit.members(held & trumps) if card not in jacks]
-    groups.append(lesser_trumps + [card for card in jacks if card in kit.members(held & trumps)])
-    return kit.Hand([group for group in groups if group], "trumps last" if held & trumps else "")
+    return kit.Hand(kit.suits_in_play(table, seat))
 
 
 def rules_text(rules: EuchreRules) -> str:

@@ -1,4 +1,4 @@
-"""Rules of thumb. The kit's tips for tricks do not know the bowers, so these rank cards anew."""
+"""Rules of thumb."""
 
 from kortti import kit
 from kortti.kit import Record, compiled
@@ -20,28 +20,6 @@ def strength(hand: int, suit: int) -> int:
 
 
 @compiled
-def power(view: Record, card: int) -> int:
-    """Orders the cards: plain suits, the suit led, trumps, and the bowers."""
-    left, right = bowers(view.called)
-    if card in (left, right):
-        return 39 + (card == right)
-    suit = kit.suit_of(card)
-    return kit.rank_of(card) + (26 if suit == view.called else 13 if suit == view.suit_led else 0)
-
-
-@compiled
-def weakest_above(view: Record, cards: int, floor: int) -> int:
-    """The weakest card with more power than the floor, or else the weakest of all."""
-    choice, least = kit.NO_CARD, 1000
-    for index in range(kit.count(cards)):
-        card = kit.nth(cards, index)
-        cost = power(view, card) + 100 * (power(view, card) <= floor)
-        if cost < least:
-            choice, least = card, cost
-    return choice
-
-
-@compiled
 def choose(view: Record, legal: int) -> int:
     if view.phase == BIDDING:
         choice, most = PASS, ENOUGH_TO_CALL - 1 if kit.holds(legal, PASS) else -1
@@ -50,12 +28,12 @@ def choose(view: Record, legal: int) -> int:
                 choice, most = CALL + suit, strength(view.hand, suit)
         return choice
     if view.phase == CHOOSING:
-        return ALONE if strength(view.hand, view.called) >= ENOUGH_ALONE else TOGETHER
+        return ALONE if strength(view.hand, view.trump_suit) >= ENOUGH_ALONE else TOGETHER
     if view.phase == DISCARDING or (view.trick and view.taker == PARTNER):
-        return weakest_above(view, legal, 0)
+        return kit.play_low(view, legal)
     if view.trick:
-        return weakest_above(view, legal, power(view, view.best_card))
-    right_bower = bowers(view.called)[1]
+        return kit.play_low(view, kit.preferring(legal, view.winners))
+    right_bower = bowers(view.trump_suit)[1]
     if kit.holds(legal, right_bower):
         return right_bower
     return kit.highest_rank(kit.preferring(legal, ~view.trumps))

@@ -35,14 +35,30 @@ def _melds(sets: int, runs: int) -> list[list[int]]:
     ]
 
 
-def _laid_out(table: Record, seat: int, owner: str) -> list[Pile]:
+def _after_knock(table: Record, seat: int) -> tuple[list[list[int]], list[int], list[int]]:
+    """A seat's melds, lay-offs and deadwood."""
     left, sets = int(table["unmelded"][seat]), int(table["sets"][seat])
     rest = int(table["hands"][seat]) & ~left & ~sets
     runs = from_python(melds.runs_in, rest)
+    return _melds(sets, runs), _by_rank(rest & ~runs), _by_rank(left)
+
+
+def _laid_out(table: Record, seat: int, owner: str) -> list[Pile]:
+    melded, laid_off, left = _after_knock(table, seat)
+    value = from_python(melds.value, table["unmelded"][seat])
     return [
-        *(Pile(f"{owner} meld", meld, is_small=True) for meld in _melds(sets, runs)),
-        Pile("Laid off", _by_rank(rest & ~runs), is_small=True),
-        Pile(f"{owner} deadwood {from_python(melds.value, left)}", _by_rank(left), is_small=True),
+        *(Pile(f"{owner} meld", meld, is_small=True) for meld in melded),
+        Pile("Laid off", laid_off, is_small=True),
+        Pile(f"{owner} deadwood {value}", left, is_small=True),
+    ]
+
+
+def _told(table: Record, seat: int, name: str) -> list[str]:
+    melded, laid_off, _ = _after_knock(table, seat)
+    return [
+        f"{name} {verb} {', '.join(' '.join(map(kit.card_label, group)) for group in groups)}"
+        for verb, groups in (("melded", melded), ("laid off", [laid_off]))
+        if any(groups)
     ]
 
 
@@ -103,4 +119,5 @@ def events(step: kit.Step, names: Sequence[str]) -> list[str]:
     result = f"knocked with {own}" if own else "went gin"
     winner = names[knocker if other >= own else 1 - knocker]
     score = f"{winner} {'scored' if other >= own else 'undercut, for'} {max(step.chips_moved)}"
-    return [f"{names[knocker]} {result} against {other}", score]
+    shown = [line for seat in (knocker, 1 - knocker) for line in _told(table, seat, names[seat])]
+    return [f"{names[knocker]} {result} against {other}", *shown, score]

@@ -4,8 +4,6 @@ import { RANKS, SUITS, cardFace, cardOf, cardTile, rankOf, suitIcon } from "./ca
 import { html } from "./dom.js";
 import { counted } from "./words.js";
 
-const MOST_IN_A_SHORT_HEAP = 8;
-
 export function chipPile(amount, label) {
   const disc = html("span", { class: "chip", "aria-hidden": "true" });
   return html("span", { class: "pile" }, disc, label && `${label} `, html("b", null, amount));
@@ -57,7 +55,7 @@ function piles({ piles: all }) {
     const back = faceDown > 0 && html("div", { class: "back", ...names }, count);
     const gap = !back && !cards.length && html("div", { class: "gap" });
     const shown = html("div", null, back, gap, cards.map(isSmall ? cardTile : cardFace));
-    const kind = ["heap", isSmall && "small", cards.length > MOST_IN_A_SHORT_HEAP && "long"];
+    const kind = ["heap", isSmall && "small"];
     return html("figure", { class: kind }, shown, html("figcaption", null, label));
   };
   return html("div", { class: "piles" }, all.map(heap));
