@@ -46,6 +46,8 @@ def imports_of(source):
 def wrong_imports(module, source):
     knows_games = re.match(r"kortti\.games|kortti\.\w+_v\d+$|kortti\.__init__", module)
     for name in imports_of(source):
+        if module.startswith("kortti.games.") and name == "kortti.Game":  # As a user's game does.
+            continue
         if name.startswith("kortti") and rank_of(name) > rank_of(module):
             yield f"{module} imports {name}, of a later layer"
         if re.match(r"kortti\.games|kortti\.\w+_v\d+", name) and not knows_games:

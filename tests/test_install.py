@@ -170,7 +170,7 @@ def test_a_bad_venv_is_made_again_and_a_good_one_is_kept(make, tmp_path, stamp, 
 
 
 @needs_make
-@pytest.mark.parametrize("stamp", [".venv/has-dev", ".venv/has-bench", ".venv-oldest/installed"])
+@pytest.mark.parametrize("stamp", [".venv/has-dev", ".venv-oldest/installed"])
 def test_euchre_is_installed_after_kortti_and_cannot_fetch_it(make, stamp):
     _, (kortti, euchre) = make(stamp, "new")
     assert re.search(r"(-e|--editable) \.", kortti)

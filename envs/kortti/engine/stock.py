@@ -57,7 +57,8 @@ def next_card(table: Record, also_if_planned: int) -> int:
     if index < table._planned:
         if holds(stock | also_if_planned, table._draws[index]):
             return keep_draw(table, table._draws[index])
-        table._misdrawn = table._misdrawn or index + 1
+        if stock:  # From an empty one nothing is drawn, and the plan waits for a refill.
+            table._misdrawn = table._misdrawn or index + 1
     elif index == table._planned:
         table._first_offered = stock
     if not stock:

@@ -30,7 +30,8 @@ def trick_taken(step: Step, names: Sequence[str]) -> list[str]:
 
 def suits_in_play(table: Record, seat: int) -> list[list[int]]:
     """A seat's cards by suit, with the trumps last and in their order."""
-    hand, promoted, order = int(table["hands"][seat]), int(table["_promoted"]), []
+    hand, promoted = int(table["hands"][seat]), int(table["_promoted"])
+    order: list[int] = []
     while promoted:
         order, promoted = [promoted % 64 - 1, *order], promoted // 64
     trumps = members(hand & int(table["_trumps"][0]))
