@@ -79,7 +79,6 @@ SINGLE = (
     ("leduc_poker", "RLCard", peers.rlcard, "leduc-holdem"),
     ("leduc_poker", "PettingZoo", peers.pettingzoo, "leduc_holdem_v4"),
     ("gin_rummy", "RLCard", peers.rlcard, "gin-rummy"),
-    ("gin_rummy", "PettingZoo", peers.pettingzoo, "gin_rummy_v4"),
 )
 
 

@@ -23,10 +23,6 @@ PARTS = ("observation", "action_mask", "history")
 _STEPS = 320  # About a game of Davoserjazz, so that every kind of deal counts.
 
 
-def _module(game: str) -> Any:
-    return import_module(f"kortti.{game}_v0")
-
-
 def _gymnasium_id(game: str) -> str:
     return f"kortti/{game.title().replace('_', '')}-v0"
 
@@ -58,12 +54,14 @@ def aec_loop(env: Any) -> Work:
 
 
 def aec(game: str, **options: Any) -> Work:
-    return aec_loop(_module(game).env(**options))
+    return aec_loop(kortti.env(game, **options))
 
 
 def aec_with_network(game: str) -> Work:
     """`pretrained` in every seat, asked at every move of a few episodes."""
-    env = _module(game).env()
+    env = kortti.env(
+        game,
+    )
     policy = kortti.load_policy("pretrained", env)
 
     def work() -> int:
@@ -102,7 +100,7 @@ def _replay(reset: Callable[[], Any], step: Callable[[Any], Any], steps: int) ->
 
 
 def batch(game: str, **options: Any) -> Work:
-    env = _module(game).batch_env(TABLES, **options)
+    env = kortti.batch_env(game, TABLES, **options)
     return _replay(
         lambda: env.reset(seed=0).action_mask, lambda moves: env.step(moves).action_mask, _STEPS
     )
@@ -129,7 +127,7 @@ def vector(game: str, opponents: str = "tips") -> Work:
 
 def positions(game: str, number: int, **options: bool) -> list[Any]:
     """Observations, masks and any histories with a choice, from all through random games."""
-    env, rng = _module(game).batch_env(4, skip_forced=True, **options), np.random.default_rng(0)
+    env, rng = kortti.batch_env(game, 4, skip_forced=True, **options), np.random.default_rng(0)
     turn, seen, parts = env.reset(seed=0), [], PARTS[: 2 + options.get("history", False)]
     for _ in range(TABLES // 4):
         seen.append([getattr(turn, part).copy() for part in parts])
@@ -140,7 +138,13 @@ def positions(game: str, number: int, **options: bool) -> list[Any]:
 def decisions(game: str, spec: str, number: int, together: bool) -> Work:
     arrays = positions(game, number)
     calls = [arrays] if together else list(zip(*arrays, strict=True))
-    policy = kortti.load_policy(spec, _module(game).env(), seed=0)
+    policy = kortti.load_policy(
+        spec,
+        kortti.env(
+            game,
+        ),
+        seed=0,
+    )
 
     def work() -> int:
         for observation, mask in calls:

@@ -21,7 +21,6 @@ _NOTES = """\
 All pick uniformly among the legal moves: in Python, one move at a time, or in one compiled pass
 over a batch's masks. Picking, dealing and resetting count as time, and only players' moves count as
 moves; in the Gymnasium rows, only the learner's. Two threads gave the same arrays as one."""
-_IN_PETTINGZOO = {"leduc_poker": "leduc_holdem_v4", "gin_rummy": "gin_rummy_v4"}
 
 
 class Comparison(NamedTuple):
@@ -45,8 +44,8 @@ COMPARISONS = (
         "`env()` in the `agent_iter` loop",
         portable.aec,
         "PettingZoo's",
-        lambda game: peers.pettingzoo(_IN_PETTINGZOO[game]),
-        tuple(_IN_PETTINGZOO),
+        lambda _: peers.pettingzoo("leduc_holdem_v4"),
+        ("leduc_poker",),
     ),
     Comparison("Compiled random playouts", portable.playouts, "`batch_env`", Batch),
     Comparison(f"`batch_env`, {TABLES:,} tables", Batch, "`env()`", portable.aec),
