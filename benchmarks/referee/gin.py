@@ -6,6 +6,7 @@ import numpy as np
 import pyspiel
 
 from benchmarks.referee.match import Referee
+from kortti.engine.moves import legal_ids
 
 _PASS, _KNOCK, _MELDS = 54, 55, 56
 _UTILS = pyspiel.gin_rummy.GinRummyUtils(13, 4, 10)
@@ -60,10 +61,9 @@ class GinRummy(Referee):
         return legal
 
     def play(self, move: int) -> None:
-        is_refused = self.theirs(move) not in self.state.legal_actions()
-        at_the_wall = self.state.current_phase() == _PHASES.WALL
-        super().play(_PASS if is_refused and at_the_wall else move)
-        self.seen["walls"] += at_the_wall
+        self.seen["walls"] += self.state.current_phase() == _PHASES.WALL
+        is_missed = self.theirs(move) not in self.state.legal_actions()
+        super().play(legal_ids(self.table)[0] if is_missed else move)
 
     def points(self) -> list[float]:
         if not self.state.is_terminal():
