@@ -21,7 +21,7 @@ LAYERS = [
     "kortti_training.config",
     "kortti_training.ppo",
     "kortti_training.runs",
-    "kortti_training.experiments kortti_training.beliefs",
+    "kortti_training.experiments kortti_training.beliefs kortti_training.imitation",
     "kortti_training",
     "kortti_app.output kortti_app.saving kortti_app.session kortti_app.analysis",
     "kortti_app.terminal kortti_app.web",
@@ -53,7 +53,7 @@ def wrong_imports(module, source):
         if re.match(r"kortti\.games|kortti\.\w+_v\d+", name) and not knows_games:
             yield f"{module} knows a game: {name}"
         if re.match(r"torch\b", name) and not re.match(
-            r"kortti_training\.(ppo|runs|experiments|beliefs)", module
+            r"kortti_training\.(ppo|runs|experiments|beliefs|imitation)", module
         ):
             yield f"{module} imports PyTorch"
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from kortti_training.evaluation import evaluate
     from kortti_training.experiments.comparison import report
     from kortti_training.experiments.sweeping import sweep
+    from kortti_training.imitation.imitating import imitate
     from kortti_training.ppo.algorithm import ppo_loss
     from kortti_training.runs.errors import Interrupted, TrainingError
     from kortti_training.runs.trainer import train
@@ -18,6 +19,7 @@ __all__ = [
     "Interrupted",
     "TrainingError",
     "evaluate",
+    "imitate",
     "load_config",
     "ppo_loss",
     "report",
@@ -30,6 +32,7 @@ _HOMES = {
     "Interrupted": "runs.errors",
     "TrainingError": "runs.errors",
     "evaluate": "evaluation",
+    "imitate": "imitation.imitating",
     "load_config": "config.files",
     "ppo_loss": "ppo.algorithm",
     "report": "experiments.comparison",
@@ -41,6 +44,6 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'kortti_training' has no attribute {name!r}")
-    if name in ("ppo_loss", "sweep", "train"):
+    if name in ("imitate", "ppo_loss", "sweep", "train"):
         require_training()
     return getattr(import_module(f"kortti_training.{_HOMES[name]}"), name)

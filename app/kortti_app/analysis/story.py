@@ -19,7 +19,7 @@ from kortti.engine.script import read_hand
 from kortti.engine.views import unpack, views_at
 from kortti.render.staging import scene_of
 from kortti.support.errors import KorttiError
-from kortti.text.typed import Told, read_moves
+from kortti.text.typed import Told
 from kortti_app.analysis.events import EventReading
 from kortti_app.analysis.objections import either, objection
 from kortti_app.analysis.opening import Opening
@@ -66,17 +66,17 @@ def read_story(
 def _read(moves: Typed, game: Game) -> Iterator[Told]:
     """A question mark, perhaps after a seat, is a move that the player did not see."""
     if game.restores or not (isinstance(moves, str) or is_list(moves)):
-        yield from read_moves(moves, game.actions)
+        yield from game.typed_moves(moves)
         return
     for item in [moves] if isinstance(moves, str) else moves:
         if not isinstance(item, str):
-            yield from [Told(UNSEEN)] if item == UNSEEN else read_moves([item], game.actions)
+            yield from [Told(UNSEEN)] if item == UNSEEN else game.typed_moves([item])
             continue
         for index, part in enumerate(re.split(r"((?:\b[0-9]: ?)?\?)", item)):
             if index % 2:
                 yield Told(UNSEEN, int(part[0]) if ":" in part else None)
             elif part.strip(" ,;"):
-                yield from read_moves(part, game.actions)
+                yield from game.typed_moves(part)
 
 
 class Story:

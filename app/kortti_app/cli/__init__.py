@@ -14,6 +14,7 @@ from kortti_app.cli.advise import advise, as_if_quoted
 from kortti_app.cli.beliefs import beliefs
 from kortti_app.cli.evaluate import evaluate
 from kortti_app.cli.exploit import exploit
+from kortti_app.cli.imitate import imitate
 from kortti_app.cli.ladder import ladder
 from kortti_app.cli.play import play
 from kortti_app.cli.replay import replay
@@ -56,7 +57,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_FOR_RESEARCH = (train, sweep, report, beliefs, evaluate, ladder, exploit)
+_FOR_RESEARCH = (train, imitate, sweep, report, beliefs, evaluate, ladder, exploit)
 for _command in (*_FOR_RESEARCH, play, serve, review, advise, replay):
     app.command("eval" if _command is evaluate else None, cls=_Command)(_command)
 
@@ -93,7 +94,7 @@ def main() -> None:
         except TrainingError as error:
             _fail(str(error), RUN_FAILED)
         except Interrupted as stop:
-            _tell(f"{stop}; add --resume to go on")
+            _tell(f"{stop}" + "; add --resume to go on" * (sys.argv[1:2] != ["imitate"]))
             sys.exit(KILLED_BY_SIGNAL + stop.signal_number)
         except OSError as error:
             _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))

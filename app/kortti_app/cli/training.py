@@ -1,4 +1,4 @@
-"""What `train` and `exploit` share: flags as settings, and progress."""
+"""What `train`, `exploit` and `imitate` share: flags as settings, and progress."""
 
 import os
 import threading
@@ -6,13 +6,16 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from kortti.support.errors import printable
 from kortti_app.cli import shared
 from kortti_training.config.typed import parse_settings
+
+if TYPE_CHECKING:
+    from kortti.engine.options import Rules
 
 _SECONDS_BETWEEN_LINES = 15
 _SECONDS_TO_FIRST_LINE = 1  # A mistake that is found sooner is the only line.
@@ -26,6 +29,14 @@ def settings_from(changes: list[str] | None, flags: dict[str, Any]) -> dict[str,
     for key in (key for key in given if settings.get(key, given[key]) != given[key]):
         warnings.warn(f"--set {key} is ignored, since its own flag is given too", stacklevel=1)
     return settings | given
+
+
+def table_flags(rules: "Rules", players: int | None, typed: list[str] | None) -> dict[str, Any]:
+    """The keys that `--players` and `--rule` have set."""
+    names = parse_settings(typed or [], "--rule").keys()
+    flags = {f"rules.{name}": getattr(rules, name) for name in names - {"num_players"}}
+    has_count = players is not None or "num_players" in names
+    return flags | ({"players": rules.num_players} if has_count else {})
 
 
 @contextmanager

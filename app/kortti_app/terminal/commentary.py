@@ -14,7 +14,7 @@ from kortti_app.terminal.screen import Screen
 
 def move_in_words(game: Game, move: int | None) -> str:
     return (
-        ("(a hidden move)" if game.has_events else "(a card face down)")
+        ("(a hidden move)" if game.has_events and game.actions else "(a card face down)")
         if move is None
         else game.move_label(move)
     )

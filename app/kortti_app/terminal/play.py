@@ -1,9 +1,13 @@
 """A session in the terminal, for one person or for several who take turns at the keyboard."""
 
+from contextlib import suppress
+from typing import Any
+
 from kortti.engine.cards import NUM_CARDS
 from kortti.records import Step
 from kortti.render.text import hand_text
 from kortti.support.errors import IllegalMoveError, KorttiError
+from kortti.text.typed import Told
 from kortti.text.words import card_labels
 from kortti_app.session import ONLOOKER, Position, Session
 from kortti_app.terminal.commands import COMMANDS, Commands, command_in
@@ -22,6 +26,8 @@ class Terminal:
         self._is_shared = len(session.people) > 1
         self._viewer = ONLOOKER if self._is_shared else session.people[0]
         """The seat whose secrets may be on the screen."""
+        self._ahead: list[Any] = []
+        """A seat, a position, and the moves that were typed for it in advance."""
         self._last_look: dict[int, Position] = {}
         self._commentary = Commentary(
             session.game, session.rules, session.names, self._screen, self._viewer
@@ -113,30 +119,40 @@ class Terminal:
             self._viewer = seat
         self._last_look[seat] = session.position
         self._catch_up()
+        if self._ahead[:2] == [seat, session.position] and self._ahead[2] in session.legal:
+            return self._play(seat, *self._ahead[2:])
         self._commands.obey("table", seat)
         while True:
             answer = self._read(f"Your move ({self._offer()}): ")
-            move = self._move_in(answer)
-            if move is None or (move not in session.legal and answer.lower() in COMMANDS):
+            moves = self._moves_in(answer)
+            if not moves or (moves[0] not in session.legal and answer.lower() in COMMANDS):
                 if answer and not self._obey(answer):
                     return None
                 continue
             try:
-                return session.play(move)
+                return self._play(seat, *moves)
             except IllegalMoveError as error:
                 self._screen.say(str(error))
 
-    def _move_in(self, answer: str) -> int | None:
-        try:
-            return self._game.parse_move(answer)
-        except KorttiError:
-            return None
+    def _play(self, seat: int, move: int, *more: int) -> Step:
+        step = self._session.play(move)
+        self._ahead = [seat, self._session.position, *more] if more and not step.ends_deal else []
+        return step
+
+    def _moves_in(self, answer: str) -> list[int]:
+        """Several only in a game in which a seat may move again, as when it passes cards."""
+        with suppress(KorttiError):
+            told = [*self._game.typed_moves(answer)]
+            is_plain = all(each == Told(each.move) for each in told)
+            if is_plain and (len(told) == 1 or self._game.has_events):
+                return [each.move for each in told]
+        return []
 
     def _wait(self, prompt: str) -> bool:
         """Until Enter, or else False once a move is taken back."""
         self._catch_up()
         while answer := self._read(prompt):
-            if command_in(answer) == "hint" or self._move_in(answer) is not None:
+            if command_in(answer) == "hint" or self._moves_in(answer):
                 self._screen.say("Press Enter first.")
             elif not self._obey("quit" if answer.lower() == "q" else answer):
                 return False
@@ -177,6 +193,7 @@ class Terminal:
         deal, number = session.undo_position
         move = move_in_words(self._game, session.played(self._viewer, deal)[number - 1].move)
         session.undo()
+        self._ahead = []
         self._last_look = {n: min(look, session.position) for n, look in self._last_look.items()}
         self._screen.say(f"Taken back: {session.names[seat]} {move}.")
         return True

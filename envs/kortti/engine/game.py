@@ -1,7 +1,7 @@
 """A game: its name, its actions and its parts. docs/your_own_game.md describes each part."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -19,7 +19,7 @@ from kortti.engine.observation import COMMON_VIEW
 from kortti.engine.options import Rules, is_list, refuse, whole_number
 from kortti.engine.table import COMMON_FIELDS, MAX_PLAYERS, MIN_PLAYERS, logging_table
 from kortti.support.errors import KorttiError
-from kortti.text.typed import parse_move
+from kortti.text.typed import Told, parse_move, read_moves
 from kortti.text.words import card_label
 
 
@@ -47,6 +47,8 @@ class Game:
     aliases: tuple[str, ...] = ()
     actions: tuple[str, ...] = ()
     """The names of the actions from 52 on, such as bids. The cards are the actions 0 to 51."""
+    synonyms: Mapping[str, str] = field(default_factory=dict)
+    """Other words that people may type for actions."""
     stages: Mapping[int, str] = field(default_factory=lambda: {0: "deal"})
     """A name for each kind of deal, by a table's `stage`."""
     longest_deal: int = NUM_CARDS * MAX_PLAYERS
@@ -122,6 +124,10 @@ class Game:
         for move, name in enumerate(names, NUM_CARDS):
             if not re.fullmatch(r"[\w+-]+( [\w+-]+)*", name) or self.parse_move(name) != move:
                 raise KorttiError(f"the action {name!r} needs a name of its own, in plain words")
+        if not isinstance(self.synonyms, Mapping) or not all(
+            isinstance(word, str) and name in names for word, name in self.synonyms.items()
+        ):
+            raise refuse("synonyms", self.synonyms, "a dict from words to the names of actions")
 
     def _check_parts(self) -> None:
         for kind in PARTS:
@@ -182,6 +188,15 @@ class Game:
     def parse_move(self, move: object) -> int:
         """The action of a card as `parse_card` takes it, or of another move by name or id."""
         return parse_move(move, tuple(self.actions))
+
+    def typed_moves(self, text: object) -> Iterator[Told]:
+        """The moves in what a person has typed, or in a list of texts and ids."""
+        meant = [NUM_CARDS + self.actions.index(name) for name in self.synonyms.values()]
+        for item in text if is_list(text) and meant else [text]:  # type: ignore[attr-defined]
+            words = (*self.actions, *self.synonyms) if isinstance(item, str) else self.actions
+            for told in read_moves([item] if item is not text else item, words):
+                beyond = told.move - self.num_actions
+                yield told if beyond < 0 else told._replace(move=meant[beyond])
 
     def __repr__(self) -> str:
         return f"Game({self.id})"

@@ -14,6 +14,7 @@ WAYS, PLACES_TO_THE_LEFT = ("left", "right", "across", "hold", "rotate"), (1, 3,
 TABLE = kit.table_with(**kit.TRICK_FIELDS, target=1, way=1, to_pass=1, passed=4, points=4)
 LAYOUT = kit.layout_with(
     *kit.TRICK_VIEW,
+    kit.one_hot("stage", 4, "The pass: left, right, across or hold."),
     kit.flag("passing", "Whether cards are being chosen to pass."),
     kit.one_seat("pass_to", "The seat that gets them; the observer's own if none does."),
     kit.cards("passed", "The unplayed cards that the observer has passed."),
@@ -53,7 +54,7 @@ def points_in(cards: int) -> int:
 
 @compiled
 def places_passed(table: Record) -> int:
-    return PLACES_TO_THE_LEFT[table.way if table.way < 4 else table.deal & 3]
+    return PLACES_TO_THE_LEFT[table.stage]
 
 
 @compiled
@@ -75,6 +76,7 @@ def begin_tricks(table: Record) -> None:
 def begin_deal(table: Record) -> None:
     for seat in range(4):
         table.passed[seat] = table.points[seat] = 0
+    table.stage = table.way if table.way < 4 else table.deal & 3
     table.to_pass = 12 if places_passed(table) else 0
     kit.begin_trick(table, table.turn)
     if not table.to_pass:
@@ -124,7 +126,7 @@ def observe(table: Record, observer: int, view: Record) -> None:
     kit.observe_common(table, observer, view)
     kit.observe_trick(table, observer, view)
     kit.observe_match(table, observer, view, -1)
-    view.passing, view.pass_to = table.to_pass > 0, places_passed(table)
+    view.stage, view.passing, view.pass_to = table.stage, table.to_pass > 0, places_passed(table)
     view.passed = table.passed[observer] & ~table.all_played
     view.received = table.passed[observer - view.pass_to & 3] & view.hand
     view.penalties = PENALTIES & (~table.all_played | table.trick)
@@ -203,6 +205,7 @@ GAME = Game(
     name="hearts",
     version=1,
     options=HeartsRules,
+    stages={0: "pass left", 1: "pass right", 2: "pass across", 3: "no passing"},
     longest_deal=12 + 52,
     rules=_here,
     observation=_here,

@@ -144,6 +144,7 @@ GAME = Game(
     name="oh_hell",
     options=OhHellRules,
     actions=kit.bid_actions(MOST_TRICKS),
+    synonyms={str(tricks): f"bid {tricks}" for tricks in range(MOST_TRICKS + 1)},
     longest_deal=MAX_PLAYERS + 51,
     rules=_here,
     observation=_here,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from kortti import Game, kit
 from kortti.kit import NO_BID, Record, compiled, count
 
-SPADES, NIL, MOST_BAGS = kit.whole_suit(3), 0, 10
+SPADES, NIL, MOST_BAGS, HOPELESS = kit.whole_suit(3), 0, 10, -500
 ACE, KING, QUEEN = 1 << 12, 1 << 11, 1 << 10
 
 TABLE = kit.table_with(**kit.BID_FIELDS, target=1, bags=2)
@@ -74,6 +74,8 @@ def play(table: Record, move: int) -> None:
         for side in range(2):
             kit.pay_team(table, side, score(table, side))
         kit.end_deal(table, 1)
+        if max(table.chips[0], table.chips[1]) <= HOPELESS:
+            kit.make_last_deal(table)
 
 
 @compiled
@@ -171,6 +173,7 @@ GAME = Game(
     name="spades",
     options=SpadesRules,
     actions=kit.bid_actions(13),
+    synonyms={"nil": "bid 0"} | {str(tricks): f"bid {tricks}" for tricks in range(14)},
     longest_deal=4 + 52,
     rules=_here,
     observation=_here,

@@ -15,21 +15,25 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from kortti.compiling.compiled import Array, kernel
-from kortti.engine.cards import NUM_SUITS
+from kortti.engine.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
 from kortti.engine.game import Game
 from kortti.networks.encoding import Encoder, Inputs, Reading, by_features, by_tells
+from kortti.networks.general import GeneralEncoder, in_general, in_general_with_features
+from kortti.networks.hunches import belief_layers
 from kortti.networks.layout_features import by_layout
 from kortti.networks.sequence import SLOTS, TOKEN_SIZE, with_history
 
 # A checkpoint names its architecture, so what a name reads must never change.
 ARCHITECTURES: dict[str, Callable[[Game], Reading]] = {
+    "general-1": in_general,
+    "general-1+features": in_general_with_features,
     "suits-and-moves-2": by_features,
     "suits-and-moves-2+tells-1": by_tells,
     "cards-1": by_layout,
     "suits-and-moves-2+history-1": with_history(by_features),
     "cards-1+history-1": with_history(by_layout),
 }
-KINDS = ("features", "tells", "cards", "history")
+KINDS = ("general", "features", "tells", "cards", "history")
 MAX_WIDTH = 1024
 MAX_DEPTH = 4
 # Finite, so that an absent move has probability 0 and adds 0, not NaN, to the entropy.
@@ -38,8 +42,10 @@ ABSENT = -1e30
 T = TypeVar("T", bound=Any)
 
 
-def architecture_for(kind: str, game: Game) -> str:
-    """Today's architecture of one of the KINDS. `history` builds on the game's default."""
+def architecture_for(kind: str, game: Game, features: bool = True) -> str:
+    """Today's architecture of one of the KINDS. Only `general` can do without `features`."""
+    if kind == "general":
+        return "general-1" + "+features" * bool(features and game.features)
     if kind == "tells":
         return "suits-and-moves-2+tells-1"
     has_features = kind == "features" or (kind == "history" and game.features)
@@ -55,6 +61,8 @@ class Shape:
 
     @property
     def kind(self) -> str:
+        if self.architecture.startswith("general"):
+            return "general"
         if "+history" in self.architecture:
             return "history"
         if "+tells" in self.architecture:
@@ -81,11 +89,22 @@ class Shape:
         if memory:
             layers["token"] = (memory, TOKEN_SIZE)
             layers["pair"] = layers["four"] = (memory, 2 * memory)
-        return {
-            f"{encoder.name}.{layer}.{part}": shape if part == "weight" else shape[:1]
-            for layer, shape in layers.items()
-            for part in ("weight", "bias")
-        }
+        if self.kind == "general":
+            layers["aside"] = (width, width)
+            layers["critic"] = (
+                summary,
+                summary + NUM_CARDS * (max(encoder.game.options.seats) - 1),
+            )
+            layers["luck"] = (1, summary)
+        return _tensors(encoder.name, layers)
+
+    def groups(self, game: Game) -> list[dict[str, tuple[int, ...]]]:
+        """Those of each expert, and of a belief head."""
+        encoders = self.reading(game).encoders
+        groups = [self.of_expert(encoder) for encoder in encoders]
+        if isinstance(encoders[0], GeneralEncoder):
+            groups.append(_tensors("belief", belief_layers(encoders[0].belief_plan)))
+        return groups
 
     def grown(self, game: Game, weights: Mapping[str, Array]) -> dict[str, Array]:
         """The weights of a network with fewer inputs, which plays as before in this shape."""
@@ -95,7 +114,15 @@ class Shape:
         }
 
     def of_game(self, game: Game) -> dict[str, tuple[int, ...]]:
-        return {k: v for e in self.reading(game).encoders for k, v in self.of_expert(e).items()}
+        return {k: v for group in self.groups(game) for k, v in group.items()}
+
+
+def _tensors(owner: str, layers: Mapping[str, tuple[int, int]]) -> dict[str, tuple[int, ...]]:
+    return {
+        f"{owner}.{layer}.{part}": shape if part == "weight" else shape[:1]
+        for layer, shape in layers.items()
+        for part in ("weight", "bias")
+    }
 
 
 @dataclass(frozen=True)
@@ -156,8 +183,8 @@ NUMPY: Operations[Array] = Operations(
 
 def forward(
     ops: Operations[T], weights: Mapping[str, T], encoder: Any, depth: int, inputs: Inputs[T]
-) -> tuple[T, T]:
-    """Logits [decisions, actions], ABSENT for all but the candidates, and a value for each."""
+) -> tuple[T, T, T]:
+    """Logits [decisions, actions], ABSENT for all but the candidates; values; and summaries."""
     context, suits, moves, owner, cells, decisions, past = inputs
 
     def layer(name: str, x: T) -> T:
@@ -183,8 +210,12 @@ def forward(
     suits = ops.relu(layer("suit", suits))
     all_suits = suits.reshape(-1, NUM_SUITS, suits.shape[1]).sum(1)
     summary = deepen("summary", ops.relu(layer("summary", ops.join(all_suits, context))))
-    briefing = ops.take_rows(layer("briefing", summary), owner)
-    moves = deepen("move", ops.relu(layer("move", moves) + briefing))
-    actions = encoder.game.num_actions
+    briefing, actions = layer("briefing", summary), encoder.game.num_actions
+    if f"{encoder.name}.aside.weight" in weights:  # By suit. The last serves for other actions.
+        aside = layer("aside", suits).reshape(len(briefing), NUM_SUITS, -1)
+        briefing, owner = (briefing[:, None] + aside).reshape(suits.shape), owner * NUM_SUITS
+        owner[: len(cells)] += (cells % actions // NUM_RANKS).clip(max=NUM_SUITS - 1)
+    moves = deepen("move", ops.relu(layer("move", moves) + ops.take_rows(briefing, owner)))
     logits = ops.spread(layer("logit", moves)[: len(cells), 0], cells, decisions * actions)
-    return logits.reshape(decisions, actions), layer("value", summary)[:decisions, 0]
+    values = layer("value", summary)[:decisions, 0]
+    return logits.reshape(decisions, actions), values, summary[:decisions]

@@ -11,7 +11,7 @@ import numpy as np
 
 from kortti.compiling.compiled import Array, kernel
 from kortti.engine.bits import CACHE_LINE
-from kortti.engine.cards import MAX_ACTIONS, NUM_SUITS
+from kortti.engine.cards import MAX_ACTIONS, NUM_RANKS, NUM_SUITS
 from kortti.engine.game import Game
 from kortti.engine.moves import first, get, has_any
 from kortti.engine.moves import rest as moves_after
@@ -24,7 +24,7 @@ from kortti.networks.encoding import Encoder
 _DECISIONS = 96
 _MOVES = 4 * _DECISIONS + MAX_ACTIONS
 _RELU, _LINEAR = np.float32(0), np.float32(-np.inf)
-_SUIT, _VALUE, _BRIEFING, _LOGIT, _SUMMARY = range(5)  # The order of the packed layers.
+_SUIT, _VALUE, _BRIEFING, _LOGIT, _ASIDE, _SUMMARY = range(6)  # The order of the packed layers.
 
 
 def _aligned(*shape: int) -> Array:
@@ -37,7 +37,7 @@ class _Buffers(threading.local):
     def __init__(self, encoder: Encoder, width: int) -> None:
         lengths = (_DECISIONS, NUM_SUITS * _DECISIONS, _MOVES)
         features = tuple(map(_aligned, lengths, encoder.sizes))
-        narrow = _aligned(3, _MOVES, padded_width(width))
+        narrow = _aligned(4, _MOVES, padded_width(width))
         wide = _aligned(2, _DECISIONS, padded_width(2 * width + encoder.context_size))
         self.both = (
             encoder.as_records(*features),
@@ -76,6 +76,9 @@ def _forward(
     x, y, briefing, summary, spare = narrow[0], narrow[1], narrow[2], wide[0], wide[1]
 
     dense(suits, NUM_SUITS * size, weights, layers[_SUIT], _RELU, x)
+    aside, has_aside = narrow[3], layers[_ASIDE, 1] > 0
+    if has_aside:
+        dense(x, NUM_SUITS * size, weights, layers[_ASIDE], _LINEAR, aside)
     for row in range(size):
         a, b, c, d, joined = (
             x[4 * row],
@@ -101,8 +104,13 @@ def _forward(
     dense(moves, total, weights, layers[_SUMMARY + stacked], _LINEAR, x)
     move = 0
     for index in range(size):
-        for _ in range(set_size(get(candidates, rows[index]))):
+        options = get(candidates, rows[index])
+        while has_any(options):
             hidden, brief, move = x[move], briefing[index], move + 1
+            of_suit = aside[NUM_SUITS * index + min(first(options) // NUM_RANKS, NUM_SUITS - 1)]
+            options = moves_after(options)
+            for unit in range(width if has_aside else 0):
+                hidden[unit] += of_suit[unit]
             for unit in range(width):
                 hidden[unit] = max(hidden[unit] + brief[unit], _RELU)
     for layer in range(_SUMMARY + stacked + 1, len(layers)):
@@ -123,27 +131,29 @@ def _forward(
 class CompiledExpert:
     def __init__(self, encoder: Encoder, shape: Shape, weights: Mapping[str, Array]) -> None:
         deeper = ["", *range(1, shape.depth + 1)]
-        names = ["suit", "value", "briefing", "logit"]
+        names = ["suit", "value", "briefing", "logit", "aside"]
         names += [f"{stack}{number}" for stack in ("summary", "move") for number in deeper]
+        absent = {"weight": np.zeros((0, 0)), "bias": np.zeros(0)}
         layers = [
-            [weights[f"{encoder.name}.{n}.{part}"] for part in ("weight", "bias")] for n in names
+            [weights.get(f"{encoder.name}.{n}.{part}", none) for part, none in absent.items()]
+            for n in names
         ]
         parts = [packed(weight, bias) for weight, bias in layers]
         starts = np.cumsum([0, *map(len, parts)])
         self._weights = np.concatenate(parts, out=_aligned(starts[-1]))
         sizes = [weight.shape[::-1] for weight, _ in layers]
         self._layers = np.column_stack([starts[:-1], sizes]).astype(np.int64)
-        self._encoder, self._buffers = encoder, _buffers(encoder, shape.width)
+        self.encoder, self._buffers = encoder.reading_with(weights), _buffers(encoder, shape.width)
 
     def __call__(self, views: Array, candidates: Array, rows: Array) -> tuple[Array, Array]:
         """Logits [rows, actions] and values, as `forward` gives them."""
         (records, arrays), size, start = self._buffers.both, len(rows), 0
-        logits = np.empty((size, self._encoder.game.num_actions), np.float32)
+        logits = np.empty((size, self.encoder.game.num_actions), np.float32)
         values = np.empty(size, np.float32)
         while start < size:
             end = 1 if size == 1 else _batch_end(candidates, rows, start)
             batch = rows if end - start == size else rows[start:end]
-            self._encoder.fill(views, candidates, batch, *records)
+            self.encoder.fill(views, candidates, batch, *records)
             _forward(self._weights, self._layers, *arrays, candidates, batch, start, logits, values)
             start = end
         return logits, values
@@ -152,10 +162,10 @@ class CompiledExpert:
         """Run both kernels on no decision at all."""
         (records, arrays), nothing = self._buffers.both, np.zeros(0, np.int64)
         views, options = (
-            np.zeros(0, self._encoder.game.layout.view_type),
-            self._encoder.game.no_moves(0),
+            np.zeros(0, self.encoder.game.layout.view_type),
+            self.encoder.game.no_moves(0),
         )
-        self._encoder.fill(views, options, nothing, *records)
+        self.encoder.fill(views, options, nothing, *records)
         outputs = np.zeros((0, 0), np.float32), np.zeros(0, np.float32)
         _forward(self._weights, self._layers, *arrays, options, nothing, 0, *outputs)
 

@@ -30,7 +30,7 @@ def packed(weight: Array, bias: Array) -> Array:
     outputs, inputs = weight.shape
     columns = np.zeros((padded_width(outputs), 1 + inputs), np.float32)
     columns[:outputs, 0], columns[:outputs, 1:] = bias, weight
-    return columns.reshape(-1, LANES, 1 + inputs).transpose(0, 2, 1).ravel()
+    return columns.reshape(len(columns) // LANES, LANES, 1 + inputs).transpose(0, 2, 1).ravel()
 
 
 def _tile(rows: int, panels: int) -> Callable[..., None]:

@@ -4,7 +4,7 @@ A network has one *expert* for each kind of play, and a *reading* says which exp
 decision, which moves are worth telling apart, and how each expert's inputs are made.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from types import ModuleType
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -86,6 +86,10 @@ class Encoder:
     ) -> None:
         self.game, self.name, self.sizes, self.fill, self._types = game, name, sizes, fill, types
         self.context_size, self.suit_size, self.move_size = sizes
+
+    def reading_with(self, weights: Mapping[str, Array]) -> "Encoder":
+        """The encoder for a network's weights, if its inputs depend on those."""
+        return self
 
     def as_records(self, *arrays: Array) -> tuple[Array, ...]:
         pairs = zip(arrays, self._types, strict=False)

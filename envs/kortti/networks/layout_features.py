@@ -1,4 +1,4 @@
-"""Features for any game, from its layout alone: what the `cards` network reads.
+"""Features for any game, from its layout alone: what the `general` and `cards` networks read.
 
 A set of cards is cut into suits, and for a move is seen from that move's card: what lies above
 and below it. Sets by seat are only counted. Everything else goes into the context.
@@ -24,10 +24,11 @@ from kortti.engine.cards import FULL_PACK, NUM_CARDS, NUM_RANKS, NUM_SUITS
 from kortti.engine.game import Game
 from kortti.engine.layout import Field
 from kortti.engine.moves import first, get, has_any, rest
+from kortti.engine.observation import COMMON_VIEW
 from kortti.networks.encoding import Encoder, Reading
 
 # What an integer of a view is. The legal moves are read as one more set of cards.
-_SET, _CARD, _LEGAL, _COUNTED, _SUIT, _NUMBER, _CHOICE, _BITS = range(8)
+_SET, _CARD, _LEGAL, _COUNTED, _SUIT, _NUMBER, _CHOICE, _BITS, _STEPS = range(9)
 _OF_A_SUIT, _OF_A_MOVE = NUM_RANKS + 2, 7  # Features for each set.
 
 
@@ -47,7 +48,7 @@ def _cards(kind: int, word: int, legal: int) -> int:
 
 
 @compiled
-def _describe(plan: Array, view: Array, out: Array) -> None:
+def describe(plan: Array, view: Array, out: Array) -> None:
     at = 0
     for step in range(len(plan)):
         kind, word, width = plan[step, 0], view[plan[step, 1]], plan[step, 2]
@@ -55,6 +56,10 @@ def _describe(plan: Array, view: Array, out: Array) -> None:
             size = word & (only(width) - 1)
             out[at], out[at + 1] = min(size, 16) * 0.125, math.sqrt(min(size, 10_000)) * 0.1
             at += 2
+        elif kind == _STEPS:
+            for index in range(width):
+                out[at + index] = word > index
+            at += width
         else:
             for index in range(width):
                 out[at + index] = index == word if kind == _CHOICE else holds(word, index)
@@ -62,7 +67,7 @@ def _describe(plan: Array, view: Array, out: Array) -> None:
 
 
 @compiled
-def _describe_suit(plan: Array, view: Array, legal: int, suit: int, out: Array) -> None:
+def describe_suit(plan: Array, view: Array, legal: int, suit: int, out: Array) -> None:
     for other in range(NUM_SUITS):  # Rules may single out a suit.
         out[other] = other == suit
     at = NUM_SUITS
@@ -80,7 +85,7 @@ def _describe_suit(plan: Array, view: Array, legal: int, suit: int, out: Array) 
 
 
 @compiled
-def _describe_card(plan: Array, view: Array, legal: int, card: int, out: Array) -> None:
+def describe_card(plan: Array, view: Array, legal: int, card: int, out: Array) -> None:
     higher, lower = above(card), below(card)
     out[rank_of(card)], out[NUM_RANKS] = 1, rank_of(card) * 0.15
     at = NUM_RANKS + 1
@@ -110,15 +115,15 @@ def _encode(
     for index, row in enumerate(rows):
         view, options = views[row], get(candidates, row)
         legal = options[0]
-        _describe(plans[0], view, context[index])
+        describe(plans[0], view, context[index])
         for suit in range(NUM_SUITS):
-            _describe_suit(plans[1], view, legal, suit, suits[NUM_SUITS * index + suit])
+            describe_suit(plans[1], view, legal, suit, suits[NUM_SUITS * index + suit])
         while has_any(options):
             move, options, out = first(options), rest(options), moves[position]
             for column in range(len(out)):
                 out[column] = 0
             if move < NUM_CARDS:
-                _describe_card(plans[2], view, legal, move, out)
+                describe_card(plans[2], view, legal, move, out)
                 of_suit = suits[NUM_SUITS * index + suit_of(move)]
                 for column in range(len(of_suit)):
                     out[own_size + column] = of_suit[column]
@@ -127,20 +132,39 @@ def _encode(
             position += 1
 
 
-@cache
-def by_layout(game: Game) -> Reading:
-    fields = [field for field in game.layout.fields for _ in range(field.repeats)]
-    steps = [(_kind_of(f), word, f.width) for word, f in enumerate(fields) if f.name != "padding"]
+def plans_of(game: Game, is_general: bool = False) -> tuple[tuple[Array, ...], tuple[int, ...]]:
+    """The steps for the context, a suit and a card, and the numbers of their features.
+
+    The general network skips seats that the game never has, and tells small numbers apart.
+    """
+    steps, word, seats = [], 0, max(game.options.seats)
+    for field in game.layout.fields:
+        kind, is_by_seat = _kind_of(field), field.is_by_seat or field in COMMON_VIEW
+        repeats = min(field.repeats, seats) if is_general and is_by_seat else field.repeats
+        for index in range(word, word + repeats * (field.name != "padding")):
+            has_seats = is_general and (field.names == "a seat" or field.name == "dealer")
+            steps.append((kind, index, seats if has_seats else field.width))
+            if is_general and kind == _NUMBER and field.name != "hand_sizes":
+                steps.append((_STEPS, index, min(field.width, 3) if field.width < 8 else 1))
+        word += field.repeats
     plan = np.array([*steps, (_LEGAL, 0, NUM_CARDS)])
-    general, by_suit, sets = (
-        plan[plan[:, 0] > _SUIT],
-        *(plan[plan[:, 0] <= k] for k in (_SUIT, _LEGAL)),
-    )
+    general = plan[plan[:, 0] > _SUIT]
+    by_suit, sets = (plan[plan[:, 0] <= kind] for kind in (_SUIT, _LEGAL))
     context_size = int(np.where(general[:, 0] == _NUMBER, 2, general[:, 2]).sum())
     suit_size = NUM_SUITS + len(by_suit) + (_OF_A_SUIT - 1) * len(sets)
-    move_size = NUM_RANKS + 1 + _OF_A_MOVE * len(sets) + len(game.actions) + suit_size
+    return (general, by_suit, sets), (
+        context_size,
+        suit_size,
+        NUM_RANKS + 1 + _OF_A_MOVE * len(sets),
+    )
+
+
+@cache
+def by_layout(game: Game) -> Reading:
+    plans, (context_size, suit_size, card_size) = plans_of(game)
+    sizes = context_size, suit_size, card_size + len(game.actions) + suit_size
 
     def fill(views: Array, *rest: Array) -> None:
-        _encode((general, by_suit, sets), words(views), *rest)
+        _encode(plans, words(views), *rest)
 
-    return Reading(game, (Encoder(game, "cards", (context_size, suit_size, move_size), fill),))
+    return Reading(game, (Encoder(game, "cards", sizes, fill),))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kortti.compiling.compiled import Array, kernel
 from kortti.engine.game import Game
@@ -18,8 +19,9 @@ from kortti.engine.registry import is_users
 from kortti.networks.architecture import NUMPY, Shape, forward, on_one_thread
 from kortti.networks.compiled_forward import compiled_experts
 from kortti.networks.encoding import Reading
+from kortti.networks.general import GeneralEncoder
 from kortti.networks.own_network import OwnNetwork, OwnShape, class_for
-from kortti.policies.base import Judgement, Policy
+from kortti.policies.base import AnyObservation, Judgement, Policy, drawn
 from kortti.policies.checkpoint import Checkpoint
 from kortti.policies.stakes import stakes
 from kortti.search.positions import are_settled
@@ -66,12 +68,20 @@ def _write_odds(legal: Array, candidates: Array, logits: Array, odds: Array) -> 
 
 
 class GreedyPolicy(Policy):
-    """Plays the candidate with the highest logit, or the lowest card among equals."""
+    """Plays the candidate with the highest logit, or the lowest card among equals, unless it
+    `draws` its moves."""
 
     rating_unit = "probability"
     reading: Reading
     trained_under: Rules | None = None
     """A stored network makes no move that its own rules never offered."""
+
+    def __init__(self, game: Game, name: str) -> None:
+        super().__init__(game, name)
+        self.reseed(None)
+
+    def reseed(self, seed: int | None) -> None:
+        self._random = np.random.default_rng(seed)
 
     def _offered(self, legal: Array) -> Array:
         return self.trained_under.offered(legal) if self.trained_under else legal
@@ -83,6 +93,8 @@ class GreedyPolicy(Policy):
         raise NotImplementedError
 
     def _decide(self, views: Array, legal: Array) -> Array:
+        if self.draws:
+            return drawn(self.judge(views, legal), self._random)
         candidates, found, needed = self.reading.sort(views, self._offered(legal))
         moves = found[1]
         if needed and len(legal) == 1:  # For one table, the sorting takes a fifth of the time.
@@ -134,7 +146,7 @@ class NetworkPolicy(GreedyPolicy):
         self, checkpoint: Checkpoint, name: str, network: Any = None, file: Path | None = None
     ) -> None:
         super().__init__(checkpoint.game, name)
-        self.file = file
+        self.file, self.draws = file, checkpoint.draws
         self.checkpoint, self.own, shape = checkpoint, None, checkpoint.shape
         self.trained_under = next(iter(checkpoint.tables), None)
         self._prepare()
@@ -149,7 +161,7 @@ class NetworkPolicy(GreedyPolicy):
         shape, weights = self.checkpoint.shape, self.checkpoint.weights
         self.reading = shape.reading(self.game)
         self.history = self.reading.history
-        self.history_is_optional = isinstance(shape, Shape) and shape.kind == "tells"
+        self.history_is_optional = isinstance(shape, Shape) and shape.kind in ("tells", "general")
         is_compiled = isinstance(shape, Shape) and shape.kind != "history"
         self._experts = compiled_experts(self.game, shape, weights) if is_compiled else {}  # type: ignore[arg-type]
 
@@ -174,7 +186,19 @@ class NetworkPolicy(GreedyPolicy):
             return self.own.judge(inputs)
         assert isinstance(shape, Shape)
         with on_one_thread():
-            return forward(NUMPY, self.checkpoint.weights, encoder, shape.depth, inputs)
+            return forward(NUMPY, self.checkpoint.weights, encoder, shape.depth, inputs)[:2]
+
+    @property
+    def belief_head(self) -> GeneralEncoder | None:
+        encoders = (expert.encoder for expert in self._experts.values())
+        return next((each for each in encoders if isinstance(each, GeneralEncoder)), None)
+
+    def beliefs(self, observation: AnyObservation, mask: ArrayLike | None = None) -> Array:
+        if not self.belief_head:
+            return super().beliefs(observation, mask)
+        views, _, is_batch = self._packed(observation, mask)
+        chances = self.belief_head.beliefs(views)[:, : views["players"].max(initial=0)]
+        return chances if is_batch else chances[0]
 
     def knows_payouts(self, views: Array) -> bool:
         """For a player count that it has not met, those of its first must do."""

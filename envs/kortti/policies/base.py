@@ -77,6 +77,14 @@ class Judgement(NamedTuple):
     """The chips that it expects, if they were asked for and it can tell."""
 
 
+def drawn(judgement: Judgement, random: np.random.Generator) -> Array:
+    """Moves by their odds."""
+    if judgement.odds is None:
+        return judgement.moves
+    running = judgement.odds.cumsum(axis=1)
+    return (running > random.random((len(running), 1)) * running[:, -1:]).argmax(axis=1)
+
+
 class Policy(PickledWithItsFiles):
     """A player of one game, which is given observations and nothing else.
 
@@ -144,6 +152,12 @@ class Policy(PickledWithItsFiles):
         if not judges or (values := self.judge(views, legal, values=True).values) is None:
             raise KorttiError(f"{self.name} has no value: only networks and search foretell chips")
         return values if is_batch else float(values[0])
+
+    def beliefs(self, observation: AnyObservation, mask: ArrayLike | None = None) -> Array:
+        """float [..., players, 52]: the chance that each seat, from the observer, holds a card."""
+        raise KorttiError(
+            f"{self.name} has no belief head, as a general network has: use kortti.card_chances"
+        )
 
     def choose_at(self, tables: Tables, rows: Array) -> Array:
         """The moves of the seats on turn at some tables, none of which is over."""

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kortti.compiling.compiled import Array, kernel
 from kortti.engine.game import Game
@@ -12,7 +13,7 @@ from kortti.engine.moves import as_mask, first, get, has, has_choice, ids_of, pi
 from kortti.engine.observation import is_possible
 from kortti.engine.options import as_integer
 from kortti.engine.views import not_a_position, unpack
-from kortti.policies.base import Judgement, Policy
+from kortti.policies.base import AnyObservation, Judgement, Policy, drawn
 from kortti.support.errors import IllegalMoveError
 
 
@@ -138,12 +139,10 @@ class Sampling(RandomPolicy):
         self.decisions_trained = getattr(source, "decisions_trained", 0)
 
     def _decide(self, views: Array, legal: Array) -> Array:
-        moves, _, odds, _ = self.source.judge(views, legal)
-        if odds is None:
-            return moves
-        running = odds.cumsum(axis=1)
-        drawn = self._random.random((len(legal), 1)) * running[:, -1:]
-        return self._if_legal((running > drawn).argmax(axis=1), legal)
+        return self._if_legal(drawn(self.source.judge(views, legal), self._random), legal)
 
     def judge(self, views: Array, legal: Array, values: bool = False) -> Judgement:
         return self.source.judge(views, legal, values)
+
+    def beliefs(self, observation: AnyObservation, mask: ArrayLike | None = None) -> Array:
+        return self.source.beliefs(observation, mask)

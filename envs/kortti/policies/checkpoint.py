@@ -17,7 +17,7 @@ from kortti.networks.own_network import OwnShape
 from kortti.support.errors import CheckpointError, KorttiError
 from kortti.support.tensor_file import TensorFormat
 
-FORMAT = TensorFormat("kortti checkpoint", version=1, most_bytes=256 << 20)
+FORMAT = TensorFormat("kortti checkpoint", version=2, most_bytes=256 << 20)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,8 @@ class Checkpoint:
     weights: dict[str, Array] = dataclasses.field(repr=False)
     training: dict[str, Any]
     """How it was trained: at least `decisions`, and from `kortti train` the whole config."""
+    draws: bool = False
+    """Whether it draws its moves by their odds, or takes the best."""
 
     def to_bytes(self) -> bytes:
         facts = {
@@ -37,6 +39,7 @@ class Checkpoint:
             "rules": [dataclasses.asdict(rules) for rules in self.tables],
             "network": dataclasses.asdict(self.shape),
             "training": self.training,
+            "draws": self.draws,
         }
         return FORMAT.to_bytes(self.weights, facts)
 
@@ -67,7 +70,7 @@ class Checkpoint:
                 raise FORMAT.damaged(source, "its tensors do not fit the network that it describes")
             if not all(w.dtype == np.float32 and np.isfinite(w).all() for w in weights.values()):
                 raise FORMAT.damaged(source, "its weights are not all finite 32-bit floats")
-        return cls(found, tables, shape, weights, training)
+        return cls(found, tables, shape, weights, training, facts.get("draws") is True)
 
 
 def _read_facts(

@@ -13,7 +13,7 @@ from kortti.engine.registry import game_of, rules_of
 from kortti.engine.tables import checked_seed
 from kortti.policies.base import Policy
 from kortti.policies.bots import FunctionPolicy, RandomPolicy, Sampling, TipsPolicy
-from kortti.policies.spec import BUILT_IN, SAMPLE, Spec
+from kortti.policies.spec import BUILT_IN, GREEDY, SAMPLE, Spec
 from kortti.support.errors import CheckpointError, KorttiError, did_you_mean
 from kortti.support.files import typed_path
 from kortti.support.own_code import Named, blamed, is_file
@@ -42,7 +42,8 @@ def load_policy(
     A spec is `"random"`, `"tips"`, `"search"`, `"search:N"`, `"think"`, `"think:N"`,
     `"think:N:PATH"`, `"pretrained"`, the path of a checkpoint or of a run folder,
     `"file.py:name"`, `"package.module:name"`, or a function from
-    an observation to an action. `:sample` after a network makes it draw its moves. `env` is any
+    an observation to an action. After a network, `:sample` draws its moves and `:greedy` takes
+    the best. `env` is any
     kortti environment, or a game's name. A checkpoint warns if it was trained under other rules
     than those of `env`, or than `rules` where they are given. One of a user's own class needs
     that class, or a list with it, as `network`.
@@ -56,8 +57,8 @@ def load_policy(
         raise KorttiError(f"a policy is a name, a path or a function, not {reprlib.repr(spec)}")
     parsed, played_under = Spec.parse(spec), rules or rules_of(env)
     word = spec.strip().lower() if isinstance(spec, str) else ""
-    if word in (f"random{SAMPLE}", f"tips{SAMPLE}"):
-        raise KorttiError(f"only a network takes {SAMPLE}, as in pretrained{SAMPLE}")
+    for suffix in (each for each in (SAMPLE, GREEDY) if word in (f"random{each}", f"tips{each}")):
+        raise KorttiError(f"only a network takes {suffix}, as in pretrained{suffix}")
     if word == "human" and not os.path.exists(spec):
         raise KorttiError("human is a seat in kortti play and kortti serve, not a policy")
     match parsed.kind:
@@ -84,7 +85,10 @@ def load_policy(
         from kortti.search.think import ThinkPolicy
 
         return ThinkPolicy(trained, samples, seed, str(parsed)).under(played_under)
-    return Sampling(trained, seed) if parsed.suffix else trained
+    if parsed.suffix == GREEDY:
+        trained.draws, trained.name = False, str(parsed)
+    trained.reseed(seed)
+    return Sampling(trained, seed) if parsed.suffix == SAMPLE else trained
 
 
 def _network(spec: Spec, game: Game, classes: Any) -> "NetworkPolicy":

@@ -11,7 +11,7 @@ from typing import Literal, cast
 from kortti.support.errors import KorttiError
 from kortti.support.own_code import is_file, split_code
 
-SAMPLE = ":sample"
+SAMPLE, GREEDY = ":sample", ":greedy"
 SHIPPED = ("pretrained", "pretrained-0.1", "pretrained-0.2")
 BUILT_IN = ("random", "tips", "search", "think", *SHIPPED)
 
@@ -26,7 +26,7 @@ class Spec:
     name: str
     """A built-in name, a checkpoint's or a run's path, or the file or module with the code."""
     suffix: str = ""
-    """`:N` for a search, `:sample` for a network, or `:NAME` for code."""
+    """`:N` for a search, `:sample` or `:greedy` for a network, or `:NAME` for code."""
     guide: "Spec | None" = None
     """The network in `think:N:PATH`."""
 
@@ -46,10 +46,10 @@ class Spec:
             return Spec("think", "think", f":{rest[0]}", Spec.parse(rest[1], base))
         if "\0" in given or exists(given):
             return Spec("checkpoint", given)
-        code, stem = split_code(given), given[: -len(SAMPLE)]
+        code, stem = split_code(given), given.rpartition(":")[0]
         is_path = not code or (not is_file(code[0]) and (exists(stem) or "safetensors" in stem))
-        if is_path and given.lower().endswith(SAMPLE):
-            return Spec("checkpoint", stem, SAMPLE)
+        if is_path and given.lower().endswith((SAMPLE, GREEDY)):
+            return Spec("checkpoint", stem, given[len(stem) :].lower())
         return Spec("code", code[0], f":{code[1]}") if code else Spec("checkpoint", given)
 
     @staticmethod
@@ -57,7 +57,8 @@ class Spec:
         """The spec, if it is one built-in name. This looks at no file, so it suits stored text."""
         name, colon, rest = text.strip().lower().partition(":")
         if name in SHIPPED:
-            return Spec("pretrained", name, colon + rest) if colon + rest in ("", SAMPLE) else None
+            is_known = colon + rest in ("", SAMPLE, GREEDY)
+            return Spec("pretrained", name, colon + rest) if is_known else None
         is_search = name == "search" or (name == "think" and ":" not in rest)
         is_named = is_search or (name in BUILT_IN and not colon)
         return Spec(cast(Kind, name), name, colon + rest) if is_named else None
@@ -77,7 +78,7 @@ class Spec:
 
     @property
     def network(self) -> "Spec | None":
-        """The network that it plays or thinks with, without `:sample`."""
+        """The network that it plays or thinks with, without a suffix."""
         if self.kind == "think":
             return self.guide.network if self.guide else Spec("pretrained", SHIPPED[0])
         return replace(self, suffix="") if self.kind in ("pretrained", "checkpoint") else None

@@ -2,6 +2,7 @@
 
 from kortti.engine.step import Step
 from kortti.records.capture import record_of, restore_env
+from kortti.records.decisions import decisions_of
 from kortti.records.gif import record_gif, sample_gif
 from kortti.records.reading import load_record, record_from_json
 from kortti.records.record import VERSION, Deal, GameRecord
@@ -13,6 +14,7 @@ __all__ = [
     "Deal",
     "GameRecord",
     "Step",
+    "decisions_of",
     "load_record",
     "record_from_json",
     "record_gif",

@@ -35,8 +35,8 @@ class Guide:
                 return f"{card_label(move)} has been played already."
             if not table["hands"][table["turn"]] >> move & 1:
                 return f"You do not hold {card_label(move)}."
-        if hasattr(self._own, "why_not"):
-            return self._own.why_not(table, move)
+        if hasattr(self._own, "why_not") and (why := self._own.why_not(table, move)) != "":
+            return why
         legal = ", ".join(map(self._game.move_label, legal_ids(table)))
         return f"That move is not allowed now. You can play {legal}."
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from kortti.engine.cards import NUM_RANKS, NUM_SUITS
+from kortti.engine.cards import NUM_RANKS, NUM_SUITS, PASS
 from kortti.engine.scene import Piles, Rows, Scene, Seat, Stakes, Trick
 from kortti.render import sprites
 from kortti.render.sprites import GOLD, LARGE, PAPER, SMALL, CardSize, Colour, lettering, plate
@@ -158,7 +158,8 @@ def _draw_seat(image: Image.Image, seat: Seat, place: _Place) -> None:
     if seat.cards is None:
         faces = [sprites.card_back(size)] * seat.cards_held
     else:
-        barred = [seat.on_turn and card not in seat.legal for card in seat.cards]
+        has_cards_to_play = not {*seat.legal}.isdisjoint(seat.cards) or seat.legal == [PASS]
+        barred = [has_cards_to_play and card not in seat.legal for card in seat.cards]
         papers = [sprites.DIM_PAPER if is_barred else PAPER for is_barred in barred]
         faces = [sprites.card_face(c, size, p) for c, p in zip(seat.cards, papers, strict=True)]
     _draw_fan(image, faces, place.x, place.y, place.room)

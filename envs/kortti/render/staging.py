@@ -79,6 +79,8 @@ def _seat(
     hand = members(table["hands"][seat])
     shown = viewer in (None, seat)
     on_turn = bool(seat == table["turn"] and not table["deal_over"])
+    if table["deal_over"] and game.has_events and viewer not in (None, NOBODY):
+        shown |= bool(hand) and hand == members(table["_known"][viewer, seat])  # A showdown.
     own = game.scene.hand(table, seat) if shown and hasattr(game.scene, "hand") else Hand()
     is_partner = viewer not in (None, NOBODY, seat) and table["_team"][seat] >> viewer & 1
     roles = ["dealer" * bool(seat == table["dealer"]), "partner" * bool(is_partner)]

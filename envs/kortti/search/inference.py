@@ -16,7 +16,9 @@ from kortti.engine.cards import NUM_CARDS
 from kortti.engine.moves import as_mask
 from kortti.engine.registry import is_users
 from kortti.engine.table import MAX_PLAYERS
+from kortti.engine.views import hands_at
 from kortti.networks.beliefs import Beliefs, file_name
+from kortti.networks.general import GeneralEncoder
 from kortti.policies.base import Policy
 from kortti.policies.bots import RandomPolicy, TipsPolicy
 from kortti.search.base import Search
@@ -36,13 +38,16 @@ _SHARES_OF_KINDS = np.array([0.6, 0.25, 0.1, 0.05])
 _TRIES_A_PROPOSAL, _PROPOSALS_A_SAMPLE, _LEAST_PROPOSALS = 500, 2, 64
 _TRIES_A_STEP, _FIRST_STEPS, _STEPS_A_DRAW = 5, 8, 3
 _LEAST_WORTH = 0.4  # The effective size of a sample, as a share of its size.
-_REPLAYS_AT_ONCE = 1024
+_REPLAYS_AT_ONCE, _SIFTED = 1024, 4
 _IMPOSSIBLE = -1e6
 
 
-def beliefs_for(model: Policy) -> Beliefs | None:
-    """Those in the folder of the model's checkpoint, or else the game's shipped ones."""
-    file: Path | None = getattr(getattr(model, "source", model), "file", None)
+def beliefs_for(model: Policy) -> Beliefs | GeneralEncoder | None:
+    """The model's own, those in the folder of its checkpoint, or else the game's shipped ones."""
+    network = getattr(model, "source", model)
+    if head := getattr(network, "belief_head", None):
+        return head
+    file: Path | None = getattr(network, "file", None)
     name = file_name(model.game)
     for path in (file and file.with_name(name), not is_users(model.game) and shipped_file(name)):
         if path and path.is_file():
@@ -62,7 +67,7 @@ class Inference:
         self._tips = TipsPolicy(game) if game.tips and not is_random else RandomPolicy(game)
 
     def __call__(self, position: Position) -> "Chains | WorldChains":
-        return WorldChains(self, position.found) if position.found else Chains(self, position)
+        return WorldChains(self, position) if position.found else Chains(self, position)
 
     def fits(self, worlds: Worlds, seats: Array) -> tuple[Array, int]:
         """[world, seat, 2], for each world's set of `seats`: the log of the chance of a seat's
@@ -175,10 +180,15 @@ class Chains:
 
 
 class WorldChains:
-    """The same for a position that is replayed. Its proposals are even, without beliefs."""
+    """The same for a position that is replayed. A belief head sifts its even proposals."""
 
-    def __init__(self, inference: Inference, found: Worlds) -> None:
-        self._inference, self._worlds, self._work = inference, found, 0
+    def __init__(self, inference: Inference, position: Position) -> None:
+        found = position.found
+        assert found
+        self._inference, self._worlds, self._work, self._weights = inference, found, 0, None
+        if isinstance(inference.beliefs, GeneralEncoder):
+            weights = inference.beliefs.card_weights(position.views)[0, : position.players]
+            self._weights = weights[1:] - weights[0]
         self._fits = np.zeros((0, MAX_PLAYERS, 2))
         self._others = [
             n for n in range(found.worlds["players"][0]) if n != found.worlds["observer"][0]
@@ -187,11 +197,11 @@ class WorldChains:
     def __call__(self, samples: int, random: np.random.Generator) -> tuple[Array, int]:
         self._work, steps = 0, _STEPS_A_DRAW
         if len(self._fits) != samples:
-            worlds = self._worlds.evenly(
+            worlds, odds = self._proposed(
                 max(_PROPOSALS_A_SAMPLE * samples, _LEAST_PROPOSALS), random
             )
-            fits = self._fitted(worlds)
-            kept, steps = _resampled(fits[:, :, 0].sum(axis=1), samples, random), _FIRST_STEPS
+            fits, steps = self._fitted(worlds), _FIRST_STEPS
+            kept = _resampled(fits[:, :, 0].sum(axis=1) - odds, samples, random)
             self._worlds, self._fits = worlds.take(kept), fits[kept]
         for _ in range(steps):
             fits = self._fits.copy()
@@ -207,6 +217,18 @@ class WorldChains:
     @property
     def likeness(self) -> float:
         return float(self._fits[:, self._others, 1].mean())
+
+    def _proposed(self, size: int, random: np.random.Generator) -> tuple[Worlds, Array]:
+        """With the log of how much the beliefs have favoured each."""
+        if self._weights is None:
+            return self._worlds.evenly(size, random), np.zeros(size)
+        worlds = self._worlds.evenly(_SIFTED * size, random)
+        hands = hands_at(worlds.replay().tables, worlds.worlds["observer"])[:, 1:]
+        odds = (hands * self._weights).sum(axis=(1, 2))
+        odds /= max(odds.std(), 1)  # Or a few would take all the weight.
+        weights = np.exp(odds - odds.max())
+        kept = random.choice(len(worlds), size, p=weights / weights.sum())
+        return worlds.take(kept), odds[kept]
 
     def _fitted(self, worlds: Worlds) -> Array:
         others, parts = sum(1 << seat for seat in self._others), []

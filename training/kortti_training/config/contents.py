@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any, cast
 
 from kortti.compiling.mistakes import is_outside
+from kortti.networks.beliefs import Beliefs
 from kortti.networks.network import NetworkPolicy
-from kortti.policies.spec import SAMPLE, Spec
+from kortti.policies.spec import GREEDY, SAMPLE, Spec
 from kortti.search.inference import beliefs_for
 from kortti.support.own_code import load_named
 from kortti.support.tensor_file import checksum
@@ -47,9 +48,10 @@ def _parts(spec: Spec, config: Config) -> Iterator[object]:
     elif spec.network:
         network = cast(NetworkPolicy, config.load_policy(str(spec.network)))
         search = spec.name + spec.suffix if spec.is_search else ""
+        draws = spec.suffix == SAMPLE or (network.draws and spec.suffix != GREEDY)
         # Only the weights: a run writes its checkpoints again at each save, with other facts.
-        yield from (search, checksum(network.checkpoint.weights, {}), spec.suffix != SAMPLE)
-        if search and (beliefs := beliefs_for(network)):
+        yield from (search, checksum(network.checkpoint.weights, {}), not draws)
+        if search and isinstance(beliefs := beliefs_for(network), Beliefs):
             yield checksum(beliefs.weights, {})
 
 

@@ -24,9 +24,10 @@ from kortti.engine.registry import find_game, spec_of
 from kortti.networks.architecture import KINDS, MAX_DEPTH, MAX_WIDTH
 from kortti.networks.encoding import tells_of
 from kortti.policies.base import Policy
-from kortti.policies.loading import default_opponent, load_policy
+from kortti.policies.loading import load_policy
 from kortti.support.errors import KorttiError, did_you_mean
 from kortti.support.own_code import split_code
+from kortti_training.config.defaults import defaults_for
 from kortti_training.config.explain import explain_values
 from kortti_training.config.settings import Settings, flattened, listed, merged, nested, with_paths
 from kortti_training.config.typed import plain_key, rules_from, whole
@@ -69,8 +70,9 @@ class Section(BaseModel):
 class Network(Section):
     kind: Annotated[str, AfterValidator(_kind)] = key(
         "features",
-        "`features`, `tells`, `cards`, `history` or `file.py:Class`. Without features, `cards`.",
+        "`general`, `file.py:Class`, or an earlier kind. In a game without features, `general`.",
     )
+    features: bool = key(True, "Whether `general` also reads a game's hand-written features.")
     options: dict[str, JsonValue] = key({}, "Keyword arguments of your own class.")
     width: Count = key(128, "Units in a hidden layer.", ge=8, le=MAX_WIDTH)
     depth: Count = key(1, "Hidden layers after the first.", ge=0, le=MAX_DEPTH)
@@ -94,6 +96,13 @@ class Ppo(Section):
     entropy: float = key(0.05, "Weight of the entropy bonus at the start.", ge=0, le=10)
     final_entropy: float = key(0.003, "Its value at the end of the budget.", ge=0, le=10)
     gae_lambda: float = key(0.5, "λ of the advantage estimate. γ is 1.", ge=0, le=1)
+    magnet: float = key(
+        0.0, "Weight of the KL divergence from a slow average of the weights.", ge=0, le=10
+    )
+    magnet_speed: float = key(
+        0.01, "The share of the way that this average moves an iteration.", gt=0, le=1
+    )
+    critic: bool = key(False, "Take the luck that the true hands explain out of the advantages.")
     clip: float = key(0.2, "PPO's limit on the change of a probability.", gt=0, le=1)
     value_weight: float = key(1.0, "Weight of the value loss.", ge=0, le=100)
     max_gradient_norm: float = key(1.0, "Gradients are scaled down to this.", gt=0, le=1000)
@@ -157,6 +166,7 @@ class Config(Section):
         "auto",
         "Arithmetic in training. `auto` is bfloat16 for built-in networks on a CPU that has it.",
     )
+    draws: bool = key(False, "Whether its checkpoints draw their moves, or take the best.")
     start_from: str | None = key(None, "A checkpoint to take the first weights and shape from.")
     save_seconds: float = key(20.0, "Time between saves.", ge=0, le=86_400)
     rank_timeout_seconds: float = key(
@@ -176,12 +186,11 @@ class Config(Section):
             return given
         game = find_game(given["game"])
         filled = {"players": game.options.from_options({}).num_players} | given | {"game": game.id}
-        for section, name, default in (
-            ("network", "kind", "features" if game.features else "cards"),
-            ("evaluation", "against", default_opponent(game)),
-        ):
-            if isinstance(keys := given.get(section, {}), dict):
-                filled[section] = {name: default} | keys
+        for name, default in defaults_for(game, filled).items():
+            if not isinstance(default, dict):
+                filled.setdefault(name, default)
+            elif isinstance(keys := given.get(name, {}), dict):
+                filled[name] = default | keys
         return filled
 
     @field_validator("players")

@@ -16,7 +16,7 @@ from torch import Tensor
 from kortti.compiling.compiled import Array, kernel
 from kortti_training.config.keys import Ppo
 from kortti_training.ppo.experience import Batch, Decisions, Measures, Minibatch, send_ahead
-from kortti_training.ppo.models import Model
+from kortti_training.ppo.models import Model, Player
 from kortti_training.ppo.rollout import Collector, Opponents
 from kortti_training.ppo.threads import Threads, network_time
 
@@ -29,6 +29,8 @@ class Learner:
     threads: Threads
     loss: Callable[[Batch], Tensor]
     reward: Callable[[Decisions], Array]
+    magnet: Model | None = None
+    """A slow average of the weights."""
 
     def iterate(
         self,
@@ -38,17 +40,26 @@ class Learner:
         over_ranks: Callable[[Tensor], Tensor],
     ) -> tuple[int, dict[str, float]]:
         """Returns the decisions made, and what there is to log."""
+        collect = partial(Collector.collect, learner=self.model.player())
+        experience = self.threads.map(collect, self.collectors, opponents, randoms)
+        return sum(map(len, experience)), self.learn(experience, progress, randoms, over_ranks)
+
+    def learn(
+        self,
+        experience: Sequence[Decisions],
+        progress: float,
+        randoms: Sequence[np.random.Generator],
+        over_ranks: Callable[[Tensor], Tensor],
+    ) -> dict[str, float]:
         model, ppo, each_thread = self.model, self.settings, self.threads.map
         learning_rate = _between(ppo.learning_rate, ppo.final_learning_rate, progress)
         entropy_weight = _between(ppo.entropy, ppo.final_entropy, progress)
-        logs = [Measures() for _ in self.collectors]
-
-        # Collect.
-        collect = partial(Collector.collect, learner=model.player())
-        experience = each_thread(collect, self.collectors, opponents, randoms)
+        logs = [Measures() for _ in experience]
 
         # Estimate.
         each_thread(self._estimate, experience, logs)
+        if self.magnet:
+            each_thread(partial(_consult, self.magnet.player()), experience)
 
         # Update.
         gradient_of = partial(self._gradient, progress=progress, entropy_weight=entropy_weight)
@@ -59,10 +70,12 @@ class Learner:
                 gradient, learning_rate, ppo.max_gradient_norm, ppo.optimiser == "muon", each_thread
             )
             logs[0].add("gradient_norm", norm)
+        if self.magnet:
+            self.magnet.follow(model, ppo.magnet_speed)
 
         # Log.
         schedules = {"learning_rate": learning_rate, "entropy_weight": entropy_weight}
-        return sum(map(len, experience)), logs[0].means() | schedules
+        return logs[0].means() | schedules
 
     def _estimate(self, decisions: Decisions, log: Measures) -> None:
         """Advantages are standardised for each expert. Returns stay in units of the stake."""
@@ -87,7 +100,9 @@ class Learner:
                 for step, rows in zip(
                     steps, np.array_split(random.permutation(own), parts), strict=False
                 ):
-                    step.append(Minibatch(model, encoder, decisions, np.sort(rows)))
+                    step.append(
+                        Minibatch(model, encoder, decisions, np.sort(rows), self.settings.critic)
+                    )
         send_ahead([minibatch for step in steps for minibatch in step], model.hardware.device)
         return [steps[n] for _ in range(self.settings.epochs) for n in random.permutation(count)]
 
@@ -96,12 +111,31 @@ class Learner:
     ) -> Tensor:
         network, losses = self.model.trainable(), []
         for minibatch in step:
-            actions, numbers, *inputs = minibatch.tensors()
+            given = minibatch.tensors()
             with network_time:
-                logits, values = network.run(minibatch.encoder, len(actions), inputs)
-                given = (minibatch, actions, numbers, logits, values, network.module)
-                losses.append(self.loss(Batch(*given, self.settings, log, random, **schedule)))
+                size, guides = len(minibatch.rows), next(iter(given["guides"]), None)
+                logits, values, luck = network.run(
+                    minibatch.encoder, size, given["inputs"], *given["hands"]
+                )
+                outputs = (*given["decided"], logits, values, guides, network.module)
+                batch = Batch(minibatch, *outputs, self.settings, log, random, **schedule)
+                if luck is not None:  # What the hidden hands explain, whatever the move was.
+                    losses.append(torch.nn.functional.mse_loss(luck, batch.advantages))
+                    batch.advantages = batch.advantages - luck.detach()
+                    batch.log("critic_loss", losses[-1])
+                if given["lessons"]:
+                    losses.append(network.belief_loss(*given["lessons"]))
+                    batch.log("belief_loss", losses[-1])
+                losses.append(self.loss(batch))
         return network.gradient(losses, self.settings.loss)
+
+
+def _consult(magnet: Player, decisions: Decisions) -> None:
+    decisions.guides = np.empty((len(decisions), decisions.game.num_actions), np.float32)
+    for encoder, rows in zip(magnet.reading.encoders, decisions.by_expert, strict=True):
+        if len(rows):
+            seen = decisions.views, decisions.candidates
+            decisions.guides[rows] = magnet._forward(encoder, *seen, rows)[0]
 
 
 @kernel()
@@ -116,7 +150,7 @@ def estimate_advantages(
 
 
 def ppo_loss(batch: Batch) -> Tensor:
-    """The clipped policy loss, plus the value loss, less the entropy bonus."""
+    """The clipped policy loss, the value loss and the pull of the magnet, less the entropy."""
     clip, log_p = batch.settings.clip, batch.log_probabilities
     log_ratio = batch.chosen_log_probabilities - batch.old_log_probabilities
     ratio = log_ratio.exp()
@@ -124,6 +158,10 @@ def ppo_loss(batch: Batch) -> Tensor:
     policy_loss = -torch.minimum(ratio * batch.advantages, clipped * batch.advantages).mean()
     value_loss = torch.nn.functional.mse_loss(batch.values, batch.returns)
     entropy = -(batch.probabilities * log_p).sum() / len(log_p)
+    if batch.guides is not None:
+        pull = (batch.probabilities * (log_p - batch.guides.log_softmax(dim=1))).sum() / len(log_p)
+        batch.log("magnet_kl", pull)
+        policy_loss = policy_loss + batch.settings.magnet * pull
     batch.log("policy_loss", policy_loss)
     batch.log("value_loss", value_loss)
     batch.log("entropy", entropy)

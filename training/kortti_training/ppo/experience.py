@@ -11,7 +11,9 @@ import torch
 from torch import Tensor
 
 from kortti.compiling.compiled import Array
+from kortti.engine.cards import NUM_CARDS
 from kortti.engine.game import Game
+from kortti.engine.moves import as_mask
 from kortti.engine.views import unpack
 from kortti_training.config.keys import Ppo
 from kortti_training.ppo.models import Model, on_device
@@ -23,6 +25,8 @@ class Decisions:
 
     game: Game
     views: Array
+    held: Array
+    """The true hands as sets [row, seat], from the deciding seat's."""
     candidates: Array
     """The legal moves that the network tells apart."""
     actions: Array
@@ -37,6 +41,8 @@ class Decisions:
     by_expert: list[Array]
     beyond: Array | float = 0.0
     """At a seat's last decision: the chips that it expects from the later deals."""
+    guides: Array | None = None
+    """[row, action]: logits that the policy is drawn toward, the magnet's or a teacher's."""
     advantages: Array = field(init=False)
     returns: Array = field(init=False)
 
@@ -49,6 +55,11 @@ class Decisions:
     @property
     def done(self) -> Array:
         return self.next < 0
+
+    def hands(self, rows: Array | slice = slice(None)) -> Array:
+        """bool [row, seat, card], with as many seats as the game can have."""
+        sets = self.held[rows, : max(self.game.options.seats)]
+        return as_mask(sets.ravel()).reshape(*sets.shape, NUM_CARDS)
 
     @cached_property
     def observation(self) -> Array:
@@ -63,17 +74,22 @@ class Minibatch:
     encoder: Any
     decisions: Decisions
     rows: Array
-    sent: list[Tensor] | None = None
+    with_hands: bool = False
+    sent: dict[str, list[Tensor]] | None = None
 
-    def arrays(self) -> list[Array]:
-        """The actions, four numbers about each, and then the network's inputs."""
+    def arrays(self) -> dict[str, list[Array]]:
         old, rows = self.decisions, self.rows
         columns = (old.log_probabilities, old.values, old.advantages, old.returns)
-        inputs = self.model.inputs(self.encoder, old.views, old.candidates, rows)
-        return [old.actions[rows], np.stack([column[rows] for column in columns]), *inputs]
+        return {
+            "decided": [old.actions[rows], np.stack([column[rows] for column in columns])],
+            "inputs": self.model.inputs(self.encoder, old.views, old.candidates, rows),
+            "lessons": self.model.lessons(self.encoder, old.views, old.held, rows),
+            "hands": [old.hands(rows)] if self.with_hands else [],
+            "guides": [] if old.guides is None else [old.guides[rows]],
+        }
 
-    def tensors(self) -> list[Tensor]:
-        return self.sent or list(map(torch.from_numpy, self.arrays()))
+    def tensors(self) -> dict[str, list[Tensor]]:
+        return self.sent or {k: [*map(torch.from_numpy, v)] for k, v in self.arrays().items()}
 
 
 def send_ahead(minibatches: Sequence[Minibatch], device: torch.device) -> None:
@@ -81,9 +97,9 @@ def send_ahead(minibatches: Sequence[Minibatch], device: torch.device) -> None:
     keeps it in the cache and is as quick as reading it from memory."""
     if device.type != "cpu":
         arrays = [minibatch.arrays() for minibatch in minibatches]
-        tensors = iter(on_device([array for own in arrays for array in own], device))
+        tensors = iter(on_device([a for own in arrays for v in own.values() for a in v], device))
         for minibatch, own in zip(minibatches, arrays, strict=True):
-            minibatch.sent = [next(tensors) for _ in own]
+            minibatch.sent = {name: [next(tensors) for _ in each] for name, each in own.items()}
 
 
 @dataclass
@@ -95,6 +111,7 @@ class Batch:
     numbers: Tensor
     logits: Tensor
     values: Tensor
+    guides: Tensor | None
     network: torch.nn.Module | None
     """The user's own module, if the run has one."""
     settings: Ppo
@@ -124,6 +141,10 @@ class Batch:
     @property
     def action_mask(self) -> Tensor:
         return self._tensor(self._seen["action_mask"]).bool()
+
+    @property
+    def hands(self) -> Tensor:
+        return self._tensor(self.minibatch.decisions.hands(self.minibatch.rows))
 
     @property
     def history(self) -> Tensor | None:

@@ -5,19 +5,21 @@ All trained weights lie in one vector, so that averaging, clipping and stepping 
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from kortti.compiling.compiled import Array
+from kortti.compiling.compiled import Array, taken
 from kortti.engine.game import Game
 from kortti.networks.architecture import ABSENT, Operations, Shape, forward
 from kortti.networks.compiled_forward import compiled_experts
 from kortti.networks.encoding import Inputs
+from kortti.networks.general import GeneralEncoder
 from kortti.networks.network import GreedyPolicy
 from kortti.networks.own_network import OwnNetwork, OwnShape
 from kortti.support.errors import OwnCodeError
@@ -26,8 +28,9 @@ from kortti_training.ppo.optimiser import Optimiser
 from kortti_training.ppo.threads import network_time
 
 Weights = dict[str, Array]
-Run = Callable[[Any, int, Sequence[Tensor]], tuple[Tensor, Tensor]]
-"""From an encoder, a number of decisions and their inputs, to masked logits and values."""
+Run = Callable[..., tuple[Tensor, Tensor, Tensor | None]]
+"""From an encoder, a number of decisions and their inputs, to masked logits and values. Given the
+true hands too, a network with a critic adds the luck that it sees in them."""
 Judge = Callable[[Any, Array, Array, Array], tuple[Array, Array]]
 
 TORCH: Operations[Tensor] = Operations(
@@ -40,7 +43,9 @@ TORCH: Operations[Tensor] = Operations(
 )
 
 # Small last layers start the policy near uniform and the value near zero.
-_GAINS = {"logit": 0.01, "value": 0.1, "suit": 0.7, "briefing": 0.5}
+_GAINS = {"logit": 0.01, "value": 0.1, "suit": 0.7, "briefing": 0.5, "aside": 0.5}
+_GAINS |= {"card": 0.1, "luck": 0.1}
+_DECISIONS_A_LESSON = 12  # Those of one deal teach a belief head nearly the same.
 
 
 class Hardware(NamedTuple):
@@ -91,11 +96,25 @@ def weights_of(module: torch.nn.Module) -> Weights:
     return weights
 
 
+def _layer(weights: Mapping[str, Tensor], name: str, x: Tensor) -> Tensor:
+    weight = weights[f"{name}.weight"]
+    return torch.nn.functional.linear(x.to(weight.dtype), weight, weights[f"{name}.bias"])
+
+
 @dataclass
 class Trainable:
     run: Run
     leaves: list[Tensor]
     module: torch.nn.Module | None = None
+    weights: dict[str, Tensor] = field(default_factory=dict)
+
+    def belief_loss(self, rows: Tensor, priors: Tensor, holders: Tensor) -> Tensor:
+        """The cross-entropy of the true holders of the hidden cards."""
+        hidden = _layer(self.weights, "belief.row", rows).relu_()
+        weights = _layer(self.weights, "belief.card", hidden).float().flatten(2)
+        logits = priors + torch.nn.functional.pad(weights, (0, 0, 1, 0))
+        total = torch.nn.functional.cross_entropy(logits, holders, ignore_index=-1, reduction="sum")
+        return total / (holders >= 0).sum().clamp(min=1)
 
     def gradient(self, losses: list[Tensor], own_loss: str | None) -> Tensor:
         own_network = None if self.module is None else type(self.module).__name__
@@ -130,7 +149,7 @@ class Model:
         self.encoders = self.reading.encoders
         groups = self._groups()
         self._shapes = {name: size for group in groups for name, size in group.items()}
-        self.vector = self._flatten(weights)
+        self.vector, self._reading_with = self._flatten(weights), dict[Any, Any]()
         self.optimiser = Optimiser(self.vector, [list(group.values()) for group in groups])
 
     def weights(self) -> Weights:
@@ -138,10 +157,26 @@ class Model:
 
     def inputs(self, encoder: Any, *decisions: Array, digits: int = 5) -> list[Array]:
         """For some rows of views and their candidates. Minibatches can be padded closely."""
+        encoder = self._reading_with.get(encoder, encoder)
         *arrays, _, past = encoder(*decisions, partial(padded, digits=digits))
         return [*arrays, *past]
 
+    def lessons(self, encoder: Any, views: Array, hands: Array, rows: Array) -> list[Array]:
+        """For a belief head."""
+        if not isinstance(encoder, GeneralEncoder):
+            return []
+        some = rows[
+            np.linspace(
+                0, len(rows) - 1, padded(len(rows) // _DECISIONS_A_LESSON + 1, 2), dtype=int
+            )
+        ]
+        return [*encoder.lessons(taken(views, some), hands[some])]
+
     def player(self) -> Player:
+        """Until the next one, the policy's inputs come from the belief head as it is now."""
+        if self.shape.kind == "general":
+            weights = self.weights()
+            self._reading_with = {each: each.reading_with(weights) for each in self.encoders}
         if self.hardware.device.type == "cpu" and self.shape.kind != "history":
             experts = compiled_experts(self.game, self.shape, self.weights())
             return Player(self, lambda encoder, *decisions: experts[encoder](*decisions))
@@ -149,7 +184,11 @@ class Model:
 
     def trainable(self) -> Trainable:
         vector = self._working_copy().requires_grad_()
-        return Trainable(partial(self._run, self._named(vector)), [vector])
+        weights = self._named(vector)
+        return Trainable(partial(self._run, weights), [vector], None, weights)
+
+    def follow(self, other: "Model", share: float) -> None:
+        self.vector.lerp_(other.vector, share)
 
     def step(self, *how: Any) -> Tensor:
         return self.optimiser.step(*how)
@@ -174,14 +213,14 @@ class Model:
         ) -> tuple[Array, Array]:
             arrays = self.inputs(encoder, views, candidates, rows, digits=3)
             with torch.no_grad():
-                logits, values = run(encoder, len(rows), on_device(arrays, self.hardware.device))
+                logits, values, _ = run(encoder, len(rows), on_device(arrays, self.hardware.device))
                 outputs = torch.cat((logits.flatten(), values)).cpu().numpy()
             return outputs[: -len(rows)].reshape(len(rows), -1), outputs[-len(rows) :]
 
         return Player(self, judge)
 
     def _groups(self) -> list[dict[str, tuple[int, ...]]]:
-        return [self.shape.of_expert(encoder) for encoder in self.encoders]
+        return self.shape.groups(self.game)
 
     def _flatten(self, tensors: Mapping[str, Array]) -> Tensor:
         flat = np.concatenate([tensors[name].ravel() for name in self._shapes], dtype=np.float32)
@@ -199,12 +238,21 @@ class Model:
         return self.vector.detach().to(self.hardware.dtype, copy=True)
 
     def _run(
-        self, weights: dict[str, Tensor], encoder: Any, size: int, inputs: Sequence[Tensor]
-    ) -> tuple[Tensor, Tensor]:
+        self,
+        weights: dict[str, Tensor],
+        encoder: Any,
+        size: int,
+        inputs: Sequence[Tensor],
+        hands: Tensor | None = None,
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
         cast = [x.to(self.hardware.dtype) if x.is_floating_point() else x for x in inputs]
         named: Inputs[Tensor] = Inputs._make((*cast[:5], size, tuple(cast[5:])))
-        logits, values = forward(TORCH, weights, encoder, self.shape.depth, named)
-        return logits, values.float()
+        logits, values, summary = forward(TORCH, weights, encoder, self.shape.depth, named)
+        if hands is None or self.shape.kind != "general":
+            return logits, values.float(), None
+        seen = torch.cat((summary.detach(), hands[:, 1:].flatten(1).to(summary.dtype)), dim=1)
+        hidden = _layer(weights, f"{encoder.name}.critic", seen).relu_()
+        return logits, values.float(), _layer(weights, f"{encoder.name}.luck", hidden)[:, 0].float()
 
 
 class OwnModel(Model):
@@ -232,6 +280,13 @@ class OwnModel(Model):
                 self._leaves[name].copy_(stepped)
         return norm
 
+    def follow(self, other: Model, share: float) -> None:
+        super().follow(other, share)
+        self._module.load_state_dict(cast(OwnModel, other)._module.state_dict())  # The buffers.
+        with torch.no_grad():
+            for name, followed in self._named(self.vector).items():
+                self._leaves[name].copy_(followed)
+
     def weights(self) -> Weights:
         return weights_of(self._module)
 
@@ -255,12 +310,16 @@ class OwnModel(Model):
         return [{name: tuple(leaf.shape) for name, leaf in self._leaves.items()}]
 
     def _call(
-        self, network: OwnNetwork, encoder: Any, size: int, inputs: Sequence[Tensor]
-    ) -> tuple[Tensor, Tensor]:
-        if self.hardware.dtype == torch.float32:
-            return network(*inputs)
-        with torch.autocast(self.hardware.device.type, self.hardware.dtype):
-            return network(*inputs)
+        self,
+        network: OwnNetwork,
+        encoder: Any,
+        size: int,
+        inputs: Sequence[Tensor],
+        hands: Tensor | None = None,
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
+        device, dtype = self.hardware
+        with nullcontext() if dtype == torch.float32 else torch.autocast(device.type, dtype):
+            return *network(*inputs), None if hands is None else network.luck(inputs[0], hands)
 
 
 def model_of(game: Game, shape: Any, weights: Weights, hardware: Hardware, kind: Any) -> Model:

@@ -18,6 +18,7 @@ from kortti.engine import flow
 from kortti.engine.cards import NO_CARD
 from kortti.engine.game import Game
 from kortti.engine.moves import as_mask, first, get, has_any, has_choice, legal_of, put, rest
+from kortti.engine.observation import seat_at
 from kortti.engine.options import Rules
 from kortti.engine.table import MAX_PLAYERS
 from kortti.engine.tables import Tables, deal_on, in_last_deal
@@ -96,7 +97,7 @@ class Collector:
         self._deal(tables, np.flatnonzero(was_over), random)
         stages, seating = tables["stage"].copy(), self._seat([s for _, s in opponents], random)
         steps = self._play(tables, np.arange(size), [learner, *policies], seating, random)
-        rows, seats, leads, views, candidates, experts, *choices = map(
+        rows, seats, leads, views, hands, candidates, experts, *choices = map(
             np.concatenate, zip(*steps, strict=True)
         )
         if not tables["deal_over"].all():
@@ -110,7 +111,8 @@ class Collector:
         stake = self._stakes[tables["players"][rows], stages[rows]]
         actions, log_p, values = choices
         decisions = Decisions(
-            self.game, views, candidates, actions, log_p, values, stake, won, next_rows, by_expert
+            *(self.game, views, hands, candidates, actions, log_p, values),
+            *(stake, won, next_rows, by_expert),
         )
         if self._carries_over:
             expected = self._expected_leads([learner, *policies], seating, random)
@@ -183,7 +185,7 @@ class Collector:
                 encoder = learner.reading.encoders[expert]
                 logits, values = learner._forward(encoder, seen, candidates, np.arange(len(rows)))
                 sample_moves(options, rows, logits, random.random(len(rows)), moves, log_p)
-            position = (rows, tables["turn"][rows], leads[rows], words(seen))
+            position = (rows, tables["turn"][rows], leads[rows], words(seen), held(tables, rows))
             return (*position, candidates, queues[rows], moves[rows], log_p, values)
 
         yield answer(0, np.arange(0))  # It gives the arrays their types, should there be no choice.
@@ -202,6 +204,19 @@ class Collector:
                 opponent = players[queue - _OPPONENT_QUEUES]
                 with own_code if opponent.origin else nullcontext():
                     moves[rows] = opponent.choose(seen_by(opponent, rows), options[rows])
+
+
+def held(tables: Array, rows: Array) -> Array:
+    """The sets of cards [row, seat], from that of the seat on turn."""
+    _write_hands(tables, rows, hands := np.zeros((len(rows), MAX_PLAYERS), np.int64))
+    return hands
+
+
+@kernel()
+def _write_hands(tables: Array, rows: Array, hands: Array) -> None:
+    for index, row in enumerate(rows):
+        for places in range(MAX_PLAYERS):
+            hands[index, places] = tables[row].hands[seat_at(tables[row], tables[row].turn, places)]
 
 
 def _all_leads(tables: Array) -> Array:

@@ -6,6 +6,9 @@ from typing import Any
 from kortti.networks.architecture import Shape
 from kortti_training.config.keys import Config
 
+EARLIER_DEFAULTS: dict[str, Any] = {"draws": False, "ppo.magnet": 0.0, "ppo.critic": False}
+"""How runs trained before these keys existed, in any game."""
+
 
 def current_facts(facts: dict[str, Any], config: Config) -> dict[str, Any]:
     """A state's facts, with those that its version did not write."""

@@ -147,7 +147,9 @@ def _shape_of(config: Config) -> Shape | OwnShape:
     network, game = config.network, config.played_game()
     if network.is_own:
         return OwnNetwork(network_class(network.kind), game, network.options).shape
-    return Shape(network.width, network.depth, architecture_for(network.kind, game))
+    return Shape(
+        network.width, network.depth, architecture_for(network.kind, game, network.features)
+    )
 
 
 def _with_network_of(
@@ -165,6 +167,8 @@ def _with_network_of(
         }
     else:
         keys = {"kind": shape.kind, "width": shape.width, "depth": shape.depth}
+        if shape.kind == "general" and config.played_game().features:
+            keys["features"] = shape.architecture.endswith("+features")
     others = {k: v for k, v in config.settings().items() if not k.startswith("network.")}
     actual = (config := Config.of(others | flattened({"network": keys}))).settings()
     wanted = {"network.kind": network.kind} if network.is_own else {}
@@ -198,7 +202,7 @@ def _check(state: RunState, request: Request) -> None:
         warnings.warn("your own network takes network.options, not a width or depth", stacklevel=2)
     history = state.shape.reading(game).history
     stored = _BYTES_A_DECISION + 2 * view_type(game, history).itemsize
-    layers = network.depth + 1 + (history and network.kind != "tells")
+    layers = network.depth + 1 + (history and network.kind not in ("tells", "general"))
     activations = _BYTES_A_UNIT * network.width * layers // ppo.minibatches
     require_memory(
         ppo.tables * _DECISIONS_A_DEAL * (stored + activations),

@@ -3,6 +3,7 @@
 import csv
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -16,6 +17,7 @@ from kortti.policies.spec import Spec
 from kortti.support.errors import printable
 from kortti_training.config.keys import Config
 from kortti_training.evaluation.board import Board
+from kortti_training.evaluation.exact import TooLarge, tree_of
 from kortti_training.evaluation.match import Progress, play_match
 from kortti_training.evaluation.score import Score
 from kortti_training.ppo.threads import network_time, waiting_time
@@ -70,6 +72,14 @@ class Examiner:
         self._config, self._game = config, config.played_game()
         bots = _BOTS if self._game.tips else _BOTS[1:]
         self.opponents = {s: config.load_policy(s) for s in (config.evaluation.against, *bots)}
+        self._trees = []
+        with suppress(TooLarge):
+            self._trees = [tree_of(self._game, r) for r in config.table_rules() if config.draws]
+
+    def exploitability(self, policy: Policy) -> float | None:
+        """Only of a run that seeks an equilibrium, in a game that is small enough."""
+        each = [tree.exploitability(policy) for tree in self._trees]
+        return float(np.mean(each)) if each else None
 
     def selection_scores(self, policy: Policy, spec: str) -> Scores:
         """On deals that are the same every time."""
@@ -154,7 +164,14 @@ class Reporter:
             best_score = _mean(examiner.selection_scores(self._training.player(best), against))
         policy = self._training.player(state.latest)
         scores = {spec: examiner.selection_scores(policy, spec) for spec in examiner.opponents}
-        if best_score is None or _mean(scores[against]) >= best_score:
+        exploitability = examiner.exploitability(policy)
+        # Self-play for an equilibrium is not to be judged by what it wins from a bot.
+        is_best = config.draws and not config.opponents.specs
+        if is_best and exploitability is not None:
+            is_best = exploitability <= (examiner.exploitability(self._training.player(best)) or 0)
+        elif not is_best:
+            is_best = best_score is None or _mean(scores[against]) >= best_score
+        if is_best:
             best, best_score = state.latest, _mean(scores[against])
         gif = None
         if is_last and config.evaluation.sample_game:
@@ -169,6 +186,8 @@ class Reporter:
                 self._log.text("config", config.to_toml(), step)
             for spec, by_count in scores.items():
                 self._log_scores(f"vs_{_name(spec)}", by_count, step)
+            if exploitability is not None:
+                self._log.scalars({"score/exploitability": exploitability}, step)
             if gif:
                 self._log.encoded_image("sample_game", gif, step)
             state.best, state.best_score, state.evaluation_due = best, best_score, False

@@ -19,10 +19,10 @@ from kortti.support.errors import KorttiError
 from kortti.support.tensor_file import TensorFormat
 from kortti_training.config.keys import Config
 from kortti_training.config.settings import Settings
-from kortti_training.runs.older import current_facts
+from kortti_training.runs.older import EARLIER_DEFAULTS, current_facts
 
 FORMAT = TensorFormat("kortti run state", version=3, most_bytes=32 << 30)
-_TENSOR_GROUPS = ("adam_mean", "adam_square", "tables")
+_TENSOR_GROUPS = ("adam_mean", "adam_square", "magnet", "tables")
 
 Weights = dict[str, Array]
 _Count = Annotated[int, Field(ge=0, lt=1 << 62)]
@@ -79,6 +79,7 @@ class RunState(_Facts):
     pool: list[Snapshot] = field(default_factory=list)
     adam_mean: Weights = field(default_factory=dict)
     adam_square: Weights = field(default_factory=dict)
+    magnet: Weights = field(default_factory=dict)
     tables: dict[str, Array] = field(default_factory=dict)
     """The tables of all ranks and threads, by field."""
 
@@ -102,7 +103,9 @@ class RunState(_Facts):
             "config": self.config.publishable(),
         }
         game, tables = self.config.played_game(), self.config.table_rules()
-        return Checkpoint(game, tables, self.shape, snapshot.weights, training | facts)
+        return Checkpoint(
+            game, tables, self.shape, snapshot.weights, training | facts, self.config.draws
+        )
 
     def to_bytes(self) -> bytes:
         snapshots = [self.latest, self.best, *self.pool]
@@ -126,7 +129,7 @@ class RunState(_Facts):
         try:
             outline = _Outline.model_validate(facts)
             find_game(str(outline.config.get("game")))
-            facts = current_facts(facts, config := Config.of(outline.config))
+            facts = current_facts(facts, config := Config.of(EARLIER_DEFAULTS | outline.config))
             plain = TypeAdapter(_Facts).validate_python(
                 {n: facts.get(n, ...) for n in vars(_Facts())}
             )
@@ -158,6 +161,7 @@ class RunState(_Facts):
         shapes = self.shape.of_game(self.config.played_game())
         groups = [snapshot.weights for snapshot in (self.latest, self.best, *self.pool)]
         groups += [self.adam_mean, self.adam_square] if self.adam_steps else []
+        groups += [self.magnet] if self.magnet else []
         expected = {name: (shape, np.dtype(np.float32)) for name, shape in shapes.items()}
         return all(_layout(group) == expected for group in groups)
 

@@ -1,5 +1,6 @@
 """Between a run's stored state and the learner that advances it."""
 
+import copy
 import math
 import threading
 import warnings
@@ -102,13 +103,16 @@ class Training:
             adam_steps=model.optimiser.steps,
             adam_mean=mean,
             adam_square=square,
+            magnet=self.learner.magnet.weights() if self.learner.magnet else {},
             tables={name: tables[name] for name in stored_fields(self._game)},
             table_split=self._split,
             evaluation_due=evaluation_due,
         )
 
     def player(self, snapshot: Snapshot) -> Player:
-        return self._model(snapshot).player()
+        player = self._model(snapshot).player()
+        player.draws = self._config.draws
+        return player
 
     def seed_torch(self, purpose: int) -> None:
         """For a user's dropout and noise, so that a resumed run draws the same numbers."""
@@ -130,7 +134,8 @@ class Training:
         repeats = {stages[name]: times for name, times in ppo.deal_repeats.items()}
         collectors = [Collector(model.reading, t, rules, repeats) for t in shares]
         loss, reward = named_loss(ppo.loss), named_reward(ppo.reward)
-        return Learner(model, collectors, ppo, self._threads, loss, reward)
+        magnet = self._model(Snapshot(state.magnet or state.latest.weights)) if ppo.magnet else None
+        return Learner(model, collectors, ppo, self._threads, loss, reward, magnet)
 
     def _opponent(self, spec: str) -> Policy:
         """A checkpoint runs on the learner's device and precision, which is faster than NumPy."""
@@ -142,7 +147,7 @@ class Training:
             return policy
         stored = policy.checkpoint
         player = Model(self._game, stored.shape, stored.weights, self._hardware).player()
-        player.trained_under = policy.trained_under
+        player.trained_under, player.draws = policy.trained_under, policy.draws
         return player
 
     def _table(
@@ -152,6 +157,9 @@ class Training:
         for opponent in fixed:
             opponent.reseed(int(random.integers(1 << 63)))
         shares = [(opponent, settings.share / len(fixed)) for opponent in fixed]
+        if snapshot and snapshot.draws:  # Each thread needs a random stream of its own.
+            snapshot = copy.copy(snapshot)
+            snapshot.reseed(int(random.integers(1 << 63)))
         rest = 1 - settings.share * bool(fixed)
         return [*shares, (snapshot, settings.pool_share * rest)] if snapshot else shares
 

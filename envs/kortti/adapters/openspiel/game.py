@@ -14,6 +14,7 @@ from kortti.engine.cards import NUM_CARDS
 from kortti.engine.game import Game
 from kortti.engine.options import Rules, hand_size_in
 from kortti.engine.registry import game_and_rules_of, game_of
+from kortti.kit import MatchRules
 from kortti.support.errors import KorttiError
 
 _MOST_CHIPS_A_DEAL = 1000  # OpenSpiel wants a bound, and games declare none.
@@ -76,12 +77,19 @@ def _is_plain(field: "dataclasses.Field[Any]") -> bool:
     return isinstance(field.default, bool | int | float | str)
 
 
+def _is_target(field: "dataclasses.Field[Any]") -> bool:
+    """It is a number, with 0 for none."""
+    return field is MatchRules.__dataclass_fields__["target"]
+
+
 def _as_parameters(rules: Rules) -> dict[str, Any]:
     """OpenSpiel has no lists and no None, so those are text: `[3 2 1]` and the empty string."""
     parameters = {}
     for field in dataclasses.fields(rules):
         value = getattr(rules, field.name)
-        if not _is_plain(field):
+        if _is_target(field):
+            value = value or 0
+        elif not _is_plain(field):
             items = value if isinstance(value, tuple | list) else [value]
             value = "" if value is None else f"[{' '.join(map(str, items))}]"
         parameters["players" if field.name == "num_players" else field.name] = value
@@ -91,7 +99,9 @@ def _as_parameters(rules: Rules) -> dict[str, Any]:
 def _as_options(game: Game, parameters: Mapping[str, Any]) -> dict[str, Any]:
     options = {"num_players" if k == "players" else k: v for k, v in parameters.items()}
     for field in dataclasses.fields(game.options):
-        if not _is_plain(field) and (text := options.pop(field.name, "")):
+        if _is_target(field):
+            options[field.name] = options.get(field.name) or None
+        elif not _is_plain(field) and (text := options.pop(field.name, "")):
             words = re.findall(r"[^][\s,]+", text)
             items = [int(word) if re.fullmatch(r"-?[0-9]{1,18}", word) else word for word in words]
             takes_list = isinstance(field.default, tuple) or "tuple" in str(field.type)
@@ -102,7 +112,7 @@ def _as_options(game: Game, parameters: Mapping[str, Any]) -> dict[str, Any]:
 def _game_type(game: Game, rules: Rules, terminal_rewards: bool = False) -> Any:
     defaults = _as_parameters(game.options.from_options({})) | {"terminal_rewards": False}
     for field in dataclasses.fields(rules):
-        if field.default is None:  # It may depend on the player count.
+        if field.default is None and not _is_target(field):  # It may depend on the player count.
             defaults[field.name] = ""
     kinds = pyspiel.GameType
     return kinds(

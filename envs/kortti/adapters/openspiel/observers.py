@@ -13,6 +13,7 @@ from kortti.engine.game import Game
 from kortti.engine.options import Rules
 
 _SEAT_BITS, _EVENT_BITS, _ACTION_BITS = 3, 6, 7
+_DEALS_OF_A_MATCH = 16
 
 
 class Observer:
@@ -42,6 +43,7 @@ class Recall(Observer):
 
     def __init__(self, game: Game, rules: Rules) -> None:
         self._game, deals = game, rules.deals_total
+        deals = min(deals, _DEALS_OF_A_MATCH) if rules.is_open_ended else deals
         self._actor_bits = _EVENT_BITS if game.has_events else _SEAT_BITS
         self._lay_out(
             observations=(deals, self._game.layout.size),
@@ -56,7 +58,9 @@ class Recall(Observer):
 
     def set_from(self, state: SpielState, player: int) -> None:
         self.tensor[:] = 0
-        for age, (memory, moves) in enumerate(self._memories(state, player)):
+        for age, (memory, moves) in zip(
+            range(len(self.dict["hands"])), self._memories(state, player), strict=False
+        ):
             numbers = moves[:, :1] + 1 | moves[:, 1:] + 1 << self._actor_bits
             bits = numbers >> np.arange(self._actor_bits + _ACTION_BITS) & 1
             self.dict["observations"][age] = np.frombuffer(memory.observation, np.int8)

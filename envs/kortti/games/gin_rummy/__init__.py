@@ -8,6 +8,7 @@ GAME = Game(
     aliases=("gin",),
     options=rules.GinRules,
     actions=("stock", "upcard", "pass", "knock"),
+    synonyms={"draw": "stock", "take": "upcard", "gin": "knock"},
     longest_deal=215,  # With the pack, the moves and events of 29 draws and 50 upcards.
     rules=rules,
     observation=rules,

@@ -1,0 +1,54 @@
+"""The defaults that depend on the game and the network. docs/training.md has the reasons."""
+
+from contextlib import suppress
+from typing import Any
+
+from kortti.engine.game import Game
+from kortti.engine.options import Rules
+from kortti.policies.loading import default_opponent
+from kortti.support.errors import KorttiError
+from kortti_training.config.settings import Settings, listed, nested
+from kortti_training.config.typed import rules_from
+from kortti_training.evaluation.exact import MOST_DEALS, count_deals
+
+_OF_GENERAL: Settings = {
+    "network.width": 32,
+    "ppo.optimiser": "muon",
+    "ppo.learning_rate": 0.012,
+    "ppo.entropy": 0.025,
+    "evaluation.times": 3,
+}
+_OF_A_SMALL_DUEL: Settings = {
+    "draws": True,
+    "ppo.entropy": 0.2,
+    "ppo.final_entropy": 0.02,
+    "ppo.gae_lambda": 1.0,
+    "ppo.magnet": 0.2,
+    "ppo.critic": True,
+    "opponents.pool_share": 0.0,
+}
+_OF_MATCHES: Settings = {"evaluation.games": 200, "evaluation.final_games": 2000}
+_EARLIER_KINDS = ("features", "tells", "cards", "history")
+
+
+def _tables(game: Game, given: dict[str, Any]) -> list[Rules]:
+    with suppress(KorttiError, TypeError, ValueError, AttributeError):  # The config says what.
+        return [rules_from(game, n, given.get("rules", {})) for n in listed(given["players"])]
+    return []
+
+
+def defaults_for(game: Game, given: dict[str, Any]) -> dict[str, Any]:
+    """By section, as `given` is. It has not been checked yet."""
+    usual = "features" if game.features else "general"
+    network = given.get("network")
+    kind = str(network.get("kind", usual) if isinstance(network, dict) else usual).strip().lower()
+    defaults = {"network.kind": usual, "evaluation.against": default_opponent(game)}
+    if kind == "general":
+        defaults |= _OF_GENERAL
+    tables = _tables(game, given)
+    if any(rules.is_open_ended for rules in tables):
+        defaults |= _OF_MATCHES
+    are_small = [rules.num_players == 2 and count_deals(rules) <= MOST_DEALS for rules in tables]
+    if kind not in _EARLIER_KINDS and tables and all(are_small):
+        defaults |= _OF_A_SMALL_DUEL
+    return nested(defaults)

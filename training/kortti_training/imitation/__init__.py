@@ -1,0 +1,1 @@
+"""Training the general network to play like a policy, or like the players in records."""
