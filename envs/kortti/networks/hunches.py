@@ -25,6 +25,7 @@ from kortti.engine.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS, TWOS
 from kortti.engine.log import SEAT_BITS, TURN_UP
 from kortti.engine.table import MAX_PLAYERS
 from kortti.networks.dense import dense, packed, padded_width
+from kortti.networks.layout_features import put_ranks
 
 # Where the common fields lie in a view.
 HAND, UNSEEN, PLAYED = range(3)
@@ -34,7 +35,7 @@ OF_SEAT, OF_SUIT, IS_SUIT, IS_CHOICE = range(4)
 
 NOWHERE, CLOSED = 0, -1e4
 """The holder of a card that is in no other hand; and the weight of a holder that cannot be."""
-_SEATS, _PLANES, _NUMBERS, _WIDTH = SEAT_BITS + 1, 9, 14, 48
+_SEATS, _PLANES, _NUMBERS, _WIDTH = SEAT_BITS + 1, 9, 14, 32
 _ACES = TWOS << NUM_RANKS - 1
 _SETS = ("known", "doubted", "open", "waited", "waited_long", "under", "switched", "ducked")
 HUNCH = extended(
@@ -101,12 +102,6 @@ def recall(view: Array, history: Array, hunch: Record) -> None:
         hunch.nowhere -= room
     hunch.open[NOWHERE] = hunch.hidden if hunch.nowhere > 0 else 0
     hunch.prior[NOWHERE] = math.log(max(hunch.nowhere, 1) / max(count(hunch.hidden), 1))
-
-
-@compiled
-def put_ranks(ranks: int, out: Array, at: int) -> None:
-    for rank in range(NUM_RANKS):
-        out[at + rank] = ranks >> rank & 1
 
 
 @compiled

@@ -6,10 +6,13 @@ and below it. Sets by seat are only counted. Everything else goes into the conte
 
 import math
 from functools import cache
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba.core import types
 
-from kortti.compiling.compiled import Array, compiled, kernel, words
+from kortti.compiling.compiled import Array, compiled, instruction, kernel, words
 from kortti.engine.bitsets import (
     above,
     below,
@@ -40,6 +43,25 @@ def _kind_of(field: Field) -> int:
     return _NUMBER if field.encoding.endswith("binary") else _BITS
 
 
+@instruction
+def put_ranks(typing_context: Any, ranks: Any, out: Any, at: Any) -> Any:
+    """A set of ranks as 13 zeros and ones in a row of float32, in one store."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        flags = builder.bitcast(
+            builder.trunc(args[0], ir.IntType(16)), ir.VectorType(ir.IntType(1), 16)
+        )
+        lanes = ir.VectorType(ir.FloatType(), 16)
+        floats = builder.select(flags, lanes([1.0] * 16), lanes(None))
+        own = builder.shuffle_vector(
+            floats, floats, ir.VectorType(ir.IntType(32), NUM_RANKS)([*range(NUM_RANKS)])
+        )
+        place = builder.gep(context.make_array(out)(context, builder, args[1]).data, [args[2]])
+        builder.store(own, builder.bitcast(place, own.type.as_pointer()), align=4)
+
+    return types.none(types.int64, out, types.int64), generate
+
+
 @compiled
 def _cards(kind: int, word: int, legal: int) -> int:
     if kind == _CARD:
@@ -61,8 +83,9 @@ def describe(plan: Array, view: Array, out: Array) -> None:
                 out[at + index] = word > index
             at += width
         else:
+            ones = word if kind == _BITS else only(word) * (0 <= word < width)
             for index in range(width):
-                out[at + index] = index == word if kind == _CHOICE else holds(word, index)
+                out[at + index] = holds(ones, index)
             at += width
 
 
@@ -75,8 +98,7 @@ def describe_suit(plan: Array, view: Array, legal: int, suit: int, out: Array) -
         kind, word = plan[step, 0], view[plan[step, 1]]
         if kind <= _LEGAL:
             ranks = ranks_in(_cards(kind, word, legal), suit)
-            for rank in range(NUM_RANKS):
-                out[at + rank] = ranks >> rank & 1
+            put_ranks(ranks, out, at)
             out[at + NUM_RANKS], out[at + NUM_RANKS + 1] = count(ranks) * 0.25, ranks != 0
             at += _OF_A_SUIT
         else:

@@ -16,15 +16,21 @@ _OF_GENERAL: Settings = {
     "ppo.optimiser": "muon",
     "ppo.learning_rate": 0.012,
     "ppo.entropy": 0.025,
+    "ppo.tables": 512,
+    "ppo.minibatches": 12,
+    "ppo.gae_lambda": 0.75,
     "evaluation.times": 3,
 }
 _OF_A_SMALL_DUEL: Settings = {
     "draws": True,
-    "ppo.entropy": 0.2,
-    "ppo.final_entropy": 0.02,
+    "precision": "float32",
+    "ppo.tables": 8192,
+    "ppo.minibatches": 1,
+    "ppo.epochs": 2,
+    "ppo.entropy": 0.15,
+    "ppo.final_entropy": 0.025,
     "ppo.gae_lambda": 1.0,
-    "ppo.magnet": 0.2,
-    "ppo.critic": True,
+    "ppo.magnet": 0.5,
     "opponents.pool_share": 0.0,
 }
 _OF_MATCHES: Settings = {"evaluation.games": 200, "evaluation.final_games": 2000}

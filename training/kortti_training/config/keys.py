@@ -99,8 +99,8 @@ class Ppo(Section):
     magnet: float = key(
         0.0, "Weight of the KL divergence from a slow average of the weights.", ge=0, le=10
     )
-    magnet_speed: float = key(
-        0.01, "The share of the way that this average moves an iteration.", gt=0, le=1
+    magnet_spans: float = key(
+        20.0, "That average looks back about 1 / this of the budget.", ge=0, le=10_000
     )
     critic: bool = key(False, "Take the luck that the true hands explain out of the advantages.")
     clip: float = key(0.2, "PPO's limit on the change of a probability.", gt=0, le=1)

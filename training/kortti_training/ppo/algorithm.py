@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import mse_loss
 
 from kortti.compiling.compiled import Array, kernel
 from kortti_training.config.keys import Ppo
@@ -58,6 +59,8 @@ class Learner:
 
         # Estimate.
         each_thread(self._estimate, experience, logs)
+        if model.skips_repeats and self.loss is ppo_loss and not ppo.critic:
+            experience = each_thread(Decisions.merged, experience)
         if self.magnet:
             each_thread(partial(_consult, self.magnet.player()), experience)
 
@@ -70,8 +73,6 @@ class Learner:
                 gradient, learning_rate, ppo.max_gradient_norm, ppo.optimiser == "muon", each_thread
             )
             logs[0].add("gradient_norm", norm)
-        if self.magnet:
-            self.magnet.follow(model, ppo.magnet_speed)
 
         # Log.
         schedules = {"learning_rate": learning_rate, "entropy_weight": entropy_weight}
@@ -113,14 +114,13 @@ class Learner:
         for minibatch in step:
             given = minibatch.tensors()
             with network_time:
-                size, guides = len(minibatch.rows), next(iter(given["guides"]), None)
-                logits, values, luck = network.run(
-                    minibatch.encoder, size, given["inputs"], *given["hands"]
-                )
-                outputs = (*given["decided"], logits, values, guides, network.module)
+                read = minibatch.encoder, len(minibatch.rows), given["inputs"], *given["hands"]
+                logits, values, luck = network.run(*read)
+                more = (next(iter(given[name]), None) for name in ("guides", "shares"))
+                outputs = (*given["decided"], logits, values, *more, network.module)
                 batch = Batch(minibatch, *outputs, self.settings, log, random, **schedule)
                 if luck is not None:  # What the hidden hands explain, whatever the move was.
-                    losses.append(torch.nn.functional.mse_loss(luck, batch.advantages))
+                    losses.append(mse_loss(luck, batch.advantages))
                     batch.advantages = batch.advantages - luck.detach()
                     batch.log("critic_loss", losses[-1])
                 if given["lessons"]:
@@ -155,18 +155,18 @@ def ppo_loss(batch: Batch) -> Tensor:
     log_ratio = batch.chosen_log_probabilities - batch.old_log_probabilities
     ratio = log_ratio.exp()
     clipped = ratio.clamp(1 - clip, 1 + clip)
-    policy_loss = -torch.minimum(ratio * batch.advantages, clipped * batch.advantages).mean()
-    value_loss = torch.nn.functional.mse_loss(batch.values, batch.returns)
-    entropy = -(batch.probabilities * log_p).sum() / len(log_p)
+    policy_loss = -batch.mean(torch.minimum(ratio * batch.advantages, clipped * batch.advantages))
+    value_loss = batch.mean(mse_loss(batch.values, batch.returns, reduction="none"))
+    entropy = -batch.mean(batch.probabilities * log_p)
     if batch.guides is not None:
-        pull = (batch.probabilities * (log_p - batch.guides.log_softmax(dim=1))).sum() / len(log_p)
+        pull = batch.mean(batch.probabilities * (log_p - batch.guides.log_softmax(dim=1)))
         batch.log("magnet_kl", pull)
         policy_loss = policy_loss + batch.settings.magnet * pull
     batch.log("policy_loss", policy_loss)
     batch.log("value_loss", value_loss)
     batch.log("entropy", entropy)
-    batch.log("approx_kl", (ratio - 1 - log_ratio).mean())
-    batch.log("clip_fraction", (ratio != clipped).float().mean())
+    batch.log("approx_kl", batch.mean(ratio - 1 - log_ratio))
+    batch.log("clip_fraction", batch.mean((ratio != clipped).float()))
     return policy_loss + batch.settings.value_weight * value_loss - batch.entropy_weight * entropy
 
 

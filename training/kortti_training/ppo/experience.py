@@ -10,13 +10,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kortti.compiling.compiled import Array
+from kortti.compiling.compiled import Array, taken
 from kortti.engine.cards import NUM_CARDS
 from kortti.engine.game import Game
 from kortti.engine.moves import as_mask
 from kortti.engine.views import unpack
 from kortti_training.config.keys import Ppo
 from kortti_training.ppo.models import Model, on_device
+from kortti_training.ppo.repeats import distinct
 
 
 @dataclass
@@ -43,6 +44,8 @@ class Decisions:
     """At a seat's last decision: the chips that it expects from the later deals."""
     guides: Array | None = None
     """[row, action]: logits that the policy is drawn toward, the magnet's or a teacher's."""
+    counts: Array | None = None
+    """How many decisions each row stands for, once they are `merged`."""
     advantages: Array = field(init=False)
     returns: Array = field(init=False)
 
@@ -55,6 +58,31 @@ class Decisions:
     @property
     def done(self) -> Array:
         return self.next < 0
+
+    def merged(self) -> "Decisions":
+        """One row for all that made one move in one position, with their mean advantage and return.
+
+        The usual loss has the same gradient then, but for its clipping.
+        """
+        every, actions = np.arange(len(self)), self.game.num_actions
+        firsts, positions = distinct(self.views, self.candidates, every)
+        cells = positions * actions + self.actions
+        counts = np.bincount(cells, minlength=len(firsts) * actions)
+        kept, some = np.flatnonzero(counts), np.zeros(len(counts), np.int64)
+        some[cells] = every  # The last of each, whose true hands are as good as any.
+        rows, experts = some[kept], np.zeros(len(self), np.int64)
+        for number, own in enumerate(self.by_expert):
+            experts[own] = number
+        names = ("held", "candidates", "actions", "log_probabilities", "values", "stakes", "chips")
+        merged = Decisions(
+            *(self.game, taken(self.views, rows), *(getattr(self, name)[rows] for name in names)),
+            np.full(len(rows), -1),
+            [np.flatnonzero(experts[rows] == n) for n in range(len(self.by_expert))],
+            counts=counts[kept].astype(np.float32),
+        )
+        for name in ("advantages", "returns"):
+            getattr(merged, name)[:] = np.bincount(cells, getattr(self, name))[kept] / counts[kept]
+        return merged
 
     def hands(self, rows: Array | slice = slice(None)) -> Array:
         """bool [row, seat, card], with as many seats as the game can have."""
@@ -85,6 +113,7 @@ class Minibatch:
             "inputs": self.model.inputs(self.encoder, old.views, old.candidates, rows),
             "lessons": self.model.lessons(self.encoder, old.views, old.held, rows),
             "hands": [old.hands(rows)] if self.with_hands else [],
+            "shares": [] if old.counts is None else [old.counts[rows] / old.counts[rows].sum()],
             "guides": [] if old.guides is None else [old.guides[rows]],
         }
 
@@ -112,6 +141,7 @@ class Batch:
     logits: Tensor
     values: Tensor
     guides: Tensor | None
+    shares: Tensor | None
     network: torch.nn.Module | None
     """The user's own module, if the run has one."""
     settings: Ppo
@@ -126,6 +156,12 @@ class Batch:
         self.chosen_log_probabilities = self.log_probabilities.gather(1, self.actions[:, None])[
             :, 0
         ]
+
+    def mean(self, values: Tensor) -> Tensor:
+        """Over the decisions, of a number or of a row's sum."""
+        if self.shares is not None:
+            return values.reshape(len(values), -1).sum(dim=1) @ self.shares
+        return values.mean() if values.ndim == 1 else values.sum() / len(values)
 
     def log(self, name: str, value: Any) -> None:
         self.measures.add(f"{name}/{self.minibatch.encoder.name}", value)

@@ -24,7 +24,9 @@ from kortti.networks.network import GreedyPolicy
 from kortti.networks.own_network import OwnNetwork, OwnShape
 from kortti.support.errors import OwnCodeError
 from kortti.support.own_code import blamed
+from kortti_training.evaluation.exact import MOST_DEALS, count_deals
 from kortti_training.ppo.optimiser import Optimiser
+from kortti_training.ppo.repeats import distinct
 from kortti_training.ppo.threads import network_time
 
 Weights = dict[str, Array]
@@ -133,11 +135,15 @@ class Player(GreedyPolicy):
     def __init__(self, model: "Model", judge: Judge) -> None:
         super().__init__(model.game, "learner")
         self.shape, self.reading, self._own_judge = model.shape, model.reading, judge
-        self.history = self.reading.history
+        self.history, self._skips_repeats = self.reading.history, model.skips_repeats
 
     def _forward(self, encoder: Any, *decisions: Array) -> tuple[Array, Array]:
         with network_time:
-            return self._own_judge(encoder, *decisions)
+            if not self._skips_repeats:
+                return self._own_judge(encoder, *decisions)
+            firsts, places = distinct(*decisions)
+            logits, values = self._own_judge(encoder, *decisions[:2], firsts)
+            return logits[places], values[places]
 
 
 class Model:
@@ -147,6 +153,8 @@ class Model:
         self.game, self.shape, self.hardware = game, shape, hardware
         self.reading = shape.reading(game)
         self.encoders = self.reading.encoders
+        is_small = count_deals(game.options.from_options({})) <= MOST_DEALS
+        self.skips_repeats = is_small and getattr(shape, "kind", "") == "general"
         groups = self._groups()
         self._shapes = {name: size for group in groups for name, size in group.items()}
         self.vector, self._reading_with = self._flatten(weights), dict[Any, Any]()

@@ -94,6 +94,9 @@ class Training:
         own = [words(c.tables)[:, : table_type.itemsize // 8] for c in self.learner.collectors]
         tables = self._ranks.gather(np.concatenate(own)).ravel().view(table_type)
         latest, (mean, square) = Snapshot(model.weights(), decisions, seconds), model.moments()
+        if magnet := self.learner.magnet:
+            spent = self._config.budget_spent(decisions, seconds) - state.budget_spent()
+            magnet.follow(model, min(self._config.ppo.magnet_spans * spent, 1))
         every = self._config.opponents.snapshot_every
         if decisions // every > state.latest.decisions // every:
             state.set_pool([*state.pool, latest])
@@ -103,7 +106,7 @@ class Training:
             adam_steps=model.optimiser.steps,
             adam_mean=mean,
             adam_square=square,
-            magnet=self.learner.magnet.weights() if self.learner.magnet else {},
+            magnet=magnet.weights() if magnet else {},
             tables={name: tables[name] for name in stored_fields(self._game)},
             table_split=self._split,
             evaluation_due=evaluation_due,
