@@ -15,7 +15,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from kortti.compiling.compiled import Array, kernel
-from kortti.engine.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS
+from kortti.engine.cards import NUM_RANKS, NUM_SUITS
 from kortti.engine.game import Game
 from kortti.networks.encoding import Encoder, Inputs, Reading, by_features, by_tells
 from kortti.networks.general import GeneralEncoder, in_general, in_general_with_features
@@ -91,11 +91,6 @@ class Shape:
             layers["pair"] = layers["four"] = (memory, 2 * memory)
         if self.kind == "general":
             layers["aside"] = (width, width)
-            layers["critic"] = (
-                summary,
-                summary + NUM_CARDS * (max(encoder.game.options.seats) - 1),
-            )
-            layers["luck"] = (1, summary)
         return _tensors(encoder.name, layers)
 
     def groups(self, game: Game) -> list[dict[str, tuple[int, ...]]]:
@@ -183,8 +178,8 @@ NUMPY: Operations[Array] = Operations(
 
 def forward(
     ops: Operations[T], weights: Mapping[str, T], encoder: Any, depth: int, inputs: Inputs[T]
-) -> tuple[T, T, T]:
-    """Logits [decisions, actions], ABSENT for all but the candidates; values; and summaries."""
+) -> tuple[T, T]:
+    """Logits [decisions, actions], ABSENT for all but the candidates, and a value for each."""
     context, suits, moves, owner, cells, decisions, past = inputs
 
     def layer(name: str, x: T) -> T:
@@ -217,5 +212,4 @@ def forward(
         owner[: len(cells)] += (cells % actions // NUM_RANKS).clip(max=NUM_SUITS - 1)
     moves = deepen("move", ops.relu(layer("move", moves) + ops.take_rows(briefing, owner)))
     logits = ops.spread(layer("logit", moves)[: len(cells), 0], cells, decisions * actions)
-    values = layer("value", summary)[:decisions, 0]
-    return logits.reshape(decisions, actions), values, summary[:decisions]
+    return logits.reshape(decisions, actions), layer("value", summary)[:decisions, 0]

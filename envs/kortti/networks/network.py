@@ -186,7 +186,7 @@ class NetworkPolicy(GreedyPolicy):
             return self.own.judge(inputs)
         assert isinstance(shape, Shape)
         with on_one_thread():
-            return forward(NUMPY, self.checkpoint.weights, encoder, shape.depth, inputs)[:2]
+            return forward(NUMPY, self.checkpoint.weights, encoder, shape.depth, inputs)
 
     @property
     def belief_head(self) -> GeneralEncoder | None:

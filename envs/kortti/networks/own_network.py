@@ -143,11 +143,9 @@ class OwnNetwork(PickledWithItsFiles):
         return outputs[0].float().masked_fill(~mask, ABSENT), outputs[1].float()
 
     def luck(self, observation: Any, hands: Any) -> Any:
-        """What its method `luck`, if it has one, sees in the true hands."""
-        if not callable(critic := getattr(self.module, "luck", None)):
-            return None
+        """What its method `luck`, a critic, sees in the true hands."""
         with blamed(self.name):
-            luck = critic(observation.float(), hands.float())
+            luck = self.module.luck(observation.float(), hands.float())
         if not sys.modules["torch"].is_tensor(luck) or list(luck.shape) != [len(hands)]:
             raise OwnCodeError(f"the luck of {self.name} must be a tensor of shape [{len(hands)}]")
         return luck.float()

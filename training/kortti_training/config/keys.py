@@ -102,7 +102,6 @@ class Ppo(Section):
     magnet_spans: float = key(
         20.0, "That average looks back about 1 / this of the budget.", ge=0, le=10_000
     )
-    critic: bool = key(False, "Take the luck that the true hands explain out of the advantages.")
     clip: float = key(0.2, "PPO's limit on the change of a probability.", gt=0, le=1)
     value_weight: float = key(1.0, "Weight of the value loss.", ge=0, le=100)
     max_gradient_norm: float = key(1.0, "Gradients are scaled down to this.", gt=0, le=1000)

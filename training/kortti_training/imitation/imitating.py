@@ -35,8 +35,8 @@ from kortti_training.runs.ranks import Ranks
 from kortti_training.runs.signals import Signals
 from kortti_training.seeds import Purpose, generator
 
-_DEFAULTS = {"minutes": 2, "network.kind": "general", "network.width": 64, "ppo.critic": False}
-_DEFAULTS |= {"ppo.learning_rate": 0.01, "ppo.magnet": 0.0, "ppo.minibatches": 24}
+_DEFAULTS = {"minutes": 2, "network.kind": "general", "network.width": 64}
+_DEFAULTS |= {"ppo.learning_rate": 0.01, "ppo.magnet": 0.0, "ppo.minibatches": 24, "ppo.epochs": 1}
 _CHECKPOINT, _VALUE_WEIGHT = "best.safetensors", 0.25
 _AN_ITERATION, _MOST_KEPT, _HELD_OUT = 12_288, 200_000, 20_000
 _FEWEST_TABLES, _SECONDS_TO_TEACH, _PASSES_WITHOUT_GAIN = 2, 0.5, 30

@@ -59,7 +59,7 @@ class Learner:
 
         # Estimate.
         each_thread(self._estimate, experience, logs)
-        if model.skips_repeats and self.loss is ppo_loss and not ppo.critic:
+        if model.skips_repeats and self.loss is ppo_loss:
             experience = each_thread(Decisions.merged, experience)
         if self.magnet:
             each_thread(partial(_consult, self.magnet.player()), experience)
@@ -101,9 +101,7 @@ class Learner:
                 for step, rows in zip(
                     steps, np.array_split(random.permutation(own), parts), strict=False
                 ):
-                    step.append(
-                        Minibatch(model, encoder, decisions, np.sort(rows), self.settings.critic)
-                    )
+                    step.append(Minibatch(model, encoder, decisions, np.sort(rows)))
         send_ahead([minibatch for step in steps for minibatch in step], model.hardware.device)
         return [steps[n] for _ in range(self.settings.epochs) for n in random.permutation(count)]
 

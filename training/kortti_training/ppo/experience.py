@@ -102,7 +102,6 @@ class Minibatch:
     encoder: Any
     decisions: Decisions
     rows: Array
-    with_hands: bool = False
     sent: dict[str, list[Tensor]] | None = None
 
     def arrays(self) -> dict[str, list[Array]]:
@@ -112,7 +111,7 @@ class Minibatch:
             "decided": [old.actions[rows], np.stack([column[rows] for column in columns])],
             "inputs": self.model.inputs(self.encoder, old.views, old.candidates, rows),
             "lessons": self.model.lessons(self.encoder, old.views, old.held, rows),
-            "hands": [old.hands(rows)] if self.with_hands else [],
+            "hands": [old.hands(rows)] if self.model.has_critic else [],
             "shares": [] if old.counts is None else [old.counts[rows] / old.counts[rows].sum()],
             "guides": [] if old.guides is None else [old.guides[rows]],
         }

@@ -45,8 +45,7 @@ TORCH: Operations[Tensor] = Operations(
 )
 
 # Small last layers start the policy near uniform and the value near zero.
-_GAINS = {"logit": 0.01, "value": 0.1, "suit": 0.7, "briefing": 0.5, "aside": 0.5}
-_GAINS |= {"card": 0.1, "luck": 0.1}
+_GAINS = {"logit": 0.01, "value": 0.1, "suit": 0.7, "briefing": 0.5, "aside": 0.5, "card": 0.1}
 _DECISIONS_A_LESSON = 12  # Those of one deal teach a belief head nearly the same.
 
 
@@ -148,6 +147,8 @@ class Player(GreedyPolicy):
 
 class Model:
     """A built-in network."""
+
+    has_critic = False
 
     def __init__(self, game: Game, shape: Any, weights: Weights, hardware: Hardware) -> None:
         self.game, self.shape, self.hardware = game, shape, hardware
@@ -251,16 +252,11 @@ class Model:
         encoder: Any,
         size: int,
         inputs: Sequence[Tensor],
-        hands: Tensor | None = None,
-    ) -> tuple[Tensor, Tensor, Tensor | None]:
+    ) -> tuple[Tensor, Tensor, None]:
         cast = [x.to(self.hardware.dtype) if x.is_floating_point() else x for x in inputs]
         named: Inputs[Tensor] = Inputs._make((*cast[:5], size, tuple(cast[5:])))
-        logits, values, summary = forward(TORCH, weights, encoder, self.shape.depth, named)
-        if hands is None or self.shape.kind != "general":
-            return logits, values.float(), None
-        seen = torch.cat((summary.detach(), hands[:, 1:].flatten(1).to(summary.dtype)), dim=1)
-        hidden = _layer(weights, f"{encoder.name}.critic", seen).relu_()
-        return logits, values.float(), _layer(weights, f"{encoder.name}.luck", hidden)[:, 0].float()
+        logits, values = forward(TORCH, weights, encoder, self.shape.depth, named)
+        return logits, values.float(), None
 
 
 class OwnModel(Model):
@@ -272,6 +268,7 @@ class OwnModel(Model):
         self._make = partial(OwnNetwork, kind, game, shape.options)
         self._network = self._make(weights)
         self._module = module = self._network.module
+        self.has_critic = callable(getattr(module, "luck", None))
         module.to(hardware.device)
         module.train()
         self._leaves = {name: p for name, p in module.named_parameters() if p.requires_grad}

@@ -4,7 +4,7 @@ import csv
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -162,17 +162,19 @@ class Reporter:
         self._training.seed_torch(1)
         if best_score is None and best.decisions < state.latest.decisions:  # A new yardstick.
             best_score = _mean(examiner.selection_scores(self._training.player(best), against))
-        policy = self._training.player(state.latest)
+        # Self-play for an equilibrium stands for its averaged weights, and is not to be judged by
+        # what it wins from a bot.
+        is_best, latest = config.draws and not config.opponents.specs, state.latest
+        latest = replace(latest, weights=state.magnet) if is_best and state.magnet else latest
+        policy = self._training.player(latest)
         scores = {spec: examiner.selection_scores(policy, spec) for spec in examiner.opponents}
         exploitability = examiner.exploitability(policy)
-        # Self-play for an equilibrium is not to be judged by what it wins from a bot.
-        is_best = config.draws and not config.opponents.specs
         if is_best and exploitability is not None:
             is_best = exploitability <= (examiner.exploitability(self._training.player(best)) or 0)
         elif not is_best:
             is_best = best_score is None or _mean(scores[against]) >= best_score
         if is_best:
-            best, best_score = state.latest, _mean(scores[against])
+            best, best_score = latest, _mean(scores[against])
         gif = None
         if is_last and config.evaluation.sample_game:
             from kortti.records import sample_gif
