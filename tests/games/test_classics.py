@@ -9,11 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import kortti
 from kortti import KorttiError, card_name, kit, records
 from kortti.testing import check_game
 from kortti_app.analysis import advise, read_story, review
+from kortti_app.cli import app
 from kortti_training import evaluate, load_config
 
 POKERS, PLAYED = ["kuhn_poker", "leduc_poker"], ["hearts", "oh_hell", "spades", "gin_rummy"]
@@ -204,6 +206,48 @@ def test_the_guide_of_hearts_says_why_a_card_is_barred():
         assert word in env.game.guide.why_not(env.tables.array[0], barred)
         assert not env.last()[0]["action_mask"][barred]
         env.step(move)
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "told"),
+    [
+        ("spades", "nil", ["bid 0"]),
+        ("oh_hell", "0", ["bid 0"]),
+        ("leduc", "check", ["call"]),
+        ("hearts", None, None),
+    ],
+)
+def test_the_terminal_takes_a_players_words(name, typed, told, tmp_path):
+    env = kortti.env(name)
+    env.reset(seed=3)
+    seat, told = env.agent_selection[-1], told or [*map(card_name, fields(env)["hand"][:3])]
+    flags = [
+        "--seed",
+        "3",
+        "--seat",
+        seat,
+        "--against",
+        "random",
+        "--save",
+        str(tmp_path / "g.json"),
+    ]
+    CliRunner().invoke(app, ["play", name, *flags], f"{typed or ' '.join(told)}\nquit\n")
+    moves = records.load_record(tmp_path / "g.json").deals[0].moves
+    assert [*map(env.game.move_name, moves[: len(told)])] == told
+
+
+def test_a_hopeless_match_of_spades_ends():
+    ends = deal_ends(kortti.env("spades", target=500), "random").max(axis=1)
+    assert ends[-1] <= -500 < ends[:-1].min()
+
+
+def test_openspiel_takes_a_target_as_a_number():
+    pyspiel = pytest.importorskip("pyspiel")
+    from kortti.adapters import openspiel  # noqa: F401
+
+    game = pyspiel.load_game("kortti_oh_hell(target=20,hand_sizes=[1])")
+    assert (game.rules.target, pyspiel.load_game("kortti_oh_hell").rules.target) == (20, None)
+    pyspiel.random_sim_test(game, num_sims=1, serialize=False, verbose=False)
 
 
 def test_they_and_the_example_use_public_names_only():

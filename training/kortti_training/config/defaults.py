@@ -14,11 +14,11 @@ from kortti_training.evaluation.exact import MOST_DEALS, count_deals
 _OF_GENERAL: Settings = {
     "network.width": 32,
     "ppo.optimiser": "muon",
-    "ppo.learning_rate": 0.012,
-    "ppo.entropy": 0.025,
-    "ppo.tables": 512,
-    "ppo.minibatches": 12,
-    "ppo.gae_lambda": 0.75,
+    "ppo.learning_rate": 0.018,
+    "ppo.entropy": 0.015,
+    "ppo.tables": 1024,
+    "ppo.minibatches": 16,
+    "ppo.gae_lambda": 0.6,
     "evaluation.times": 3,
 }
 _OF_A_SMALL_DUEL: Settings = {
@@ -27,6 +27,7 @@ _OF_A_SMALL_DUEL: Settings = {
     "ppo.tables": 8192,
     "ppo.minibatches": 1,
     "ppo.epochs": 2,
+    "ppo.learning_rate": 0.012,
     "ppo.entropy": 0.15,
     "ppo.final_entropy": 0.025,
     "ppo.gae_lambda": 1.0,

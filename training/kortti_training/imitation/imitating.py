@@ -92,7 +92,7 @@ class _Teacher:
 
     def next(self, learner: Player) -> Examples:
         """The examples of a slow teacher are used again, for about as long as they took."""
-        if self._owed:
+        if self._owed and self._kept:
             self._owed -= 1
             return _some(Examples.joined(self._kept), self._random)
         self._kept.append(examples := self.fresh(learner))
