@@ -228,7 +228,7 @@ def test_the_terminal_takes_a_players_words(name, typed, told, tmp_path):
         seat,
         "--against",
         "random",
-        "--save",
+        "--record",
         str(tmp_path / "g.json"),
     ]
     CliRunner().invoke(app, ["play", name, *flags], f"{typed or ' '.join(told)}\nquit\n")

@@ -136,7 +136,7 @@ BAD_FILES = {
     "pickle": (pickle.dumps({"weights": [1.0]}), "not a kortti checkpoint"),
     "text": (b"version of a large file, stored elsewhere\n", "not a kortti checkpoint"),
     "foreign": (safetensors.numpy.save({"w": np.zeros(3)}), "safetensors file, but not a kortti"),
-    "newer": (with_metadata(format_version="2"), "newer format version 2.*upgrade"),
+    "newer": (with_metadata(format_version="3"), "newer format version 3.*upgrade"),
     "newer env": (with_metadata(env='"davoserjazz_v9"'), "newer kortti.*davoserjazz_v9"),
     "newer network": (with_network(architecture="other-9"), "unknown architecture 'other-9'"),
     "huge header": (b"\xff" * 8 + DATA[8:], "no readable safetensors header"),

@@ -222,11 +222,11 @@ def test_files_that_are_no_config(refusal, kortti):
 def test_a_bad_checkpoint_is_named(refusal, tmp_path, flag):
     data = CHECKPOINT.read_bytes()
     newer, foreign = header_of(data), header_of(data)
-    newer["__metadata__"]["format_version"] = "2"
+    newer["__metadata__"]["format_version"] = "3"
     del foreign["__metadata__"]
     for bad, message in [
         (data[:-100], "cut short"),
-        (with_header(data, newer), "newer format version 2"),
+        (with_header(data, newer), "newer format version 3"),
         (with_header(data, foreign), "not a kortti checkpoint"),
     ]:
         (tmp_path / "bad.safetensors").write_bytes(bad)

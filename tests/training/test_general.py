@@ -17,6 +17,7 @@ from kortti.networks.compiled_forward import compiled_experts
 from kortti.testing.leaks import swapped
 from kortti_app.cli import app
 from kortti_training import Interrupted, evaluate, imitate, load_config, train
+from kortti_training.evaluation.ladder import load_entrants
 from kortti_training.ppo.models import initial_weights
 from training.helpers import weights
 
@@ -86,7 +87,7 @@ def test_exact_exploitability_is_openspiels(game, kuhn):
 
 
 def test_exact_exploitability_of_a_users_game():
-    """Saving costs a chip, of which the saver's lead bears half, and `random` saves half the time."""
+    """Saving costs the saver's lead half a chip, and `random` saves half the time."""
     assert exact(board.GAME.name, "random")["gains"] == pytest.approx([0.25, 0.25])
 
 
@@ -164,10 +165,33 @@ def test_beliefs_fit_what_the_seat_knows(hearts):
         kortti.load_policy("tips", tables).beliefs(turn)
 
 
-def test_the_belief_head_learns_and_think_searches_with_it(hearts):
-    lines = (hearts / "metrics.csv").read_text().split()
-    losses = [float(line.split(",")[-1]) for line in lines if "belief_loss" in line]
-    assert np.mean(losses[-3:]) < np.mean(losses[:3]) - 0.01
+def test_the_belief_head_learns_what_a_bet_says(kuhn):
+    env, kings = kortti.env("kuhn_poker"), []
+    policy = kortti.load_policy(kuhn, env)
+    for move in ("pass", "bet"):
+        env.reset(options={"hands": [[["KS"], ["QS"]]], "dealer": 1})
+        env.step(env.game.parse_move(move))
+        kings.append(policy.beliefs(env.last()[0])[1, kortti.parse_card("KS")])
+    assert kings[1] > kings[0] + 0.15
+
+
+def test_a_mixed_policy_refuses_arrays_without_the_moves(kuhn):
+    turn = kortti.batch_env("kuhn_poker", 2).reset(seed=0)
+    with pytest.raises(KorttiError, match="history"):
+        kortti.load_policy(kuhn, "kuhn_poker")(turn.observation.copy(), turn.action_mask.copy())
+
+
+def test_a_ladder_and_an_attack_take_the_mixed_policy(kuhn, tmp_path):
+    game = kortti.find_game("kuhn_poker")
+    entrants = load_entrants(game, game.options.from_options({}), [kuhn, "random"])
+    assert entrants[-2].file.name == "best.safetensors"
+    flags = ["--out", str(tmp_path / "a"), "--games", "20000", "--set", "decisions=4e5", "--json"]
+    found = CliRunner().invoke(app, ["exploit", "kuhn_poker", f"{kuhn}:greedy", *flags])
+    most = exact("kuhn_poker", f"{kuhn}:greedy")["mean"]
+    assert json.loads(found.stdout)["mean"] > 0.7 * most
+
+
+def test_think_searches_with_the_belief_head(hearts):
     env = kortti.env("hearts", passing="left")
     env.reset(seed=0)
     think = kortti.load_policy(f"think:8:{hearts}", env, seed=0)
@@ -253,6 +277,30 @@ def test_a_player_in_records_is_imitated_and_a_bad_record_is_named(tmp_path):
     assert result["skipped"] == [str(folder / name) for name in ("cut.json", "other.json")]
     assert all(name in str(w.message) for name, w in zip(result["skipped"], caught, strict=True))
     assert result["agreement"] > 0.85
+
+
+def test_imitation_names_what_it_cannot_use(tmp_path):
+    records.save_record(recorded("spades", 0), record := tmp_path / "a.json")
+    for sources, more, words in [
+        ([record], {"players": ["Ann", "Bobb"]}, "no seat is labelled 'Bobb'.*ann, random"),
+        ([record, tmp_path / "missing"], {}, "missing does not exist"),
+        ([record], {"settings": {"rules.target": 200}}, "rules.target has no effect"),
+        (["tips"], {"settings": {"ppo.loss": "a.py:b"}}, "ppo.loss has no effect"),
+    ]:
+        with pytest.raises(KorttiError, match=words):
+            imitate("spades", sources, tmp_path / "out", **more)
+
+
+def test_a_teacher_that_fails_loses_nothing_that_it_taught(tmp_path):
+    (tmp_path / "t.py").write_text(
+        "left = iter(range(1000))\n"
+        "def p(seen):\n    return [seen['action_mask'].argmax()][next(left, None) is None]\n"
+    )
+    with pytest.raises(kortti.OwnCodeError):
+        imitate("spades", [f"{tmp_path}/t.py:p"], tmp_path / "out", settings={"threads": 1})
+    game = kortti.find_game("spades")
+    saved, _ = load_entrants(game, game.options.from_options({}), [tmp_path / "out", "tips"])
+    assert saved.decisions_trained > 0
 
 
 def test_a_records_decisions_are_what_the_env_showed():

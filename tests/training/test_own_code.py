@@ -239,7 +239,7 @@ def test_a_game_from_outside_trains_by_its_name_alone(kortti, tmp_path):
     small = ("--set=decisions=500", "--set=ppo.tables=32", "--set=evaluation.games=8")
     small += ("--set=evaluation.final_games=8", "--set=network.width=8", "--json")
     result = json.loads(kortti("train", bidding.GAME.name, *small).out)
-    assert (result["against"], result["settings"]["network.kind"]) == ("random", "cards")
+    assert (result["against"], result["settings"]["network.kind"]) == ("random", "general")
     assert list(result["scores"]) == ["2"]
     assert kortti("ladder", bidding.GAME.name, result["folder"], "random", "--games=8").status == 0
     refused = kortti("train", bidding.GAME.name, "--set=network.kind=features")

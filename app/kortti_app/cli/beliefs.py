@@ -42,6 +42,8 @@ def beliefs(
     game, rules = shared.game_and_rules(game_name, None, rule)
     whole_number("--positions", positions, 1, _MOST_POSITIONS)
     player = load_policy(policy, game, seed, network=network)
+    if getattr(player, "belief_head", None):
+        raise KorttiError(f"{policy} has a belief head of its own, so there is nothing to learn")
     if out is None:
         if Spec.parse(policy).is_built_in or not (file := getattr(player, "file", None)):
             raise KorttiError(f"{policy} is not a checkpoint of yours, so name a file with --out")

@@ -65,7 +65,7 @@ def _write_openings(tables: Array, rows: Array, observers: Array, openings: Arra
 def openings_at(tables: Array, rows: Array, observers: Array) -> Array:
     """Rows of integers: how the deal began, without the other hands or the seed, and with the
     observer on turn."""
-    openings = np.empty(len(rows), tables.dtype["_opening"])
+    openings = np.zeros(len(rows), tables.dtype["_opening"])
     _write_openings(tables, rows, observers, openings)
     return words(openings)
 

@@ -131,7 +131,8 @@ def _encode(
 
 
 def _belief_plan(game: Game) -> Array:
-    plan, word = [], 0
+    plan = [(hunches.IS_LATEST, 0, action) for action in range(NUM_CARDS, game.num_actions)]
+    word = 0
     for field in game.layout.fields:
         if field.name == "stage":
             plan += [(hunches.IS_CHOICE, word, stage) for stage in game.stages]

@@ -30,8 +30,9 @@ from kortti.networks.layout_features import put_ranks
 # Where the common fields lie in a view.
 HAND, UNSEEN, PLAYED = range(3)
 LACKS, SIZES, PLAYERS = (PLAYED + n * MAX_PLAYERS for n in (1, 2, 3))
-# What else a row is told of: a seat's own number, a suit's share of a set, a suit, or a choice.
-OF_SEAT, OF_SUIT, IS_SUIT, IS_CHOICE = range(4)
+# What else a row is told of: a seat's own number, a suit's share of a set, a suit, a choice,
+# or that an action is the seat's latest.
+OF_SEAT, OF_SUIT, IS_SUIT, IS_CHOICE, IS_LATEST = range(5)
 
 NOWHERE, CLOSED = 0, -1e4
 """The holder of a card that is in no other hand; and the weight of a holder that cannot be."""
@@ -40,7 +41,8 @@ _ACES = TWOS << NUM_RANKS - 1
 _SETS = ("known", "doubted", "open", "waited", "waited_long", "under", "switched", "ducked")
 HUNCH = extended(
     record_type(
-        {"played": 1, "hidden": 1, "nowhere": 1, "actions": _SEATS, **dict.fromkeys(_SETS, _SEATS)}
+        {"played": 1, "hidden": 1, "nowhere": 1}
+        | dict.fromkeys(("actions", "latest_action", *_SETS), _SEATS)
     ),
     ("prior", "f4", (_SEATS,)),
     ("chances", "f4", (_SEATS, NUM_CARDS)),
@@ -80,6 +82,7 @@ def recall(view: Array, history: Array, hunch: Record) -> None:
             hunch.waited_long[seat] |= hunch.waited[seat] & waiting
             hunch.waited[seat] |= waiting
             hunch.actions[seat] += card >= NUM_CARDS
+            hunch.latest_action[seat] = card if card >= NUM_CARDS else hunch.latest_action[seat]
             hunch.doubted[seat] |= hunch.known[seat] * (card < 0)
         if is_card:
             for other in range(_SEATS):
@@ -136,6 +139,8 @@ def _describe_row(
         kind, word, detail = plan[step, 0], plan[step, 1], plan[step, 2]
         if kind == OF_SEAT:
             out[at + step] = min(max(view[word + min(seat, detail)], -1), 16) * 0.25
+        elif kind == IS_LATEST:
+            out[at + step] = hunch.latest_action[seat] == detail
         elif kind == OF_SUIT:
             out[at + step] = min(count(ranks_in(view[word], suit)), 4) * 0.3
         else:

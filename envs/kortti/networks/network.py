@@ -161,7 +161,9 @@ class NetworkPolicy(GreedyPolicy):
         shape, weights = self.checkpoint.shape, self.checkpoint.weights
         self.reading = shape.reading(self.game)
         self.history = self.reading.history
-        self.history_is_optional = isinstance(shape, Shape) and shape.kind in ("tells", "general")
+        # Without the moves, the odds of a mixed policy would be far from those that it learnt.
+        kinds = ("tells",) if self.checkpoint.draws else ("tells", "general")
+        self.history_is_optional = isinstance(shape, Shape) and shape.kind in kinds
         is_compiled = isinstance(shape, Shape) and shape.kind != "history"
         self._experts = compiled_experts(self.game, shape, weights) if is_compiled else {}  # type: ignore[arg-type]
 

@@ -162,7 +162,7 @@ class Search(Policy):
     ) -> tuple[Array, Callable[[], Array], int]:
         """Chips [move, sample], a function that gives the last tables, and the decisions made."""
         kept = each = np.arange(len(starts))
-        if not (isinstance(self.player, RandomPolicy) or self.game.has_draws or position.found):
+        if not (self.player.draws or self.game.has_draws or position.found):
             hands = np.ascontiguousarray(starts["hands"])  # Late in a deal, few of them differ.
             rows = hands.view(f"V{hands[0].nbytes}").ravel()
             _, kept, each = np.unique(rows, return_index=True, return_inverse=True)

@@ -107,7 +107,7 @@ class Replay:
         watched: Array | None = None,
         history: bool = False,
     ) -> None:
-        self._game, self.tables = game, np.empty(len(hands), game.rules.TABLE)
+        self._game, self.tables = game, np.zeros(len(hands), game.rules.TABLE)
         self.fit, most = np.empty(len(hands), np.bool_), 0
         if watched is not None:
             most = int(((movers >= 0) & (watched[:, None] >> (movers & SEAT_BITS) & 1 == 1)).sum())

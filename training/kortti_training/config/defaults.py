@@ -9,7 +9,7 @@ from kortti.policies.loading import default_opponent
 from kortti.support.errors import KorttiError
 from kortti_training.config.settings import Settings, listed, nested
 from kortti_training.config.typed import rules_from
-from kortti_training.evaluation.exact import MOST_DEALS, count_deals
+from kortti_training.evaluation.exact import is_small
 
 _OF_GENERAL: Settings = {
     "network.width": 32,
@@ -55,7 +55,9 @@ def defaults_for(game: Game, given: dict[str, Any]) -> dict[str, Any]:
     tables = _tables(game, given)
     if any(rules.is_open_ended for rules in tables):
         defaults |= _OF_MATCHES
-    are_small = [rules.num_players == 2 and count_deals(rules) <= MOST_DEALS for rules in tables]
-    if kind not in _EARLIER_KINDS and tables and all(are_small):
+    are_duels = [rules.num_players == 2 and is_small(game, rules) for rules in tables]
+    opponents = given.get("opponents")
+    is_self_play = not (isinstance(opponents, dict) and opponents.get("specs"))
+    if kind not in _EARLIER_KINDS and is_self_play and tables and all(are_duels):
         defaults |= _OF_A_SMALL_DUEL
     return nested(defaults)

@@ -30,9 +30,12 @@ class TooLarge(KorttiError):
         super().__init__(f"{game.title} is too large for an exact answer: {cause}")
 
 
-def count_deals(rules: Rules) -> int:
-    cards, size = rules.pack.bit_count(), hand_size_in(rules, 0)
-    return math.prod(math.comb(max(cards - n * size, 0), size) for n in range(rules.num_players))
+def is_small(game: Game, rules: Rules) -> bool:
+    """Whether the largest hands, and a first draw, can fall in at most MOST_DEALS ways."""
+    size = max(hand_size_in(rules, deal) for deal in range(rules.deals_total))
+    left = [max(rules.pack.bit_count() - n * size, 0) for n in range(rules.num_players + 1)]
+    hands = math.prod(math.comb(cards, size) for cards in left[:-1])
+    return hands * max(left[-1] * game.has_draws, 1) <= MOST_DEALS
 
 
 @dataclass
@@ -54,7 +57,7 @@ class Tree:
     def __init__(self, game: Game, rules: Rules) -> None:
         if rules.deals_total > 1:
             raise TooLarge(game, "an episode has several deals")
-        if count_deals(rules) > MOST_DEALS:
+        if not is_small(game, rules):
             raise TooLarge(game, f"its cards can be dealt in over {MOST_DEALS:,} ways")
         self.game, self.rules, self._levels, self._size = game, rules, list[_Level](), 0
         seen, legal, players = [], [], rules.num_players

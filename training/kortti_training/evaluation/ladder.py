@@ -98,7 +98,10 @@ def load_entrants(
 
 
 def _load_run(load: Callable[..., Policy], folder: Path, suffix: str, most: int) -> list[Policy]:
-    """Evenly spaced checkpoints of a run, oldest first, always with the newest."""
+    """Evenly spaced checkpoints of a run, oldest first, always with the newest.
+
+    A run that draws its moves is for its best checkpoint, which takes the newest's place.
+    """
     run = Path(os.path.realpath(typed_path(folder)))
     run = run.parent if run.name == "snapshots" and not (run / "snapshots").is_dir() else run
     found = {
@@ -109,6 +112,8 @@ def _load_run(load: Callable[..., Policy], folder: Path, suffix: str, most: int)
     if (latest := run / "latest.safetensors").is_file():
         decisions = getattr(load(latest), "decisions_trained", 0)
         found.setdefault(decisions, latest)
+    if (best := run / "best.safetensors").is_file() and (not found or load(best).draws):
+        found[max(found, default=getattr(load(best), "decisions_trained", 0))] = best
     if not found:
         raise CheckpointError(
             f"'{folder}' is not a run folder: it has no snapshots and no latest.safetensors"

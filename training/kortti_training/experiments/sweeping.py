@@ -110,7 +110,8 @@ def _claim(folder: Path, wanted: SweepFile, begun_if: list[Path]) -> None:
             return 0
         stored = SweepFile.read(folder / SWEEP)
         if difference := _difference(stored, wanted):
-            raise KorttiError(f"{folder} holds another sweep, {difference}: choose another --out")
+            advice = "give its settings, or choose another --out"
+            raise KorttiError(f"{folder} holds another sweep, {difference}: {advice}")
         if any(map(os.path.exists, begun_if)):
             raise KorttiError(
                 f"{folder} already holds this sweep: add --resume to go on with it, "

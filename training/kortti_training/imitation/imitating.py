@@ -37,6 +37,7 @@ from kortti_training.seeds import Purpose, generator
 
 _DEFAULTS = {"minutes": 2, "network.kind": "general", "network.width": 64}
 _DEFAULTS |= {"ppo.learning_rate": 0.01, "ppo.magnet": 0.0, "ppo.minibatches": 24, "ppo.epochs": 1}
+_UNUSED: tuple[str, ...] = ("game", "ppo.loss", "ppo.reward", "opponents.specs")
 _CHECKPOINT, _VALUE_WEIGHT = "best.safetensors", 0.25
 _AN_ITERATION, _MOST_KEPT, _HELD_OUT = 12_288, 200_000, 20_000
 _FEWEST_TABLES, _SECONDS_TO_TEACH, _PASSES_WITHOUT_GAIN = 2, 0.5, 30
@@ -135,7 +136,8 @@ def _split(games: list[list[Examples]], random: np.random.Generator) -> list[Exa
 def _is_records(source: str | os.PathLike[str]) -> bool:
     if Spec.parse(source).kind != "checkpoint":
         return False
-    path = typed_path(source)
+    if not os.path.exists(path := typed_path(Spec.parse(source).name)) and os.sep in str(source):
+        raise KorttiError(f"{source} does not exist")
     return path.suffix.lower() == ".json" or (path.is_dir() and not (path / _CHECKPOINT).exists())
 
 
@@ -161,6 +163,10 @@ def imitate(
         raise KorttiError("give either policies or records to imitate")
     if players and kinds != {True}:
         raise KorttiError("only records have players to choose among")
+    unused = _UNUSED + ("players", "rules") * (kinds == {True})
+    for key in flattened(settings or {}):
+        if key.startswith(unused):
+            raise KorttiError(f"{key} has no effect on this imitation: leave it out")
     network, random = config.network, generator(config.seed, Purpose.WEIGHTS)
     shape = Shape(network.width, network.depth, architecture_for("general", game, network.features))
     hardware = choose_hardware(config.device, config.precision, False, Ranks())
@@ -170,11 +176,17 @@ def imitate(
     tables: dict[int, Rules] = {rules.num_players: rules for rules in config.table_rules()}
     teachers, draws = [], config.draws
     if kinds == {True}:
-        games, tables = [], {}
+        games, tables, labels = [], {}, set[str]()
         for record in records_in([*map(typed_path, sources)], game, skipped):
             games.append(recorded(record, model.reading, players))
             tables.setdefault(record.rules.num_players, record.rules)
+            labels |= {label.strip().lower() for label in record.players or ()}
+        for name in players:
+            if name.strip().lower() not in labels:
+                found = ", ".join(sorted(labels)[:20]) or "none"
+                raise KorttiError(f"no seat is labelled {name!r}; the records have {found}")
         held_out, check, known = _split(games, random)
+        check = _some(check, random)
     else:
         for thread in range(threads):
             policies = [config.load_policy(source, config.table_rules()[0]) for source in sources]  # type: ignore[arg-type]
@@ -183,49 +195,48 @@ def imitate(
         teachers[0].fresh(model.player())  # It compiles outside the budget.
     folder.mkdir(parents=True, exist_ok=True)
 
-    decisions, start = 0, time.monotonic()
+    player, decisions, start = model.player(), 0, time.monotonic()
     best, least, best_at = model.weights(), np.inf, 0
+
+    def keep_if_best(player: Player) -> None:
+        nonlocal best, least, best_at
+        surprise = 0.0 if teachers else _judged(player, check)[1]
+        if surprise <= least:
+            best, least, best_at = model.weights(), surprise, decisions
+
+    def save() -> None:
+        facts = {"method": "imitation", "decisions": best_at, "config": config.publishable()}
+        rules = tuple(tables[n] for n in sorted(tables))
+        if decisions:
+            checkpoint = Checkpoint(game, rules, shape, best, facts, draws)
+            write_file(folder / _CHECKPOINT, checkpoint.to_bytes(), overwrite=True)
+
     with ExitStack() as stack:
         signals, pool = stack.enter_context(Signals()), Threads(threads)
         stack.callback(pool.close)
-        learner = Learner(model, [], config.ppo, pool, _loss, chips_won)
-        while (
-            not signals.caught
-            and (spent := config.budget_spent(decisions, time.monotonic() - start)) < 1
+        stack.callback(save)
+        learner, saved_at = Learner(model, [], config.ppo, pool, _loss, chips_won), start
+        while (spent := config.budget_spent(decisions, time.monotonic() - start)) < 1 or (
+            not decisions
         ):
-            player = model.player()
             if teachers:
                 lessons = pool.map(_Teacher.next, teachers, [player] * threads)
+            elif decisions > max(2 * best_at, best_at + _PASSES_WITHOUT_GAIN * len(known)):
+                break
             else:
-                if (
-                    surprise := _judged(player, _some(check, generator(0, Purpose.SELECTION)))[1]
-                ) < least:
-                    best, least, best_at = model.weights(), surprise, decisions
-                elif decisions > max(2 * best_at, best_at + _PASSES_WITHOUT_GAIN * len(known)):
-                    break
                 lessons = [_some(known, each) for each in randoms]
             steps = int(np.clip(len(lessons[0]) // 128, 1, config.ppo.minibatches))
             learner.settings = config.ppo.model_copy(update={"minibatches": steps})
-            learner.learn(
-                [each.as_decisions(model.reading) for each in lessons],
-                spent,
-                randoms,
-                lambda own: own,
-            )
+            experience = [each.as_decisions(model.reading) for each in lessons]
+            learner.learn(experience, min(spent, 1), randoms, lambda own: own)
             decisions += sum(map(len, lessons))
-            progress(int(1000 * spent), 1000)
-        if (
-            teachers
-            or _judged(model.player(), _some(check, generator(0, Purpose.SELECTION)))[1] < least
-        ):
-            best = model.weights()
-        facts = {"method": "imitation", "decisions": decisions, "config": config.publishable()}
-        checkpoint = Checkpoint(
-            game, tuple(tables[n] for n in sorted(tables)), shape, best, facts, draws
-        )
-        write_file(folder / _CHECKPOINT, checkpoint.to_bytes(), overwrite=False)
-        if signals.caught:
-            raise Interrupted.by(signals.caught, folder)
+            keep_if_best(player := model.player())
+            progress(int(1000 * min(spent, 1)), 1000)
+            if signals.caught:
+                raise Interrupted.by(signals.caught, folder)
+            if time.monotonic() - saved_at > config.save_seconds:
+                saved_at = time.monotonic()
+                save()
 
     player = Model(game, shape, best, hardware).player()
     if teachers:
