@@ -88,7 +88,7 @@ def _describe_beliefs(view: Array, tally: Record, card: int, out: Array) -> None
 
 @kernel()
 def _encode(
-    plans: tuple[Array, Array, Array, Array],
+    plans: tuple[Array, ...],
     sizes: tuple[int, int, int],
     head: tuple[Array, ...],
     views: Array,
@@ -162,6 +162,8 @@ class GeneralEncoder(Encoder):
     A game's own features, those of `extra`, come after all the others in each row.
     """
 
+    _head: BeliefHead
+
     def __init__(self, game: Game, extra: Encoder | None) -> None:
         plans, (context, suit, card) = layout_features.plans_of(game, is_general=True)
         latest, self.belief_plan = _LATEST * (3 + len(game.actions)), _belief_plan(game)
@@ -183,7 +185,7 @@ class GeneralEncoder(Encoder):
         if self._extra:
             plain = without_history(self.game, taken(views, rows))
             more = self._extra(plain, candidates[rows], np.arange(len(rows)))
-            for array, columns in zip(arrays, more, strict=False):
+            for array, columns in zip(arrays, more[:3], strict=True):
                 array[: len(columns), -columns.shape[1] :] = columns
 
     def card_weights(self, views: Array) -> Array:

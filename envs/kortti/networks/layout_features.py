@@ -125,7 +125,7 @@ def describe_card(plan: Array, view: Array, legal: int, card: int, out: Array) -
 
 @kernel()
 def _encode(
-    plans: tuple[Array, Array, Array],
+    plans: tuple[Array, ...],
     views: Array,
     candidates: Array,
     rows: Array,

@@ -60,7 +60,7 @@ class Tree:
         if not is_small(game, rules):
             raise TooLarge(game, f"its cards can be dealt in over {MOST_DEALS:,} ways")
         self.game, self.rules, self._levels, self._size = game, rules, list[_Level](), 0
-        seen, legal, players = [], [], rules.num_players
+        seen, legal, players = list[Array](), list[Array](), rules.num_players
         tables, chances = self._dealt()
         parents = moves = np.zeros(len(tables), np.int64)
         memories = np.zeros((len(tables), players), np.int64)  # Each seat's last state.

@@ -114,8 +114,9 @@ class Learner:
             with network_time:
                 read = minibatch.encoder, len(minibatch.rows), given["inputs"], *given["hands"]
                 logits, values, luck = network.run(*read)
-                more = (next(iter(given[name]), None) for name in ("guides", "shares"))
-                outputs = (*given["decided"], logits, values, *more, network.module)
+                guides, shares = (next(iter(given[n]), None) for n in ("guides", "shares"))
+                actions, numbers = given["decided"]
+                outputs = actions, numbers, logits, values, guides, shares, network.module
                 batch = Batch(minibatch, *outputs, self.settings, log, random, **schedule)
                 if luck is not None:  # What the hidden hands explain, whatever the move was.
                     losses.append(mse_loss(luck, batch.advantages))

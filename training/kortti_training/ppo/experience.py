@@ -75,9 +75,11 @@ class Decisions:
             experts[own] = number
         names = ("held", "candidates", "actions", "log_probabilities", "values", "stakes", "chips")
         merged = Decisions(
-            *(self.game, taken(self.views, rows), *(getattr(self, name)[rows] for name in names)),
-            np.full(len(rows), -1),
-            [np.flatnonzero(experts[rows] == n) for n in range(len(self.by_expert))],
+            self.game,
+            taken(self.views, rows),
+            **{name: getattr(self, name)[rows] for name in names},
+            next=np.full(len(rows), -1),
+            by_expert=[np.flatnonzero(experts[rows] == n) for n in range(len(self.by_expert))],
             counts=counts[kept].astype(np.float32),
         )
         for name in ("advantages", "returns"):

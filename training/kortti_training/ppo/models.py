@@ -136,12 +136,14 @@ class Player(GreedyPolicy):
         self.shape, self.reading, self._own_judge = model.shape, model.reading, judge
         self.history, self._skips_repeats = self.reading.history, model.skips_repeats
 
-    def _forward(self, encoder: Any, *decisions: Array) -> tuple[Array, Array]:
+    def _forward(
+        self, encoder: Any, views: Array, options: Array, rows: Array
+    ) -> tuple[Array, Array]:
         with network_time:
             if not self._skips_repeats:
-                return self._own_judge(encoder, *decisions)
-            firsts, places = distinct(*decisions)
-            logits, values = self._own_judge(encoder, *decisions[:2], firsts)
+                return self._own_judge(encoder, views, options, rows)
+            firsts, places = distinct(views, options, rows)
+            logits, values = self._own_judge(encoder, views, options, firsts)
             return logits[places], values[places]
 
 

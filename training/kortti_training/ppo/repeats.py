@@ -1,5 +1,7 @@
 """In a small game most decisions of a batch repeat others, and a network need read each once."""
 
+from typing import Any
+
 import numpy as np
 
 from kortti.compiling.compiled import Array, kernel, words
@@ -11,13 +13,11 @@ _ODD = 0x2545F4914F6CDD1D
 
 def distinct(views: Array, candidates: Array, rows: Array) -> tuple[Array, Array]:
     """The first of each kind among some rows, and for each row its place among those."""
-    names = views.dtype.fields or {}
-    skipped = (
-        [names[name][1] // 8 for name in ("_opening", "history")] if "_opening" in names else [0, 0]
-    )
+    fields: Any = views.dtype.fields
+    start, end = (fields[n][1] // 8 if "_opening" in fields else 0 for n in ("_opening", "history"))
     slots = np.full((1 << len(rows).bit_length() + 1, 2), -1)
     firsts, places = np.empty((2, len(rows)), np.int64)
-    found = _find(words(views), *skipped, candidates, rows, slots, firsts, places)
+    found = _find(words(views), start, end, candidates, rows, slots, firsts, places)
     return firsts[:found], places
 
 
