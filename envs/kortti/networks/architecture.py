@@ -90,7 +90,7 @@ class Shape:
             layers["token"] = (memory, TOKEN_SIZE)
             layers["pair"] = layers["four"] = (memory, 2 * memory)
         if self.kind == "general":
-            layers["aside"] = (width, width)
+            layers["aside"] = (width, encoder.suit_size)
         return _tensors(encoder.name, layers)
 
     def groups(self, game: Game) -> list[dict[str, tuple[int, ...]]]:
@@ -202,13 +202,13 @@ def forward(
         suits = ops.join(suits, by_slot[:, :NUM_SUITS].reshape(len(suits), -1))
         moves = ops.join(moves, ops.take_rows(memory, move_slots))
 
-    suits = ops.relu(layer("suit", suits))
-    all_suits = suits.reshape(-1, NUM_SUITS, suits.shape[1]).sum(1)
+    read = ops.relu(layer("suit", suits))
+    all_suits = read.reshape(-1, NUM_SUITS, read.shape[1]).sum(1)
     summary = deepen("summary", ops.relu(layer("summary", ops.join(all_suits, context))))
     briefing, actions = layer("briefing", summary), encoder.game.num_actions
     if f"{encoder.name}.aside.weight" in weights:  # By suit. The last serves for other actions.
         aside = layer("aside", suits).reshape(len(briefing), NUM_SUITS, -1)
-        briefing, owner = (briefing[:, None] + aside).reshape(suits.shape), owner * NUM_SUITS
+        briefing, owner = (briefing[:, None] + aside).reshape(read.shape), owner * NUM_SUITS
         owner[: len(cells)] += (cells % actions // NUM_RANKS).clip(max=NUM_SUITS - 1)
     moves = deepen("move", ops.relu(layer("move", moves) + ops.take_rows(briefing, owner)))
     logits = ops.spread(layer("logit", moves)[: len(cells), 0], cells, decisions * actions)

@@ -78,7 +78,7 @@ def _forward(
     dense(suits, NUM_SUITS * size, weights, layers[_SUIT], _RELU, x)
     aside, has_aside = narrow[3], layers[_ASIDE, 1] > 0
     if has_aside:
-        dense(x, NUM_SUITS * size, weights, layers[_ASIDE], _LINEAR, aside)
+        dense(suits, NUM_SUITS * size, weights, layers[_ASIDE], _LINEAR, aside)
     for row in range(size):
         a, b, c, d, joined = (
             x[4 * row],

@@ -14,8 +14,8 @@ from kortti_training.evaluation.exact import is_small
 _OF_GENERAL: Settings = {
     "network.width": 32,
     "ppo.optimiser": "muon",
-    "ppo.learning_rate": 0.018,
-    "ppo.entropy": 0.015,
+    "ppo.learning_rate": 0.012,
+    "ppo.entropy": 0.04,
     "ppo.tables": 1024,
     "ppo.minibatches": 16,
     "ppo.gae_lambda": 0.6,
