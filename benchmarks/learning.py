@@ -104,7 +104,7 @@ PARTS = {
     "imitation": {"Imitating Fan-Tan's agent": (imitation, "fan_tan", 2)},
     "kuhn": {"Kuhn, exploitability": (equilibrium, "kuhn_poker", 1, {})},
     "ablations": {
-        f"Leduc with {name}": (equilibrium, "leduc_poker", 0.33, changes)
+        f"Leduc with {name}": (equilibrium, "leduc_poker", 1, changes)
         for name, changes in ABLATIONS.items()
     },
 }
