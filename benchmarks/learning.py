@@ -100,7 +100,7 @@ def imitation(folder: Path, game: str, minutes: float, seed: int) -> dict:
 PARTS = {
     "leduc": {"Leduc, exploitability": (equilibrium, "leduc_poker", 5, {})},
     "davoserjazz": {"Davoserjazz": (strength, "davoserjazz", 2)},
-    "classics": {g: (strength, g, 1) for g in ("hearts", "spades", "oh_hell", "gin_rummy")},
+    **{g: {g: (strength, g, 1)} for g in ("hearts", "spades", "oh_hell", "gin_rummy")},
     "imitation": {"Imitating Fan-Tan's agent": (imitation, "fan_tan", 2)},
     "kuhn": {"Kuhn, exploitability": (equilibrium, "kuhn_poker", 1, {})},
     "ablations": {
