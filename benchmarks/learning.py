@@ -24,6 +24,7 @@ from kortti_training.evaluation.score import Estimate
 from kortti_training.runs.allocator import keep_freed_memory
 
 GENERAL = {"network.kind": "general", "network.features": False}
+CARDS = {"network.kind": "cards"}
 QUIET = {"threads": 1, "evaluation.final_games": 2, "evaluation.sample_game": False}
 ABLATIONS = {
     "the defaults": {},
@@ -45,7 +46,7 @@ def as_general_trains(game: str) -> dict:
     """`cards` with the general network's width and PPO settings, not its weaker defaults."""
     own = Config.of({"game": game, "minutes": 1} | GENERAL).settings()
     shared = {key: value for key, value in own.items() if key.startswith(("ppo.", "network.w"))}
-    return shared | {"network.kind": "cards", "evaluation.times": own["evaluation.times"]}
+    return shared | CARDS | {"evaluation.times": own["evaluation.times"]}
 
 
 def equilibrium(folder: Path, game: str, minutes: float, seed: int, settings: dict) -> dict:
@@ -70,18 +71,24 @@ def belief_error(policy: kortti.Policy) -> float:
     return own / even
 
 
+def beside(game: str, general: Path, name: str, other: Path) -> dict:
+    games = 1500 if game in ("davoserjazz", "hearts") else 6000
+    return {
+        f", against {name}": kortti_training.evaluate(game, general, other, games=games, seed=9),
+        f", {name} against `tips`": against_tips(game, other),
+    }
+
+
+def against_tips(game: str, run: Path) -> Estimate:
+    games = 6000 if game in ("davoserjazz", "hearts") else 24_000
+    return kortti_training.evaluate(game, run, "tips", games=games, seed=9)
+
+
 def strength(folder: Path, game: str, minutes: float, seed: int) -> dict:
     general = trained(folder, game, minutes, seed, GENERAL)
-    cards = trained(folder, game, minutes, seed, as_general_trains(game))
-    pairs = {"against `tips`": (general, "tips"), "`cards` against `tips`": (cards, "tips")}
-    pairs |= {"against `cards`": (general, cards), "`cards` against it": (cards, general)}
-    games = 1500 if game in ("davoserjazz", "hearts") else 6000
-    scores = {
-        f", {name}": kortti_training.evaluate(
-            game, *pair, games=games * (4 if pair[1] == "tips" else 1), seed=9
-        )
-        for name, pair in pairs.items()
-    }
+    scores: dict = {", against `tips`": against_tips(game, general)}
+    for name, settings in {"`cards`": CARDS, "tuned `cards`": as_general_trains(game)}.items():
+        scores |= beside(game, general, name, trained(folder, game, minutes, seed, settings))
     if game == "davoserjazz":
         scores[", error of the beliefs"] = belief_error(kortti.load_policy(general, game))
     return scores
