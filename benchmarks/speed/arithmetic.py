@@ -28,14 +28,14 @@ def multiply_adds(weights: Mapping[str, Array], expert: str, decisions: int, mov
     )
 
 
-def _multiply_adds_a_position(game: str) -> float:
+def multiply_adds_a_position(game: str) -> float:
     policy = load_policy("pretrained", game)
     views, legal, _ = pack(policy.game, *portable.positions(game, TABLES))
-    candidates, _, _, experts = policy.reading.sort(views, legal)[0]
+    candidates, (_, _, experts), _ = policy.reading.sort(views, legal)
     total = 0
     for index, encoder in enumerate(policy.reading.encoders):
         judged = candidates[experts == index]  # Without those whose moves are all alike.
-        moves = int(as_mask(policy.game, judged).sum())
+        moves = int(as_mask(judged, policy.game.num_actions).sum())
         total += multiply_adds(policy.checkpoint.weights, encoder.name, len(judged), moves)
     return total / TABLES
 
@@ -61,7 +61,7 @@ def share_of_peak(games: list[str], effort: Effort) -> str:
     measured = rates([*networks, *map(_with_history, games), *map(_matrix_product, _SIDES)], effort)
     peak, rows = np.max(measured[2 * len(games) :], axis=0), []
     for game, positions, told in zip(games, measured, measured[len(games) :], strict=False):
-        each = _multiply_adds_a_position(game)
+        each = multiply_adds_a_position(game)
         done = [each * speed for speed in positions]
         rows.append(
             [

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from benchmarks.speed import portable
-from benchmarks.speed.arithmetic import multiply_adds
+from benchmarks.speed.arithmetic import multiply_adds, multiply_adds_a_position
 from benchmarks.speed.timing import interleaved
 from benchmarks.training import report
 from benchmarks.training.watching import Watched
@@ -124,3 +124,8 @@ print("done", file=sys.stderr)
     assert watched.first_line == "ready"
     assert watched.wall_seconds - watched.first_line_seconds > 0.5
     assert watched.peak_megabytes > 300
+
+
+def test_a_position_costs_more_than_one_pass_over_the_weights_of_a_single_expert():
+    weights = load_policy("pretrained", "fan_tan").checkpoint.weights
+    assert multiply_adds_a_position("fan_tan") > sum(each.size for each in weights.values())

@@ -12,6 +12,8 @@ from training.helpers import weights
 
 # Each was made from config-v1.toml, with the game and the network's kind changed.
 SCORES = {"davoserjazz-cards-v1": -29.975, "fan_tan-history-v1": -1.25, "fan_tan-tells-v1": -1.45}
+# Briefly trained general networks: one with features, and one that draws its moves.
+SCORES |= {"fan_tan-general-v2": 0.8, "leduc_poker-general-v2": 0.525}
 
 
 @pytest.mark.parametrize(("file", "game"), [(file, file.split("-")[0]) for file in SCORES])
