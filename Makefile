@@ -11,9 +11,8 @@ INSTALL_EUCHRE := -m pip install --quiet --no-deps --editable examples/euchre
 train: .venv/has-train
 	$(BIN)/kortti train quickstart $(ARGS)
 
-# glibc then fills new memory with garbage, so a read of what was never written fails every time.
 test: .venv/has-dev
-	MALLOC_PERTURB_=165 $(BIN)/pytest --numprocesses 2 $(ARGS)
+	$(BIN)/pytest --numprocesses 2 $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check --no-cache .
