@@ -185,8 +185,9 @@ def test_a_ladder_and_an_attack_take_the_mixed_policy(kuhn, tmp_path):
     game = kortti.find_game("kuhn_poker")
     entrants = load_entrants(game, game.options.from_options({}), [kuhn, "random"])
     assert entrants[-2].file.name == "best.safetensors"
-    flags = ["--out", str(tmp_path / "a"), "--games", "20000", "--set", "decisions=4e5", "--json"]
+    flags = ["--out", str(tmp_path / "a"), "--games", "20000", "--set", "decisions=1e5", "--json"]
     flags += ["--threads=1", "--set=evaluation.sample_game=false", "--set=evaluation.games=500"]
+    flags += ["--set=ppo.minibatches=2", "--set=ppo.learning_rate=0.01"]
     found = CliRunner().invoke(app, ["exploit", "kuhn_poker", f"{kuhn}:greedy", *flags])
     most = exact("kuhn_poker", f"{kuhn}:greedy")["mean"]
     assert json.loads(found.stdout)["mean"] > 0.7 * most
