@@ -112,8 +112,10 @@ def _load_run(load: Callable[..., Policy], folder: Path, suffix: str, most: int)
     if (latest := run / "latest.safetensors").is_file():
         decisions = getattr(load(latest), "decisions_trained", 0)
         found.setdefault(decisions, latest)
-    if (best := run / "best.safetensors").is_file() and (not found or load(best).draws):
-        found[max(found, default=getattr(load(best), "decisions_trained", 0))] = best
+    if (best := run / "best.safetensors").is_file():
+        chosen = load(best)
+        if not found or chosen.draws:
+            found[max(found, default=getattr(chosen, "decisions_trained", 0))] = best
     if not found:
         raise CheckpointError(
             f"'{folder}' is not a run folder: it has no snapshots and no latest.safetensors"
