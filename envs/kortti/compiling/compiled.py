@@ -12,8 +12,8 @@ from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
 from kortti.compiling.cache import KernelCache
-from kortti.compiling.inlining import OnlyInlined
 from kortti.compiling.mistakes import COMPILED, explained, is_outside, trace_compiled_errors
+from kortti.compiling.pipeline import Lean, without_collections
 from kortti.support.errors import KorttiError
 from kortti.support.interrupts import signals_between_passes
 
@@ -32,6 +32,10 @@ if numba.config.BOUNDSCHECK:
     trace_compiled_errors()
 
 
+def _options_for(function: Callable[..., Any]) -> dict[str, Any]:
+    return _OPTIONS if is_outside(function) else _OPTIONS | {"pipeline_class": Lean}
+
+
 def compiled(function: F) -> F:
     """Mark a function that kernels may call. It is compiled into them when they first run.
 
@@ -39,11 +43,8 @@ def compiled(function: F) -> F:
     out-of-line copies for two games, cached by two processes, could share one symbol.
     """
     COMPILED.add(function)
-    quick = {} if is_outside(function) else {"pipeline_class": OnlyInlined}  # A user's may print.
-    return cast(
-        F,
-        register_jitable(forceinline=True, no_cpython_wrapper=True, **_OPTIONS, **quick)(function),
-    )
+    mark = register_jitable(forceinline=True, no_cpython_wrapper=True, **_options_for(function))
+    return cast(F, mark(function))
 
 
 def kernel(label: str = "") -> Callable[[F], F]:
@@ -53,9 +54,9 @@ def kernel(label: str = "") -> Callable[[F], F]:
     """
 
     def decorate(function: Any) -> Any:
-        dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+        dispatcher = numba.njit(nogil=True, **_options_for(function))(function)
         dispatcher._cache = KernelCache(function, label, dispatcher.targetoptions)
-        compile_kernel = explained(dispatcher._compile_for_args)
+        compile_kernel = without_collections()(explained(dispatcher._compile_for_args))
         dispatcher._compile_for_args = signals_between_passes()(compile_kernel)
         return dispatcher
 
