@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from kortti_training.ppo.optimiser import Optimiser
+from training import stand_in
 
 SHAPES = [(12, 7), (12,), (5, 12), (1, 5)]
 
@@ -43,3 +44,17 @@ def test_muon_for_matrices_and_adam_for_the_rest():
     ours, theirs = changes(True, both, 1)
     assert (ours - theirs).norm() < 0.03 * theirs.norm()  # Theirs computes in bfloat16.
     assert (changes(False, both, 1)[0] - theirs).norm() > 0.3 * theirs.norm()
+
+
+def test_muon_steps_alike_on_a_device():
+    shapes = [(40, 17), (3,), (33, 70), (32, 32), (2, 2)]
+    gradient = torch.randn(4021, generator=torch.Generator().manual_seed(0))
+
+    def stepped(device):
+        optimiser = Optimiser(torch.zeros(len(gradient)).to(device), [shapes])
+        optimiser.step(gradient.to(device), 1, 1000, True, lambda job, *each: [*map(job, *each)])
+        return optimiser.vector.cpu()
+
+    with stand_in.StandIn():
+        there = stepped(stand_in.DEVICE)
+    torch.testing.assert_close(stepped("cpu"), there, rtol=1e-3, atol=1e-4)

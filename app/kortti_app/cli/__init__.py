@@ -1,5 +1,7 @@
 """The `kortti` command. Each command imports what it needs when it runs, so help is quick."""
 
+import atexit
+import gc
 import sys
 import warnings
 from typing import Annotated, Any
@@ -82,6 +84,9 @@ def _short_warning(message: Warning | str, *where: Any, **more: Any) -> str:
 
 
 def main() -> None:
+    # Imports make millions of objects that stay. Each collection, the last too, would read them.
+    gc.set_threshold(50_000, 20, 20)
+    atexit.register(gc.freeze)
     warnings.formatwarning = _short_warning
     with guarded_streams():
         try:

@@ -5,15 +5,17 @@ longer than the move does.
 """
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy import empty
 from pettingzoo import AECEnv
 
 from kortti.adapters.spaces import history_space, state_layout, states_of, zeros_and_ones
-from kortti.compiling.compiled import Array, Record
+from kortti.compiling.compiled import Array, Record, for_arguments_like
 from kortti.engine import flow
 from kortti.engine.cards import MAX_ACTIONS
 from kortti.engine.game import Game
@@ -73,7 +75,8 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         self._no_rewards = dict.fromkeys(self.possible_agents, 0)
         self._chips_moved = np.zeros(self.rules.num_players, np.int64)
         self._previous: Record | None = None
-        self._bind_kernels()
+        self._shapes = game.layout.size, game.num_actions, (game.longest_deal, 2)
+        self._shows_openings = not game.restores
 
     def _space(self) -> spaces.Dict:
         parts: dict[str, Any] = {
@@ -84,11 +87,15 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
             parts["history"] = history_space(self.game)
         return spaces.Dict(**parts)
 
-    def _bind_kernels(self) -> None:
-        self._step_one = self.tables.engine.step_one
-        self._observe_one = self.tables.engine.observe_one
-        self._observation_size, self._num_actions = self.game.layout.size, self.game.num_actions
-        self._history_shape = (self.game.longest_deal, 2)
+    @cached_property
+    def _step_one(self) -> Callable[..., int]:
+        given = self.tables.array, self.tables.script.cards, 0, 0, self._chips_moved
+        return for_arguments_like(self.tables.engine.step_one, *given)
+
+    @cached_property
+    def _observe_one(self) -> Callable[..., None]:
+        outputs = (np.empty(shape, _BYTE) for shape in self._shapes)
+        return for_arguments_like(self.tables.engine.observe_one, self.tables.array, 0, *outputs)
 
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in self.__dict__.items() if k not in ("_step_one", "_observe_one")}
@@ -96,7 +103,6 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         self._chips_moved = self._chips_moved.copy()  # It may have come back read-only.
-        self._bind_kernels()
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -180,15 +186,14 @@ class CardGameEnv(AECEnv):  # type: ignore[misc]
         seat = self._seats.get(agent)
         if seat is None:
             raise KorttiError(f"no agent {agent!r}; the agents are {', '.join(self._seats)}")
-        observation = np.empty(self._observation_size, _BYTE)
-        mask = np.empty(self._num_actions, _BYTE)
-        history = np.empty(self._history_shape, _BYTE)
+        (size, actions, events), seen = self._shapes, Observation()
+        seen["observation"] = observation = empty(size, _BYTE)
+        seen["action_mask"] = mask = empty(actions, _BYTE)
+        seen.history = history = empty(events, _BYTE)
         self._observe_one(self.tables.array, seat, observation, mask, history)
-        seen = Observation()
-        seen["observation"], seen["action_mask"], seen.history = observation, mask, history
         if self.history:
             seen["history"] = history
-        if not self.game.restores:
+        if self._shows_openings:
             seen.opening = self._opening_for(seat)
         return seen
 

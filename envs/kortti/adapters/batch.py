@@ -21,7 +21,7 @@ from kortti.engine.options import true_or_false, whole_number
 from kortti.engine.registry import game_of
 from kortti.engine.script import UNSCRIPTED
 from kortti.engine.tables import Tables, allocating_tables
-from kortti.engine.views import hands_at, openings_at
+from kortti.engine.views import as_words, flattened, hands_at, new_observations, openings_at
 from kortti.support.errors import KorttiError, NotResetError
 
 MAX_THREADS = 256
@@ -30,7 +30,7 @@ _CACHE_BYTES = 16 << 20
 
 class _FiveArrays(NamedTuple):
     observation: Array
-    """int8 [num_envs, size], for the seat to move."""
+    """int8 [num_envs, size], for the seat to move; or packed, uint8 [num_envs, size / 8]."""
     action_mask: Array
     """int8 [num_envs, actions]."""
     player: Array
@@ -75,6 +75,7 @@ class BatchEnv:
         render_mode: None = None,
         *,
         history: bool = False,
+        packed: bool = False,
         **house_rules: Any,
     ) -> None:
         if render_mode is not None:
@@ -82,12 +83,17 @@ class BatchEnv:
         self.game = game = game_of(game)
         self.rules = game.options.from_options(
             {"num_players": num_players, **house_rules},
-            others=("num_envs", "skip_forced", "threads", "history"),
+            others=("num_envs", "skip_forced", "threads", "history", "packed"),
         )
         self.skip_forced = true_or_false("skip_forced", skip_forced)
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.history = history = true_or_false("history", history)
-        self.single_observation_space = zeros_and_ones(game.layout.size)
+        self.packed = true_or_false("packed", packed)
+        self.single_observation_space = (
+            spaces.Box(0, 255, (game.layout.packed_size,), np.uint8)
+            if packed
+            else zeros_and_ones(game.layout.size)
+        )
         self.single_action_space = spaces.Discrete(self.game.num_actions)
         with allocating_tables(game, num_envs, True):
             self.tables = Tables(game, self.rules, num_envs, journal=history)
@@ -97,21 +103,24 @@ class BatchEnv:
     def _allocate(self) -> None:
         self._legal = legal_at(self.tables.array).copy()
         self._turn = Turn(
-            _aligned_rows(self.num_envs, self.game.layout.size),
+            new_observations(self.game, self.num_envs, self.packed),
             np.zeros((self.num_envs, self.game.num_actions), np.int8),
             np.zeros(self.num_envs, np.int64),
             np.zeros((self.num_envs, self.num_players), np.float32),
             np.zeros(self.num_envs, np.bool_),
         )
         histories = np.empty((self.num_envs, self.game.longest_deal, 2), np.int8)
-        rows = np.arange(self.num_envs)
+        self._rows = rows = np.arange(self.num_envs)
+        self._histories = histories if self.history else np.empty((self.num_envs, 0, 2), np.int8)
+        self._outputs = as_words(self._turn.observation), *self._turn[1:], self._legal
         self._turn._histories = partial(self.tables.histories, rows, self._turn.player, histories)
         if not self.game.restores:
             self._turn._openings = partial(openings_at, self.tables.array, rows, self._turn.player)
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the output arrays, which every call fills anew."""
-        return {k: v for k, v in self.__dict__.items() if k not in ("_legal", "_turn")}
+        made = ("_legal", "_turn", "_rows", "_histories", "_outputs")
+        return {k: v for k, v in self.__dict__.items() if k not in made}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -125,7 +134,9 @@ class BatchEnv:
         turn.player[:] = array["turn"]
         turn.rewards[:] = 0
         turn.done[:] = False
-        self.tables.engine.observe_all(array, turn.player, turn.observation, turn.action_mask)
+        self.tables.engine.observe_all(array, turn.player, *self._outputs[:2])
+        if self.history:
+            self.tables.histories(self._rows, turn.player, self._histories)
         return self._new_turn()
 
     def step(self, actions: ArrayLike) -> Turn:
@@ -133,11 +144,11 @@ class BatchEnv:
         if not self.tables.started:
             raise NotResetError.before("step")
         moves = self.tables.checked_moves(actions, self._legal)
-        arrays = (self.tables.array, moves, *self._turn, self._legal)
+        arrays = (self.tables.array, moves, *self._outputs, self._histories)
         skip = flow.SKIP_ALL if self.skip_forced else flow.SKIP_NONE
         settings = (self.tables.script.cards, skip, _is_beyond_caches(self._turn.observation))
         if journal := self.tables.journal:
-            journal.note(np.arange(self.num_envs), moves, skip)
+            journal.note(self._rows, moves, skip)
         if self.threads == 1:
             self.tables.engine.step_all(*settings, *arrays)
         else:
@@ -148,10 +159,15 @@ class BatchEnv:
         return self._new_turn()
 
     def _new_turn(self) -> Turn:
-        vars(self._turn).pop("history", None)
-        if self.history:  # Its array is then as fresh as the others, for whoever holds on to it.
-            self._turn.history  # noqa: B018
+        if self.history:
+            vars(self._turn)["history"] = self._histories
+        else:
+            vars(self._turn).pop("history", None)
         return self._turn
+
+    def unpack(self, observation: Any) -> Any:
+        """Packed observations as the usual int8 ones. A tensor stays a tensor, on its device."""
+        return flattened(self.game, observation)
 
     def hands(self) -> Array:
         """bool [num_envs, players, 52]: the true hands, from that of the seat to move."""
@@ -167,12 +183,6 @@ class BatchEnv:
 
     def close(self) -> None:
         """There is nothing to release: worker threads are shared, and sleep between steps."""
-
-
-def _aligned_rows(rows: int, size: int) -> Array:
-    block = np.zeros(rows * size + CACHE_LINE, np.int8)
-    start = -block.ctypes.data % CACHE_LINE
-    return block[start : start + rows * size].reshape(rows, size)
 
 
 def _is_beyond_caches(rows: Array) -> bool:

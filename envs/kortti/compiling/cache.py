@@ -7,7 +7,9 @@ is one file, named by all that went into it. In memory, Numba notices no edit at
 import hashlib
 import sys
 from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -17,6 +19,7 @@ import numba
 import numpy as np
 from numba.core import caching, serialize
 from numba.core.compiler import CompileResult
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import builtin_registry
 from numba.misc.appdirs import user_cache_dir
@@ -27,6 +30,7 @@ from kortti.support.errors import KorttiError
 from kortti.support.files import write_atomically
 
 _VERSIONS = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+_LONGEST_WAIT = 30  # Seconds. The process that is compiling may have been suspended.
 _last_read: Reads = {}
 _read_through_part: defaultdict[Owner, Reads] = defaultdict(dict)
 
@@ -62,12 +66,28 @@ def _checksum(file: Path, data: bytes) -> bytes:
     return hashlib.sha256(file.name.encode() + data).digest()
 
 
+@cache
+def _say_so() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print("kortti is compiling. That takes some seconds, the first time only.", file=sys.stderr)
+
+
 class KernelCache(caching.NullCache):  # type: ignore[misc]
     """A cache only saves time, so whatever goes wrong with its files is a miss."""
 
     def __init__(self, kernel: FunctionType, label: str, options: dict[str, Any]) -> None:
         self._kernel, self._label, self._options = kernel, label, options
         self._file: Path | None = None  # Numba looks a signature up just before it compiles it.
+        self._claim = ExitStack()
+
+    def releasing(self, compile_for: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        """Numba's `compile`, after which other processes need no longer wait."""
+
+        def compile_and_release(signature: Any) -> Any:
+            with global_compiler_lock, self._claim:
+                return compile_for(signature)
+
+        return compile_and_release
 
     def _folder(self, reads: Reads) -> Path:
         """It holds a file for each signature."""
@@ -98,6 +118,11 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
             folder = self._folder(reads)
             types = hashlib.sha256(f"{folder.name}{signature}".encode()).hexdigest()[:16]
             self._file = folder / f"{types}.nbc"
+            if not self._file.exists():  # Whoever comes second waits for the first.
+                from filelock import FileLock
+
+                _say_so()
+                self._claim.enter_context(FileLock(folder / ".lock", _LONGEST_WAIT))
             stored = self._file.read_bytes()
             if stored[:32] == _checksum(self._file, stored[32:]):
                 return CompileResult._rebuild(context, *serialize.loads(stored[32:]))

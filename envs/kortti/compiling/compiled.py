@@ -56,6 +56,7 @@ def kernel(label: str = "") -> Callable[[F], F]:
     def decorate(function: Any) -> Any:
         dispatcher = numba.njit(nogil=True, **_options_for(function))(function)
         dispatcher._cache = KernelCache(function, label, dispatcher.targetoptions)
+        dispatcher.compile = dispatcher._cache.releasing(dispatcher.compile)
         compile_kernel = without_collections()(explained(dispatcher._compile_for_args))
         dispatcher._compile_for_args = signals_between_passes()(compile_kernel)
         return dispatcher
@@ -85,6 +86,11 @@ class Kernels:
     if TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any: ...
+
+
+def for_arguments_like(entry_point: Any, *arguments: Any) -> Callable[..., Any]:
+    """The kernel without Numba's look at the types, which takes as long as a move."""
+    return cast(Callable[..., Any], entry_point._compile_for_args(*arguments))
 
 
 def is_uncached(entry_point: Any) -> bool:

@@ -45,7 +45,8 @@ _MEANINGS = {
 
 
 def is_outside(function: Any) -> bool:
-    return isinstance(function, FunctionType) and not str(function.__module__).startswith("kortti.")
+    own = ("kortti.", "kortti_training.")
+    return isinstance(function, FunctionType) and not str(function.__module__).startswith(own)
 
 
 def place(file: str, line: int) -> str:

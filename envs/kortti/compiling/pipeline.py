@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import binding
-from numba.core import codegen, compiler, event, postproc, typed_passes, untyped_passes
+from numba.core import codegen, compiler, event, typed_passes, untyped_passes
 from numba.core.compiler_machinery import PassManager
 
 _PASSES = (
@@ -29,7 +29,7 @@ _PASSES = (
 
 
 class _Passes(PassManager):  # type: ignore[misc]
-    def _runPass(self, index: int, step: Any, state: Any) -> None:  # noqa: N802
+    def _runPass(self, index: int, step: Any, state: Any) -> None:
         """Without a description of each pass, which for records takes longer than most passes."""
         step.analysis = self._analysis
         with event.trigger_event("numba:run_pass"):

@@ -2,6 +2,7 @@
 
 The conversions are generated from a layout as LLVM vector operations, which every target
 supports and AVX-512 does in one instruction. A loop over the bits is over ten times slower.
+An array of 64-bit integers is *packed*: it has the same entries, one to a bit.
 """
 
 from collections.abc import Callable, Sequence
@@ -23,8 +24,14 @@ Words = Sequence[tuple[int, bool]]
 """The width of each integer of a view, and whether it is one-hot."""
 
 
-def _chunks(size: int) -> list[tuple[int, int]]:
+def _is_packed(data: Any) -> bool:
+    return bool(data.type.pointee == _WORD)
+
+
+def _chunks(size: int, data: Any) -> list[tuple[int, int]]:
     """Spans of one vector each that cover `size` entries. The last may overlap its neighbour."""
+    if _is_packed(data):
+        return [(start, 64) for start in range(0, size, 64)]
     lanes = 64 if size >= 64 else 32
     return [(min(start, size - lanes), lanes) for start in range(0, size, lanes)]
 
@@ -42,12 +49,15 @@ def _spread(
     builder: Any, values: list[Any], widths: list[int], data: Any, past_cache: bool = False
 ) -> None:
     starts = np.cumsum([0, *widths]).tolist()
-    for chunk_start, lanes in _chunks(starts[-1]):
+    for chunk_start, lanes in _chunks(starts[-1], data):
         chunk = _WORD(0)
         for value, start, width in zip(values, starts, widths, strict=False):
             if -width < start - chunk_start < lanes:
                 trimmed = builder.and_(value, _WORD((1 << width) - 1))
                 chunk = builder.or_(chunk, _shifted(builder, trimmed, start - chunk_start))
+        if _is_packed(data):
+            builder.store(chunk, _word_at(builder, data, chunk_start // lanes))
+            continue
         flags = builder.bitcast(builder.trunc(chunk, ir.IntType(lanes)), ir.VectorType(_BIT, lanes))
         entries = builder.zext(flags, ir.VectorType(_BYTE, lanes))
         target = _vector_at(builder, data, chunk_start, lanes)
@@ -59,10 +69,13 @@ def _spread(
 def _gather(builder: Any, widths: list[int], data: Any) -> list[Any]:
     starts = np.cumsum([0, *widths]).tolist()
     values = [_WORD(0)] * len(widths)
-    for chunk_start, lanes in _chunks(starts[-1]):
-        entries = builder.load(_vector_at(builder, data, chunk_start, lanes), align=1)
-        flags = builder.icmp_unsigned("!=", entries, entries.type(None))
-        chunk = builder.zext(builder.bitcast(flags, ir.IntType(lanes)), _WORD)
+    for chunk_start, lanes in _chunks(starts[-1], data):
+        if _is_packed(data):
+            chunk = builder.load(_word_at(builder, data, chunk_start // lanes), align=1)
+        else:
+            entries = builder.load(_vector_at(builder, data, chunk_start, lanes), align=1)
+            flags = builder.icmp_unsigned("!=", entries, entries.type(None))
+            chunk = builder.zext(builder.bitcast(flags, ir.IntType(lanes)), _WORD)
         for index, (start, width) in enumerate(zip(starts, widths, strict=False)):
             if -width < start - chunk_start < lanes:
                 part = _shifted(builder, chunk, chunk_start - start)
@@ -76,8 +89,8 @@ def _word_at(builder: Any, view: Any, index: int) -> Any:
 
 
 def _data_of(context: Any, builder: Any, array_type: Any, array: Any) -> Any:
-    if array_type.layout != "C" or array_type.dtype.bitwidth != 8:
-        raise TypeError("flat observations and masks are contiguous arrays of bytes")
+    if array_type.layout != "C" or array_type.dtype.bitwidth not in (8, 64):
+        raise TypeError("observations and masks are contiguous arrays of bytes, or packed")
     return context.make_array(array_type)(context, builder, array).data
 
 

@@ -4,12 +4,26 @@ from typing import Any
 
 import numpy as np
 
-from kortti.compiling.compiled import Array
+from kortti.compiling.compiled import Array, kernel
 from kortti.engine.flow import SKIP_ALL
 from kortti.engine.script import Script
 from kortti.support.memory import allocating
 
 _SKIPPING = 128
+
+
+@kernel()
+def _note(
+    pages: Array, lengths: Array, written: Array, rows: Array, moves: Array, mark: int
+) -> bool:
+    """Returns whether a page is now full."""
+    is_full = False
+    for index in range(len(rows)):
+        page = pages[rows[index]]
+        written[page, lengths[page]] = moves[index] + mark
+        lengths[page] += 1
+        is_full |= lengths[page] == written.shape[1]
+    return is_full
 
 
 class Journal:
@@ -25,6 +39,7 @@ class Journal:
         self._scripts = np.full(2 * count, None, object)
         self._lengths = np.zeros(2 * count, np.int64)
         self._moves = np.zeros((2 * count, 64), np.uint8)
+        self._is_full = np.False_
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Ray and joblib unpickle arrays as read-only views.
@@ -44,13 +59,11 @@ class Journal:
         self._scripts[pages], self._lengths[pages] = shared, 0
 
     def note(self, rows: Array, moves: Array, skip: int) -> None:
-        pages = self._page[rows]
-        lengths = self._lengths[pages]
-        if lengths.max(initial=0) == self._moves.shape[1]:
+        mark = _SKIPPING * (skip == SKIP_ALL)
+        if self._is_full:
             with allocating(2 * self._moves.nbytes, "the moves that history=True keeps"):
                 self._moves = np.pad(self._moves, ((0, 0), (0, self._moves.shape[1])))
-        self._moves[pages, lengths] = moves + _SKIPPING * (skip == SKIP_ALL)
-        self._lengths[pages] = lengths + 1
+        self._is_full = np.bool_(_note(self._page, self._lengths, self._moves, rows, moves, mark))
 
     def read(self, row: int, previous: bool) -> tuple[Array, Script, list[tuple[int, int]]] | None:
         """The seed and number, the script, and each (skips, move). None if the page is blank."""

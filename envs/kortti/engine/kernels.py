@@ -76,6 +76,7 @@ def engine_for(game: Game) -> Kernels:
         rewards: Array,
         done: Array,
         legal: Array,
+        histories: Array,
     ) -> None:
         # One pass, while each table is in the processor's cache.
         for row in range(len(tables)):
@@ -91,6 +92,7 @@ def engine_for(game: Game) -> Kernels:
             sight.observe(table, table.turn, view)
             write_view(view, observations[row], past_cache)
             write_mask(legal_of(table), masks[row])
+            write_history(table, table.turn, histories[row])
         finish_writes()
 
     @entry_point
@@ -115,7 +117,8 @@ def engine_for(game: Game) -> Kernels:
         for row in range(len(views)):
             read_view(observations[row], views[row])
             put(legal, row, read_mask(masks[row]))
-            entries |= _any_bits(observations[row]) | _any_bits(masks[row])
+            entries |= _any_bits(masks[row])
+            entries |= _any_bits(observations[row]) if observations.itemsize == 1 else 0
             possible &= is_possible(views[row]) and has_any(get(legal, row))
         return possible and entries & ~1 == 0
 

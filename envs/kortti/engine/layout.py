@@ -93,6 +93,8 @@ class Layout:
                 raise KorttiError(f"the field {field.name} must have 1 to 63 entries a row")
         starts = [0, *accumulate(field.width * field.repeats for field in fields)]
         self.size = starts[-1]
+        self.packed_size = 8 * -(-self.size // 64)
+        """The bytes of a packed observation."""
         self.slices = {f.name: slice(*starts[n : n + 2]) for n, f in enumerate(fields)}
         """Where each field lies in the flat array."""
         self.view_type = record_type({field.name: field.repeats for field in fields})

@@ -3,9 +3,13 @@
 An event is a row of a table's `_log`. A seat's *history* is the same rows as it saw them.
 """
 
-import numpy as np
+from typing import Any
 
-from kortti.compiling.compiled import Array, Record, compiled, kernel
+import numpy as np
+from llvmlite import ir
+from numba.core import types
+
+from kortti.compiling.compiled import Array, Record, compiled, instruction, kernel
 from kortti.engine.bitsets import holds
 from kortti.engine.table import MAX_PLAYERS
 
@@ -15,6 +19,7 @@ MOVE, TURN_UP, DRAW, RECEIVE, SHOW = range(0, 40, 8)
 SEAT_BITS = 7
 EVERYONE = (1 << MAX_PLAYERS) - 1
 UNSEEN = -1
+_BLOCK = 16
 
 
 @compiled
@@ -36,13 +41,68 @@ def as_seen(log: Array, row: int, observer: int, players: int) -> tuple[int, int
     return actor, int(np.int64(log[row, VALUE])) if is_seen else UNSEEN
 
 
+@instruction
+def _write_block(
+    typing_context: Any, log: Any, history: Any, start: Any, used: Any, observer: Any, players: Any
+) -> Any:
+    """`as_seen` for a block of rows at once, and -1 for all but the first `used` of them."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        def vector(numbers: Any, bits: int = 8) -> Any:
+            return ir.VectorType(ir.IntType(bits), len(numbers))(list(numbers))
+
+        def block(argument: int, columns: int) -> Any:
+            array = context.make_array(signature.args[argument])(context, builder, args[argument])
+            address = builder.gep(array.data, [builder.mul(args[2], args[2].type(columns))])
+            return builder.bitcast(address, vector([0] * _BLOCK * columns).type.as_pointer())
+
+        def everywhere(number: Any) -> Any:
+            lane = builder.insert_element(
+                zeros, builder.trunc(number, ir.IntType(8)), args[2].type(0)
+            )
+            return builder.shuffle_vector(lane, lane, vector([0] * _BLOCK, 32))
+
+        zeros, unseen, seat_bits = (vector([n] * _BLOCK) for n in (0, UNSEEN, SEAT_BITS))
+        with builder.if_else(builder.icmp_signed(">", args[3], args[3].type(0))) as (some, none):
+            with none:
+                builder.store(vector([UNSEEN] * 2 * _BLOCK), block(1, 2), align=1)
+            with some:
+                rows = builder.load(block(0, 3), align=1)
+                actors, values, seen_by = (
+                    builder.shuffle_vector(rows, rows, vector(range(column, 3 * _BLOCK, 3), 32))
+                    for column in (ACTOR, VALUE, SEEN_BY)
+                )
+                own, own_bit = (
+                    everywhere(args[4]),
+                    everywhere(builder.shl(args[4].type(1), args[4])),
+                )
+                wraps = builder.icmp_signed("<", builder.and_(actors, seat_bits), own)
+                actors = builder.add(actors, builder.select(wraps, everywhere(args[5]), zeros))
+                is_seen = builder.icmp_signed("!=", builder.and_(seen_by, own_bit), zeros)
+                is_used = builder.icmp_signed("<", vector(range(_BLOCK)), everywhere(args[3]))
+                pairs = builder.shuffle_vector(
+                    builder.select(is_used, builder.sub(actors, own), unseen),
+                    builder.select(builder.and_(is_used, is_seen), values, unseen),
+                    vector([n // 2 + n % 2 * _BLOCK for n in range(2 * _BLOCK)], 32),
+                )
+                builder.store(pairs, block(1, 2), align=1)
+
+    return types.none(log, history, *[types.int64] * 4), generate
+
+
 @compiled
 def write_history(table: Record, observer: int, history: Array) -> None:
-    entries = history.reshape(history.size)
-    for entry in range(len(entries)):  # Whole and flat, which compiles to vector stores.
-        entries[entry] = -1
-    for row in range(min(table._events, len(history))):
-        history[row, 0], history[row, 1] = as_seen(table._log, row, observer, table.players)
+    """`history` is contiguous, and no longer than the log."""
+    length, events, players = len(history), table._events, table.players
+    if length < _BLOCK:
+        for row in range(length):
+            seen = as_seen(table._log, row, observer, players) if row < events else (-1, -1)
+            history[row, 0], history[row, 1] = seen
+        return
+    for block in range(0, length, _BLOCK):
+        start = block if block + _BLOCK < length else length - _BLOCK
+        used = events - start if events - start < _BLOCK else _BLOCK
+        _write_block(table._log, history, start, used, observer, players)
 
 
 @kernel()

@@ -1,6 +1,7 @@
 """Between the observations that users hold and the views that policies work on."""
 
 import copy
+import sys
 from collections.abc import Mapping
 from functools import cache
 from numbers import Real
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from kortti.compiling.compiled import Array, copy_start, extended, kernel, recast, words
+from kortti.engine.bits import CACHE_LINE
 from kortti.engine.game import Game
 from kortti.engine.kernels import engine_for
 from kortti.engine.log import SHOW, write_histories
@@ -186,16 +188,18 @@ def pack(
             "a policy takes a dict with 'observation' and 'action_mask', or those two arrays"
         )
     flat, mask, size = as_array(flat), as_array(mask), game.layout.size
-    if flat.ndim not in (1, 2) or flat.shape[-1] != size:
+    is_packed = flat.dtype.char == "B" and flat.shape[-1:] == (game.layout.packed_size,)
+    if flat.ndim not in (1, 2) or not (is_packed or flat.shape[-1] == size):
         raise KorttiError(
             f"an observation of {game.id} has {size} entries, and this array has shape {flat.shape}"
         )
     if mask.shape != (expected := (*flat.shape[:-1], game.num_actions)):
         raise KorttiError(f"the action mask must have shape {expected}, not {mask.shape}")
-    flats, masks = _as_rows(flat), _as_rows(mask)
+    flats = as_words(np.atleast_2d(np.ascontiguousarray(flat))) if is_packed else _as_rows(flat)
+    masks = _as_rows(mask)
     views, legal = np.empty(len(masks), view_type(game, history)), game.no_moves(len(masks))
     if not engine_for(game).pack(flats, masks, views, legal):
-        for array, what in ((flat, "an observation"), (mask, "an action mask")):
+        for array, what in ((flat, "an observation"), (mask, "an action mask"))[is_packed:]:
             if not ((array == 0) | (array == 1)).all():
                 raise KorttiError(
                     f"{what} holds only zeros and ones: give it as the env gave it, unscaled"
@@ -213,10 +217,39 @@ def pack(
     return views, legal, flat.ndim == 2
 
 
-def unpack(game: Game, views: Array, legal: Array) -> Observation:
+def new_observations(game: Game, rows: int, packed: bool) -> Array:
+    """They begin at a cache line, so that whole ones can be written."""
+    size = game.layout.packed_size if packed else game.layout.size
+    block = np.empty(rows * size + CACHE_LINE, np.uint8 if packed else np.int8)
+    start = -block.ctypes.data % CACHE_LINE
+    return block[start : start + rows * size].reshape(rows, size)
+
+
+def as_words(observations: Array) -> Array:
+    """As kernels take them: packed ones as integers, and flat ones as they are."""
+    return observations.view(np.int64) if observations.dtype.char == "B" else observations
+
+
+def flattened(game: Game, packed: Any) -> Any:
+    """Packed observations as the usual ones. A tensor stays on its device."""
+    torch, size = sys.modules.get("torch"), game.layout.size
+    if not (torch and isinstance(packed, torch.Tensor)):
+        torch, packed = None, as_array(packed)
+    if packed.dtype != (torch or np).uint8 or packed.shape[-1:] != (game.layout.packed_size,):
+        raise KorttiError(
+            f"a packed observation of {game.id} is {game.layout.packed_size} numbers of uint8, "
+            f"and this array is {packed.dtype} of shape {tuple(packed.shape)}"
+        )
+    if not torch:
+        return np.unpackbits(packed, axis=-1, count=size, bitorder="little").view(np.int8)
+    places = torch.arange(8, dtype=torch.uint8, device=packed.device)
+    return (packed[..., None] >> places & 1).flatten(-2)[..., :size].to(torch.int8).contiguous()
+
+
+def unpack(game: Game, views: Array, legal: Array, packed: bool = False) -> Observation:
     """A batch of observations, as the dict that an env gives."""
     seen = Observation(
-        observation=np.empty((len(legal), game.layout.size), np.int8),
+        observation=new_observations(game, len(legal), packed),
         action_mask=np.empty((len(legal), game.num_actions), np.int8),
     )
     if views.dtype != game.layout.view_type:
@@ -224,7 +257,7 @@ def unpack(game: Game, views: Array, legal: Array) -> Observation:
             seen.opening = views["_opening"].copy()
         seen["history"] = seen.history = views["history"].copy()
         views = without_history(game, views)
-    engine_for(game).unpack(views, legal, seen["observation"], seen["action_mask"])
+    engine_for(game).unpack(views, legal, as_words(seen["observation"]), seen["action_mask"])
     return seen
 
 

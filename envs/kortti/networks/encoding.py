@@ -91,6 +91,11 @@ class Encoder:
         """The encoder for a network's weights, if its inputs depend on those."""
         return self
 
+    @property
+    def kernel(self) -> Any:
+        """The one that takes long to compile."""
+        return getattr(self.fill, "func", self.fill)
+
     def as_records(self, *arrays: Array) -> tuple[Array, ...]:
         pairs = zip(arrays, self._types, strict=False)
         return tuple(array.view(kind).ravel() for array, kind in pairs) or arrays

@@ -7,6 +7,7 @@ left, the one on the right, and all between.
 import copy
 from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -178,6 +179,10 @@ class GeneralEncoder(Encoder):
         own = copy.copy(self)
         own._head = BeliefHead(weights)
         return own
+
+    @property
+    def kernel(self) -> Any:
+        return _encode
 
     def fill(self, views: Array, candidates: Array, rows: Array, *arrays: Array) -> None:
         given = self._plans, self._own_sizes, self._head.with_buffers(), words(views), *_raw(views)

@@ -24,7 +24,7 @@ from kortti.engine.bitsets import (
 from kortti.engine.cards import NUM_CARDS, NUM_RANKS, NUM_SUITS, TWOS
 from kortti.engine.log import SEAT_BITS, TURN_UP
 from kortti.engine.table import MAX_PLAYERS
-from kortti.networks.dense import dense, packed, padded_width
+from kortti.networks.dense import LINEAR, RELU, dense, packed, padded_width
 from kortti.networks.layout_features import put_ranks
 
 # Where the common fields lie in a view.
@@ -54,6 +54,10 @@ def belief_layers(plan: Array) -> dict[str, tuple[int, int]]:
         "row": (_WIDTH, _PLANES * NUM_RANKS + _NUMBERS + len(plan)),
         "card": (NUM_RANKS, _WIDTH),
     }
+
+
+def belief_layers_of(weights: Mapping[str, Array]) -> list[tuple[Array, Array]]:
+    return [(weights[f"belief.{n}.weight"], weights[f"belief.{n}.bias"]) for n in ("row", "card")]
 
 
 @compiled
@@ -157,8 +161,8 @@ def weigh(plan: Array, view: Array, head: tuple[Array, ...], hunch: Record) -> N
             if ranks_in(hunch.open[seat], suit):
                 _describe_row(plan, view, hunch, seat, suit, rows[size])
                 size += 1
-    dense(rows, size, weights, layers[0], np.float32(0), hidden)
-    dense(hidden, size, weights, layers[1], np.float32(-np.inf), logits)
+    dense(rows, size, weights, layers[0], RELU, hidden)
+    dense(hidden, size, weights, layers[1], LINEAR, logits)
     size = 0
     for seat in range(1, view[PLAYERS]):
         for suit in range(NUM_SUITS):
@@ -198,11 +202,8 @@ class BeliefHead:
     """The weights as compiled code reads them."""
 
     def __init__(self, weights: Mapping[str, Array]) -> None:
-        layers = [[weights[f"belief.{n}.{p}"] for p in ("weight", "bias")] for n in ("row", "card")]
-        parts = [packed(weight, bias) for weight, bias in layers]
-        sizes = [weight.shape[::-1] for weight, _ in layers]
-        self._packed = np.concatenate(parts), np.column_stack([[0, len(parts[0])], sizes])
-        self._widths = sizes[0][0], padded_width(_WIDTH), padded_width(NUM_RANKS)
+        self._packed = packed(belief_layers_of(weights))
+        self._widths = self._packed[1][0, 1], padded_width(_WIDTH), padded_width(NUM_RANKS)
 
     def with_buffers(self) -> tuple[Array, ...]:
         rows = NUM_SUITS * MAX_PLAYERS

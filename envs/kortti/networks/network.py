@@ -16,6 +16,7 @@ from kortti.engine.game import Game
 from kortti.engine.moves import as_mask, first, get, has, has_any, has_choice, rest
 from kortti.engine.options import Rules
 from kortti.engine.registry import is_users
+from kortti.networks.ahead import compile_beside
 from kortti.networks.architecture import NUMPY, Shape, forward, on_one_thread
 from kortti.networks.compiled_forward import compiled_experts
 from kortti.networks.encoding import Reading
@@ -166,6 +167,8 @@ class NetworkPolicy(GreedyPolicy):
         self.history_is_optional = isinstance(shape, Shape) and shape.kind in kinds
         is_compiled = isinstance(shape, Shape) and shape.kind != "history"
         self._experts = compiled_experts(self.game, shape, weights) if is_compiled else {}  # type: ignore[arg-type]
+        if is_compiled:
+            compile_beside(self.game, shape.architecture)
 
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in vars(self).items() if k not in ("reading", "_experts")}

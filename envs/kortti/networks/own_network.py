@@ -35,12 +35,13 @@ class OwnShape:
 class FlatEncoder(NamedTuple):
     game: Game
     name: str = "own"
+    packed: bool = False
 
     def __call__(
         self, views: Array, candidates: Array, rows: Array, padded: Padding = int
     ) -> tuple[Array, ...]:
         """Never padded, since batch normalisation would count the padding."""
-        return tuple(unpack(self.game, views.take(rows), candidates[rows]).values())
+        return tuple(unpack(self.game, views.take(rows), candidates[rows], self.packed).values())
 
 
 @cache

@@ -1,7 +1,6 @@
 """A game as an animated GIF."""
 
 import dataclasses
-import io
 from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -19,7 +18,6 @@ from kortti.render.staging import checked_seat, scene_of
 if TYPE_CHECKING:
     from kortti.policies.base import Policy
 
-# Pillow keeps every frame in memory while it writes, at 0.7 MB each.
 MAX_FRAMES = 500
 SAMPLE_FRAMES = 40
 
@@ -40,20 +38,16 @@ def record_gif(
 
     `deal` counts from 1. A game with more moves than `max_frames` is thinned evenly.
     """
+    from kortti.render.animation import animated
     from kortti.render.picture import draw_scene, in_gif_colours
 
     seat = checked_seat(seat, record.rules)
     max_frames = whole_number("max_frames", max_frames, 2, MAX_FRAMES)
     deal = checked_deal(record, deal)
-    images, durations = [], []
-    for table, previous, milliseconds in _frames(record, deal, max_frames):
-        scene = scene_of(record.game, record.rules, table, seat, previous)
-        images.append(in_gif_colours(draw_scene(scene)))
-        durations.append(milliseconds)
-    durations[-1] = _PAUSE_MS
-    file = io.BytesIO()
-    images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0)
-    return file.getvalue()
+    frames = list(_frames(record, deal, max_frames))
+    scenes = (scene_of(record.game, record.rules, table, seat, past) for table, past, _ in frames)
+    pictures = (in_gif_colours(draw_scene(scene)) for scene in scenes)
+    return animated(pictures, [*(milliseconds for *_, milliseconds in frames[:-1]), _PAUSE_MS])
 
 
 def sample_gif(game: Game, rules: Rules, policy: "Policy", seed: int) -> bytes:

@@ -88,6 +88,12 @@ class Ppo(Section):
     )
     epochs: Count = key(1, "Passes over an iteration's decisions.", ge=1, le=32)
     minibatches: Count = key(24, "Gradient steps in a pass.", ge=1, le=1024)
+    keep: float = key(
+        1.0,
+        "The share of the decisions that is learnt from, by the size of their advantages.",
+        ge=0.01,
+        le=1,
+    )
     optimiser: Annotated[Literal["adam", "muon"], BeforeValidator(_lower)] = key(
         "adam", "`adam`, or `muon`: Muon for the weight matrices, and Adam for the rest."
     )

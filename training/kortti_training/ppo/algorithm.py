@@ -6,7 +6,7 @@ and with those of other ranks. PyTorch's own threads gain little on matrices thi
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from torch.nn.functional import mse_loss
 from kortti.compiling.compiled import Array, kernel
 from kortti_training.config.keys import Ppo
 from kortti_training.ppo.experience import Batch, Decisions, Measures, Minibatch, send_ahead
+from kortti_training.ppo.fused import Fused
 from kortti_training.ppo.models import Model, Player
 from kortti_training.ppo.rollout import Collector, Opponents
 from kortti_training.ppo.threads import Threads, network_time
@@ -61,6 +62,8 @@ class Learner:
         each_thread(self._estimate, experience, logs)
         if model.skips_repeats and self.loss is ppo_loss:
             experience = each_thread(Decisions.merged, experience)
+        elif ppo.keep < 1:
+            each_thread(partial(Decisions.thin, share=ppo.keep), experience, randoms)
         if self.magnet:
             each_thread(partial(_consult, self.magnet.player()), experience)
 
@@ -105,9 +108,16 @@ class Learner:
         send_ahead([minibatch for step in steps for minibatch in step], model.hardware.device)
         return [steps[n] for _ in range(self.settings.epochs) for n in random.permutation(count)]
 
+    @cached_property
+    def _fused(self) -> Fused | None:
+        fits = self.model.is_compiled and self.model.hardware.dtype == torch.float32
+        return Fused(self.model) if fits and self.loss is ppo_loss else None
+
     def _gradient(
         self, step: list[Minibatch], log: Measures, random: np.random.Generator, **schedule: Any
     ) -> Tensor:
+        if self._fused:
+            return self._fused.gradient(step, log, self.settings, schedule["entropy_weight"])
         network, losses = self.model.trainable(), []
         for minibatch in step:
             given = minibatch.tensors()

@@ -86,6 +86,28 @@ class Decisions:
             getattr(merged, name)[:] = np.bincount(cells, getattr(self, name))[kept] / counts[kept]
         return merged
 
+    def thin(self, random: np.random.Generator, share: float) -> None:
+        """Learn from a share of the decisions, drawn by the size of their advantages. Each then
+        counts for those that were dropped, so the gradient is right on average."""
+        import os
+
+        self.counts = np.ones(len(self), np.float32)
+        for number, rows in enumerate(self.by_expert):
+            if not len(rows):
+                continue
+            sizes = np.abs(self.advantages[rows]) + float(os.environ.get("FL", 0.1))
+            if os.environ.get("TOP"):
+                self.by_expert[number] = rows[sizes >= np.quantile(sizes, 1 - share)]
+                continue
+            chances = sizes * 0 + 1
+            chances = sizes * (share / sizes.mean())
+            for _ in range(3):
+                chances = np.minimum(chances, 1)
+                chances *= share / chances.mean()
+            chances = np.minimum(chances, 1)
+            self.counts[rows] = 1 / chances
+            self.by_expert[number] = rows[random.random(len(rows)) < chances]
+
     def hands(self, rows: Array | slice = slice(None)) -> Array:
         """bool [row, seat, card], with as many seats as the game can have."""
         sets = self.held[rows, : max(self.game.options.seats)]

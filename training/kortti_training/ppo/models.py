@@ -16,6 +16,7 @@ from torch import Tensor
 
 from kortti.compiling.compiled import Array, taken
 from kortti.engine.game import Game
+from kortti.engine.views import flattened
 from kortti.networks.architecture import ABSENT, Operations, Shape, forward
 from kortti.networks.compiled_forward import compiled_experts
 from kortti.networks.encoding import Inputs
@@ -164,12 +165,19 @@ class Model:
         self.optimiser = Optimiser(self.vector, [list(group.values()) for group in groups])
 
     def weights(self) -> Weights:
-        return self._arrays(self.vector)
+        return self.arrays(self.vector)
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether it plays in compiled code."""
+        return self.hardware.device.type == "cpu" and self.shape.kind != "history"
+
+    def reading_now(self, encoder: Any) -> Any:
+        return self._reading_with.get(encoder, encoder)
 
     def inputs(self, encoder: Any, *decisions: Array, digits: int = 5) -> list[Array]:
         """For some rows of views and their candidates. Minibatches can be padded closely."""
-        encoder = self._reading_with.get(encoder, encoder)
-        *arrays, _, past = encoder(*decisions, partial(padded, digits=digits))
+        *arrays, _, past = self.reading_now(encoder)(*decisions, partial(padded, digits=digits))
         return [*arrays, *past]
 
     def lessons(self, encoder: Any, views: Array, hands: Array, rows: Array) -> list[Array]:
@@ -188,7 +196,7 @@ class Model:
         if self.shape.kind == "general":
             weights = self.weights()
             self._reading_with = {each: each.reading_with(weights) for each in self.encoders}
-        if self.hardware.device.type == "cpu" and self.shape.kind != "history":
+        if self.is_compiled:
             experts = compiled_experts(self.game, self.shape, self.weights())
             return Player(self, lambda encoder, *decisions: experts[encoder](*decisions))
         return self._player(partial(self._run, self._named(self._working_copy())))
@@ -205,7 +213,7 @@ class Model:
         return self.optimiser.step(*how)
 
     def moments(self) -> tuple[Weights, Weights]:
-        return self._arrays(self.optimiser.mean), self._arrays(self.optimiser.square)
+        return self.arrays(self.optimiser.mean), self.arrays(self.optimiser.square)
 
     def restore_moments(self, steps: int, mean: Weights, square: Weights) -> None:
         vars(self.optimiser).update(
@@ -241,7 +249,7 @@ class Model:
         parts = vector.split([math.prod(size) for size in self._shapes.values()])
         return {k: p.view(size) for (k, size), p in zip(self._shapes.items(), parts, strict=True)}
 
-    def _arrays(self, vector: Tensor) -> Weights:
+    def arrays(self, vector: Tensor) -> Weights:
         copy = vector.detach().to("cpu", copy=True)
         return {name: tensor.numpy() for name, tensor in self._named(copy).items()}
 
@@ -263,6 +271,8 @@ class Model:
 
 class OwnModel(Model):
     """A user's module. The one that learns is in train mode, and copies in eval mode play."""
+
+    is_compiled = False
 
     def __init__(
         self, game: Game, shape: OwnShape, weights: Weights, hardware: Hardware, kind: Any
@@ -298,7 +308,8 @@ class OwnModel(Model):
         return weights_of(self._module)
 
     def inputs(self, encoder: Any, *decisions: Array, digits: int = 5) -> list[Array]:
-        return list(encoder(*decisions))
+        """A GPU is sent an eighth of the bytes, and unpacks them."""
+        return list(encoder._replace(packed=self.hardware.device.type != "cpu")(*decisions))
 
     def player(self) -> Player:
         network = self._make(self.weights())
@@ -325,6 +336,8 @@ class OwnModel(Model):
         hands: Tensor | None = None,
     ) -> tuple[Tensor, Tensor, Tensor | None]:
         device, dtype = self.hardware
+        if device.type != "cpu":
+            inputs = [flattened(self.game, inputs[0]), *inputs[1:]]
         with nullcontext() if dtype == torch.float32 else torch.autocast(device.type, dtype):
             return *network(*inputs), None if hands is None else network.luck(inputs[0], hands)
 

@@ -5,16 +5,15 @@ PyTorch's own optimisers take seconds to import, and its Muon is slow on a CPU w
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 
 import torch
 from torch import Tensor
 
+from kortti_training.ppo.muon import in_arrays, in_tensors
 from kortti_training.ppo.threads import network_time
 
 _MEAN_DECAY, _SQUARE_DECAY, _EPSILON = 0.9, 0.99, 1e-8
-# Keller Jordan's coefficients, which lift small singular values as fast as is stable.
-_NEWTON_SCHULZ, _ROUNDS = (3.4445, -4.7750, 2.0315), 5
-_SIZE_OF_ADAMS_STEPS = 0.2  # Their usual root mean square, so that one learning rate suits both.
 
 
 class Optimiser:
@@ -46,19 +45,11 @@ class Optimiser:
 
 
 def _orthogonalise(shapes: Sequence[tuple[int, ...]], momentum: Tensor, change: Tensor) -> None:
-    """Muon: a matrix steps along its momentum with all singular values made about equal."""
-    a, b, c = _NEWTON_SCHULZ
-    sizes = [math.prod(shape) for shape in shapes]
+    starts = accumulate(map(math.prod, shapes), initial=0)
+    tensors = ((start, *size) for start, size in zip(starts, shapes, strict=False))
+    matrices = [each for each in tensors if len(each) == 3 and min(each[1:]) > 1]
     with network_time:
-        for shape, flat, out in zip(
-            shapes, momentum.split(sizes), change.split(sizes), strict=True
-        ):
-            if len(shape) == 2 and min(shape) > 1:
-                x, target = flat.view(shape), out.view(shape)
-                if shape[0] > shape[1]:
-                    x, target = x.T, target.T
-                x = x / (x.norm() + _EPSILON)
-                for _ in range(_ROUNDS):
-                    gram = x @ x.T
-                    x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-                target.copy_(x * (_SIZE_OF_ADAMS_STEPS * math.sqrt(max(shape))))
+        if momentum.is_cpu:
+            in_arrays(matrices, momentum.numpy(), change.numpy())
+        else:
+            in_tensors(matrices, momentum, change)

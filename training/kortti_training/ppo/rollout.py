@@ -80,15 +80,6 @@ class Collector:
         self._carries_over = any(carries_over(game, rules) for rules in all_rules)
         self._moves_on = np.array([1 / repeats.get(s, 1) for s in range(max(game.stages) + 1)])
 
-    def compile(self) -> None:
-        """Run the game's kernels on no table at all."""
-        nothing, views = np.zeros(0, np.int64), np.zeros(0, self.game.layout.view_type)
-        deal_on(self.game, self.tables, nothing)
-        seating, options = np.zeros((0, MAX_PLAYERS), np.int64), self.game.no_moves(0)
-        self._play_to_decisions(
-            self.tables, nothing, seating, nothing, nothing, views, options, nothing
-        )
-
     def collect(
         self, opponents: Opponents, random: np.random.Generator, learner: Player
     ) -> Decisions:

@@ -1,44 +1,33 @@
-"""Compiling a network's features in a second process, while the first compiles the game.
+"""What a second process compiles for a first run. It does without PyTorch, to save memory."""
 
-They are nearly half of what a first run compiles. If this fails, the run compiles them itself.
-"""
-
-import subprocess
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 
 import numpy as np
 
-from kortti.compiling.compiled import is_uncached
+from kortti.adapters.aec import CardGameEnv
 from kortti.engine.game import Game
-from kortti.engine.registry import game_of, spec_of
-from kortti.networks.architecture import Shape
-from kortti.networks.compiled_forward import compiled_experts
-from kortti.networks.encoding import by_features
+from kortti.networks.ahead import last_expert
+from kortti.networks.compiled_forward import CompiledExpert
+from kortti.policies.loading import default_opponent, load_policy
+from kortti_training.ppo import muon
+from kortti_training.ppo.backward import MEASURES, learn
 
 
-@contextmanager
-def compiling_features(game: Game) -> Iterator[Callable[[], object]]:
-    """Gives a function that waits until they are in the cache."""
-    if not any(is_uncached(encoder.fill) for encoder in by_features(game).encoders):
-        yield lambda: None
-        return
-    nowhere = subprocess.DEVNULL
-    command = [sys.executable, "-P", "-m", __name__, spec_of(game)]
-    with subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere) as process:
-        try:
-            yield process.wait
-        finally:
-            process.kill()
+def _learn_from_nothing(expert: CompiledExpert) -> None:
+    rows, numbers, table = np.zeros(0, np.int64), *(np.zeros(n, np.float32) for n in (0, (0, 0)))
+    batch = expert.encoder.game.no_moves(0), rows, table, numbers
+    targets, sums = (rows, *[numbers] * 4, table), np.zeros(len(MEASURES))
+    learn(*expert.layers, *expert.buffers.arrays, *batch, targets, (0.0,) * 5, sums, numbers)
+    muon.in_arrays([], numbers, numbers)
 
 
-def _compile(game: Game) -> None:
-    shape = Shape(width=1, depth=0)
-    weights = {name: np.zeros(size, np.float32) for name, size in shape.of_game(game).items()}
-    for expert in compiled_experts(game, shape, weights).values():
-        expert.compile()
+def _make_a_move(game: Game) -> None:
+    """As the evaluations and the sample game will."""
+    env, opponent = CardGameEnv(game), load_policy(default_opponent(game), game)
+    env.reset(0)
+    env.step(opponent(env.observe(env.agent_selection)))
 
 
 if __name__ == "__main__":
-    _compile(game_of(sys.argv[1]))
+    _learn_from_nothing(expert := last_expert(*sys.argv[1:]))
+    _make_a_move(expert.encoder.game)

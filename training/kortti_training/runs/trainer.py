@@ -4,13 +4,14 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from kortti.networks.ahead import compile_beside
 from kortti.networks.network import NetworkPolicy
 from kortti.support.errors import KorttiError
 from kortti.support.files import typed_path
@@ -18,7 +19,6 @@ from kortti_training.config.files import STATE, Request
 from kortti_training.evaluation.match import Progress
 from kortti_training.ppo.models import Hardware
 from kortti_training.runs import plan
-from kortti_training.runs.ahead import compiling_features
 from kortti_training.runs.errors import Interrupted, NotFinite, TrainingError
 from kortti_training.runs.folder import FolderLost, RunFolder, new_folder, newest
 from kortti_training.runs.hardware import choose_hardware, usual_settings
@@ -110,12 +110,10 @@ class _Run:
 
     def _ready(self, hardware: Hardware, stack: ExitStack) -> tuple[Training, Examiner]:
         config = self._state.config
-        game, is_alone = config.played_game(), self._ranks.count == 1 and config.threads > 1
-        in_two = is_alone and game.features and config.network.kind in ("features", "history")
-        with compiling_features(game) if in_two else nullcontext(lambda: None) as wait:
-            training = Training(self._state, hardware, self._ranks, stack)
-            training.learner.collectors[0].compile()
-            wait()
+        is_alone, shape = self._ranks.count == 1 and config.threads > 1, self._state.shape
+        if is_alone and not config.network.is_own and config.network.kind != "history":
+            compile_beside(config.played_game(), shape.architecture, "kortti_training.runs.ahead")
+        training = Training(self._state, hardware, self._ranks, stack)
         training.warm_up()
         return training, Examiner(config)
 

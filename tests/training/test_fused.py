@@ -1,0 +1,57 @@
+"""The compiled gradient against PyTorch's."""
+
+import numpy as np
+import pytest
+
+import kortti
+from kortti.networks.architecture import Shape
+from kortti_training.config.keys import Ppo
+from kortti_training.ppo.algorithm import Learner, chips_won, ppo_loss
+from kortti_training.ppo.models import Hardware, Model
+from kortti_training.ppo.rollout import Collector, fresh_tables
+from kortti_training.ppo.threads import Threads
+
+
+def model_of(game, shape, seed, spread=1.0):
+    random = np.random.default_rng(seed)
+    weights = {
+        name: random.normal(0, spread * size[-1] ** -0.5, size).astype(np.float32)
+        for name, size in shape.of_game(game).items()
+    }
+    return Model(game, shape, weights, Hardware())
+
+
+def one_step(game, players, shape, loss, **settings):
+    """The gradient and the measures. Another network has played, so that ratios are clipped."""
+    rules, random = game.options.from_options({"num_players": players}), np.random.default_rng(0)
+    model, gradients = model_of(game, shape, 0), []
+    collector = Collector(model.reading, fresh_tables(game, {rules: 48}, random), [rules], {})
+    decisions = collector.collect([], random, model_of(game, shape, 1, 1.5).player())
+    model.player()
+    magnet = model_of(game, shape, 2) if settings.get("magnet") else None
+    ppo = Ppo(minibatches=1, value_weight=0.7, clip=0.1, **settings)
+    learner = Learner(model, [], ppo, Threads(1), loss, chips_won, magnet)
+    measures = learner.learn([decisions], 0, [random], lambda g: gradients.append(g.clone()) or g)
+    return model.arrays(gradients[0]), measures
+
+
+@pytest.mark.parametrize(
+    ("game", "players", "shape", "settings"),
+    [
+        ("davoserjazz", 4, Shape(32, 1), {}),
+        ("davoserjazz", 3, Shape(1, 0), {}),
+        ("davoserjazz", 7, Shape(17, 3), {"keep": 0.5, "magnet": 0.3}),
+        ("spades", 4, Shape(32, 1, "general-1"), {"magnet": 0.3}),
+        ("hearts", 4, Shape(21, 2, "general-1"), {"keep": 0.3}),
+    ],
+)
+def test_it_equals_pytorchs(game, players, shape, settings):
+    given = kortti.find_game(game), players, shape
+    ours, our_measures = one_step(*given, ppo_loss, **settings)
+    theirs, measures = one_step(*given, lambda batch: ppo_loss(batch), **settings)
+    for name, expected in theirs.items():
+        assert abs(ours[name] - expected).max() < 1e-3 * abs(expected).max() + 1e-7, name
+    assert our_measures == pytest.approx(measures, rel=1e-3, abs=1e-5)
+    if shape.width > 1:
+        assert all(abs(g).max() > 1e-5 for name, g in theirs.items() if "weight" in name)
+        assert all(0.05 < m < 0.99 for name, m in measures.items() if "clip_fraction" in name)
