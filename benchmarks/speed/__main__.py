@@ -13,7 +13,16 @@ os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
 
 from benchmarks import GAME_NAMES
 from benchmarks.hardware import describe
-from benchmarks.speed import arithmetic, batched_peers, beside, peers, scaling, start_up, throughput
+from benchmarks.speed import (
+    arithmetic,
+    batched_peers,
+    beside,
+    learner,
+    peers,
+    scaling,
+    start_up,
+    throughput,
+)
 from benchmarks.speed.timing import Effort
 from benchmarks.versions import CHECKOUT, add_beside, laid_out
 
@@ -22,13 +31,15 @@ SECTIONS = {
     "peers": ("Moves a second", throughput.beside_peers),
     "batched": ("Beside pgx, EnvPool, RLCard and PettingZoo", batched_peers.on_one_core),
     "arithmetic": ("The network's arithmetic", arithmetic.share_of_peak),
+    "learner": ("The learner's arithmetic", learner.share_of_peak),
     "memory": ("The batch's output and the speed of memory", throughput.beside_memory),
     "scaling": ("Large batches", scaling.growth),
     "start": ("From a new process to the first step", start_up.first_step),
-    "history": ("The cost of `history=True`", beside.history),
+    "options": ("`history=True` and `packed=True`", beside.options),
 }
 BESIDE = {
     "envs": ("Beside the other version", beside.other_version),
+    "first": ("A first start beside the other version", beside.first_start),
     "pretrained": ("`pretrained` beside the other version", beside.pretrained),
 }
 PEERS = {

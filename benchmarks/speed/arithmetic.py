@@ -20,7 +20,7 @@ _SIDES = (512, 1024, 2048)
 
 def multiply_adds(weights: Mapping[str, Array], expert: str, decisions: int, moves: int) -> int:
     """Of one expert's layers, without padding. `moves` are the candidates of all the decisions."""
-    rows = {"suit": NUM_SUITS * decisions, "move": moves, "logit": moves}
+    rows = dict.fromkeys(("suit", "aside"), NUM_SUITS * decisions) | {"move": moves, "logit": moves}
     return sum(
         weight.size * rows.get(name.split(".")[1].rstrip("0123456789"), decisions)
         for name, weight in weights.items()
@@ -56,10 +56,14 @@ def _matrix_product(side: int) -> Work:
     return work
 
 
+def peak_and(works: list[Work], effort: Effort) -> tuple[Array, list[list[float]]]:
+    measured = rates([*works, *map(_matrix_product, _SIDES)], effort)
+    return np.max(measured[len(works) :], axis=0), measured[: len(works)]
+
+
 def share_of_peak(games: list[str], effort: Effort) -> str:
     networks = [portable.WORKLOADS["networks"][1](game) for game in games]
-    measured = rates([*networks, *map(_with_history, games), *map(_matrix_product, _SIDES)], effort)
-    peak, rows = np.max(measured[2 * len(games) :], axis=0), []
+    (peak, measured), rows = peak_and([*networks, *map(_with_history, games)], effort), []
     for game, positions, told in zip(games, measured, measured[len(games) :], strict=False):
         each = multiply_adds_a_position(game)
         done = [each * speed for speed in positions]

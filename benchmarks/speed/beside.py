@@ -1,4 +1,4 @@
-"""This version's speed as a multiple of another's, and the cost of `history=True`."""
+"""This version's speed as a multiple of another's, and with an option as a multiple of without."""
 
 import subprocess
 import sys
@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.markdown import table
 from benchmarks.speed import start_up
-from benchmarks.speed.portable import WORKLOADS
+from benchmarks.speed.portable import TABLES, WORKLOADS
 from benchmarks.speed.timing import Effort, interleaved, rates, ratios, rounded, with_spread
 from benchmarks.versions import CHECKOUT, Version
 from kortti import find_game
@@ -97,37 +97,52 @@ def pretrained(versions: list[Version], games: list[str], effort: Effort) -> str
     )
 
 
-def _start_up_cell(versions: list[Version], arguments: list[str], turns: int, cold: bool) -> str:
-    def seconds(version: Version) -> float:
-        with TemporaryDirectory() as empty:
-            cache = {"NUMBA_CACHE_DIR": empty} if cold else {}
-            return start_up.seconds(arguments, version.environment | cache)
-
-    ours, theirs = interleaved([partial(seconds, version) for version in versions], turns)
-    return _cell(theirs, ours)
-
-
 def other_version(versions: list[Version], games: list[str], effort: Effort) -> str:
-    rows = _steady_rows(versions, games, effort)
-    cold, warm = (
-        _start_up_cell(versions, start_up.program(games[0]), effort.turns // 2, cold)
-        for cold in (True, False)
-    )
-    helps = _start_up_cell(versions, start_up.HELP, effort.turns, cold=False)
     ours, theirs = (version.number for version in versions)
     return (
         f"The speed of {ours} as a multiple of that of {theirs}: above 1, {ours} is quicker. Each "
         f"has a process of its own, and they take {effort.turns + 2} turns of at least "
         f"{effort.seconds / 3:.2f} s. The batch and Gymnasium envs repeat random moves that were "
-        f"picked beforehand.\n\n{_table(games, rows)}\n\nFrom a new process to the first step of "
-        f"{find_game(games[0]).title}, in {effort.turns // 2} turns: {cold} cold, and {warm} warm. "
-        f"`kortti --help`: {helps}."
+        f"picked beforehand.\n\n{_table(games, _steady_rows(versions, games, effort))}"
     )
 
 
-def history(games: list[str], effort: Effort) -> str:
-    rows = [
-        [title, *(_cell(*rates([work(game, history=True), work(game)], effort)) for game in games)]
-        for title, work in (WORKLOADS["aec"], WORKLOADS["batch"])
-    ]
+def first_start(versions: list[Version], games: list[str], effort: Effort) -> str:
+    def seconds(arguments: list[str], is_cold: bool, version: Version) -> float:
+        with TemporaryDirectory() as empty:
+            cache = {"NUMBA_CACHE_DIR": empty} if is_cold else {}
+            return start_up.seconds(arguments, version.environment | cache)
+
+    def megabytes(version: Version) -> float:
+        # GNU/Linux would give the child this process's peak, if that is higher.
+        own_peak = "\nprint(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+        command = [sys.executable, "-c", start_up.WHOLE_GIF.format(game=games[0]) + own_peak]
+        return int(subprocess.check_output(command, env=version.environment)) * 1024 / 1e6
+
+    step, game = start_up.program(games[0]), ["-c", start_up.FIRST_GAME.format(game=games[0])]
+    measures = {
+        "Seconds to the first step, from an empty cache": partial(seconds, step, True),
+        "To the end of a game of `pretrained`, likewise": partial(seconds, game, True),
+        "To the first step, from the cache": partial(seconds, step, False),
+        "To the end of that game, from the cache": partial(seconds, game, False),
+        "`kortti --help`": partial(seconds, start_up.HELP, False),
+    } | ({"Peak MB of that game and its GIF": megabytes} if sys.platform == "linux" else {})
+    for version in versions:
+        start_up.seconds(["-c", start_up.WHOLE_GIF.format(game=games[0])], version.environment)
+    rows = []
+    for title, measure in measures.items():
+        each = interleaved([partial(measure, version) for version in versions], effort.turns // 2)
+        rows.append([title, *(with_spread(own, ".1f", "") for own in each), _cell(*each)])
+    return table([find_game(games[0]).title, *(v.number for v in versions), "Ratio"], rows)
+
+
+def options(games: list[str], effort: Effort) -> str:
+    def row(name: str, option: str, **size: int) -> list[str]:
+        title, work = WORKLOADS[name]
+        title = f"`batch_env`, {size['tables']:,} tables" if size else title
+        pairs = ([work(game, **size, **{option: on}) for on in (True, False)] for game in games)
+        return [f"{title}, `{option}=True`", *(_cell(*rates(pair, effort)) for pair in pairs)]
+
+    rows = [row("aec", "history"), row("batch", "history"), row("batch", "packed")]
+    rows.append(row("batch", "packed", tables=16 * TABLES))
     return f"The speed with it, as a multiple of the speed without.\n\n{_table(games, rows)}"

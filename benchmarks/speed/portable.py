@@ -99,8 +99,8 @@ def _replay(reset: Callable[[], Any], step: Callable[[Any], Any], steps: int) ->
     return work
 
 
-def batch(game: str, **options: Any) -> Work:
-    env = kortti.batch_env(game, TABLES, **options)
+def batch(game: str, tables: int = TABLES, **options: Any) -> Work:
+    env = kortti.batch_env(game, tables, **options)
     return _replay(
         lambda: env.reset(seed=0).action_mask, lambda moves: env.step(moves).action_mask, _STEPS
     )

@@ -21,6 +21,16 @@ game = env()
 game.reset(seed=0)
 game.step(game.last()[0]["action_mask"].argmax())
 """
+FIRST_GAME = """
+import kortti
+env = kortti.env("{game}")
+policy = kortti.load_policy("pretrained", env)
+env.reset(seed=0)
+for agent in env.agent_iter():
+    observation, _, is_over, _, _ = env.last()
+    env.step(None if is_over else policy(observation))
+"""
+WHOLE_GIF = FIRST_GAME + "kortti.records.record_gif(kortti.records.record_of(env))"
 COMMAND = ["-c", "from kortti_app.cli import main; main()"]
 HELP = [*COMMAND, "--help"]
 _MOST_WARM_RUNS = 3

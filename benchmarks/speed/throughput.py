@@ -47,6 +47,12 @@ COMPARISONS = (
         lambda _: peers.pettingzoo("leduc_holdem_v4"),
         ("leduc_poker",),
     ),
+    Comparison(
+        "`env()` in the `agent_iter` loop",
+        portable.aec,
+        "PettingZoo's Texas hold'em, which is another game",
+        lambda _: peers.pettingzoo("texas_holdem_v4"),
+    ),
     Comparison("Compiled random playouts", portable.playouts, "`batch_env`", Batch),
     Comparison(f"`batch_env`, {TABLES:,} tables", Batch, "`env()`", portable.aec),
     Comparison(

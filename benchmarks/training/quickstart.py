@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.training.runs import Bench
 
-SHORT_MINUTES = 0.5
+SHORT_MINUTES = 0.25
 _GAMES = 100_000
 
 

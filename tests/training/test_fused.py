@@ -21,7 +21,7 @@ def model_of(game, shape, seed, spread=1.0):
     return Model(game, shape, weights, Hardware())
 
 
-def one_step(game, players, shape, loss, **settings):
+def one_step(game, players, shape, **settings):
     """The gradient and the measures. Another network has played, so that ratios are clipped."""
     rules, random = game.options.from_options({"num_players": players}), np.random.default_rng(0)
     model, gradients = model_of(game, shape, 0), []
@@ -30,7 +30,7 @@ def one_step(game, players, shape, loss, **settings):
     model.player()
     magnet = model_of(game, shape, 2) if settings.get("magnet") else None
     ppo = Ppo(minibatches=1, value_weight=0.7, clip=0.1, **settings)
-    learner = Learner(model, [], ppo, Threads(1), loss, chips_won, magnet)
+    learner = Learner(model, [], ppo, Threads(1), ppo_loss, chips_won, magnet)
     measures = learner.learn([decisions], 0, [random], lambda g: gradients.append(g.clone()) or g)
     return model.arrays(gradients[0]), measures
 
@@ -45,10 +45,11 @@ def one_step(game, players, shape, loss, **settings):
         ("hearts", 4, Shape(21, 2, "general-1"), {"keep": 0.3}),
     ],
 )
-def test_it_equals_pytorchs(game, players, shape, settings):
+def test_it_equals_pytorchs(game, players, shape, settings, monkeypatch):
     given = kortti.find_game(game), players, shape
-    ours, our_measures = one_step(*given, ppo_loss, **settings)
-    theirs, measures = one_step(*given, lambda batch: ppo_loss(batch), **settings)
+    ours, our_measures = one_step(*given, **settings)
+    monkeypatch.setattr(Learner, "_fused", None)
+    theirs, measures = one_step(*given, **settings)
     for name, expected in theirs.items():
         assert abs(ours[name] - expected).max() < 1e-3 * abs(expected).max() + 1e-7, name
     assert our_measures == pytest.approx(measures, rel=1e-3, abs=1e-5)

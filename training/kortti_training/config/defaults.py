@@ -18,6 +18,7 @@ _OF_GENERAL: Settings = {
     "ppo.entropy": 0.04,
     "ppo.tables": 1024,
     "ppo.minibatches": 16,
+    "ppo.keep": 0.5,
     "ppo.gae_lambda": 0.6,
     "evaluation.times": 3,
 }
@@ -26,6 +27,7 @@ _OF_A_SMALL_DUEL: Settings = {
     "precision": "float32",
     "ppo.tables": 8192,
     "ppo.minibatches": 1,
+    "ppo.keep": 1.0,
     "ppo.epochs": 2,
     "ppo.learning_rate": 0.012,
     "ppo.entropy": 0.15,

@@ -90,7 +90,7 @@ class Ppo(Section):
     minibatches: Count = key(24, "Gradient steps in a pass.", ge=1, le=1024)
     keep: float = key(
         1.0,
-        "The share of the decisions that is learnt from, by the size of their advantages.",
+        "The share of the decisions that the usual loss learns from, drawn by their advantages.",
         ge=0.01,
         le=1,
     )

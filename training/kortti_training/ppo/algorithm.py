@@ -62,7 +62,7 @@ class Learner:
         each_thread(self._estimate, experience, logs)
         if model.skips_repeats and self.loss is ppo_loss:
             experience = each_thread(Decisions.merged, experience)
-        elif ppo.keep < 1:
+        elif ppo.keep < 1 and self.loss is ppo_loss:
             each_thread(partial(Decisions.thin, share=ppo.keep), experience, randoms)
         if self.magnet:
             each_thread(partial(_consult, self.magnet.player()), experience)

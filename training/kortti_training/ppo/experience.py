@@ -19,6 +19,8 @@ from kortti_training.config.keys import Ppo
 from kortti_training.ppo.models import Model, on_device
 from kortti_training.ppo.repeats import distinct
 
+_LEAST_ADVANTAGE = 0.1  # In standard deviations. Every decision bears on the entropy.
+
 
 @dataclass
 class Decisions:
@@ -45,7 +47,7 @@ class Decisions:
     guides: Array | None = None
     """[row, action]: logits that the policy is drawn toward, the magnet's or a teacher's."""
     counts: Array | None = None
-    """How many decisions each row stands for, once they are `merged`."""
+    """How many decisions each row stands for, once they are `merged` or thinned."""
     advantages: Array = field(init=False)
     returns: Array = field(init=False)
 
@@ -89,22 +91,11 @@ class Decisions:
     def thin(self, random: np.random.Generator, share: float) -> None:
         """Learn from a share of the decisions, drawn by the size of their advantages. Each then
         counts for those that were dropped, so the gradient is right on average."""
-        import os
-
         self.counts = np.ones(len(self), np.float32)
         for number, rows in enumerate(self.by_expert):
-            if not len(rows):
-                continue
-            sizes = np.abs(self.advantages[rows]) + float(os.environ.get("FL", 0.1))
-            if os.environ.get("TOP"):
-                self.by_expert[number] = rows[sizes >= np.quantile(sizes, 1 - share)]
-                continue
-            chances = sizes * 0 + 1
-            chances = sizes * (share / sizes.mean())
-            for _ in range(3):
-                chances = np.minimum(chances, 1)
-                chances *= share / chances.mean()
-            chances = np.minimum(chances, 1)
+            chances = np.abs(self.advantages[rows]) + _LEAST_ADVANTAGE
+            for _ in range(4):  # What is cut off at certainty goes to the others.
+                chances = np.minimum(chances * (share * len(rows) / (chances.sum() or 1)), 1)
             self.counts[rows] = 1 / chances
             self.by_expert[number] = rows[random.random(len(rows)) < chances]
 
