@@ -31,7 +31,7 @@ def _defended(state: Any) -> list[Any]:
 
 
 class GinRummy(Referee):
-    game, actions = "gin_rummy", (53, 52, _PASS, _KNOCK)
+    game = "gin_rummy"
 
     @staticmethod
     def options(random: np.random.Generator) -> dict[str, Any]:
@@ -39,15 +39,6 @@ class GinRummy(Referee):
             return {}
         card, gin, undercut = random.integers([11, 50, 50]).tolist()
         return {"knock_card": card, "gin_bonus": gin, "undercut_bonus": undercut}
-
-    @staticmethod
-    def card(card: int) -> int:
-        return (3, 0, 1, 2).index(card // 13) * 13 + (card + 1) % 13
-
-    def dealt(self) -> Any:
-        names = ("knock_card", "gin_bonus", "undercut_bonus")
-        rules = ",".join(f"{name}={self.table[name]}" for name in names)
-        return self.started(f"gin_rummy({rules})", by_hand=True)
 
     def legal(self) -> set[int]:
         """OpenSpiel melds eleven cards before it discards one, and so misses some knocks."""

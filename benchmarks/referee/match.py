@@ -1,19 +1,14 @@
 """One deal at two tables. OpenSpiel's player 0 is the seat on the dealer's left."""
 
 from collections import Counter
-from collections.abc import Iterable
-from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
-import pyspiel
 
 import kortti
 from kortti.adapters.aec import CardGameEnv
-from kortti.engine.cards import NUM_CARDS, members
+from kortti.adapters.openspiel.twins import TWINS, seats_of
 from kortti.engine.log import draws_at
-
-load_peer = cache(pyspiel.load_game)
 
 
 class Disagreement(AssertionError):
@@ -21,43 +16,21 @@ class Disagreement(AssertionError):
 
 
 class Referee:
-    """A subclass names the game, starts OpenSpiel's, and translates its moves."""
+    """A subclass names the game, and allows for the ways in which OpenSpiel's differs."""
 
     game: ClassVar[str]
-    actions: ClassVar[tuple[int, ...]] = tuple(range(NUM_CARDS, NUM_CARDS + 18))
-    """OpenSpiel's ids of the moves that are not cards."""
 
     def __init__(self, env: CardGameEnv, seen: Counter[str]) -> None:
         self.env, self.table, self.seen = env, env.tables.array[0], seen
-        players, first = env.rules.num_players, self.table["dealer"] + 1
-        self.seats = [int(first + player) % players for player in range(players)]
-        self.hands = [members(self.table["hands"][seat]) for seat in self.seats]
-        self.state, self._drawn = self.dealt(), 0
-        self._draw()
+        self.twin, self.seats = TWINS[env.game.id], seats_of(self.table)
+        self.state, self._drawn = self.twin.state_at(self.table), int(self.table["_drawn"])
 
     @staticmethod
     def options(random: np.random.Generator) -> dict[str, Any]:
         return {}
 
-    @staticmethod
-    def card(card: int) -> int:
-        return card % 13 * 4 + card // 13
-
-    def dealt(self) -> Any:
-        raise NotImplementedError
-
-    def started(self, game: str, first: Iterable[int] = (), by_hand: bool = False) -> Any:
-        """After some chance moves, and the cards, hand by hand or else one at a time."""
-        state, rows = (
-            load_peer(game).new_initial_state(),
-            self.hands if by_hand else zip(*self.hands, strict=True),
-        )
-        for outcome in (*first, *(self.card(card) for row in rows for card in row)):
-            state.apply_action(outcome)
-        return state
-
     def theirs(self, move: int) -> int:
-        return self.card(move) if move < NUM_CARDS else self.actions[move - NUM_CARDS]
+        return self.twin.moves[move]
 
     def legal(self) -> set[int]:
         """OpenSpiel's moves, and those of the differences that the docs state."""
@@ -69,12 +42,8 @@ class Referee:
     def play(self, move: int) -> None:
         self.state.apply_action(self.theirs(move))
         self.env.step(move)
-        self._draw()
-
-    def _draw(self) -> None:
-        while self.state.is_chance_node():
-            self.state.apply_action(self.card(draws_at(self.table)[self._drawn]))
-            self._drawn += 1
+        self.twin.draw(self.state, iter(draws_at(self.table)[self._drawn :]))
+        self._drawn = int(self.table["_drawn"])
 
     def agree(self, what: str, ours: object, theirs: object) -> None:
         if ours != theirs:

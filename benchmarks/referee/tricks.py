@@ -17,9 +17,6 @@ class Hearts(Referee):
     def options(random: np.random.Generator) -> dict[str, Any]:
         return {"passing": _WAYS[random.integers(4)]}
 
-    def dealt(self) -> Any:
-        return self.started("hearts", [_WAYS.index(vars(self.env.rules)["passing"])])
-
     def points(self) -> list[float]:
         points = [each - 26 for each in self.state.returns()]
         self.seen["moon shots"] += sum(points) == -78
@@ -34,30 +31,19 @@ class OhHell(Referee):
         players = int(random.integers(3, 8))
         return {"num_players": players, "hand_sizes": [random.integers(51 // players) + 1]}
 
-    def dealt(self) -> Any:
-        players = len(self.hands)
-        return self.started(f"oh_hell(players={players})", [len(self.hands[0]), players - 1])
-
     def legal(self) -> set[int]:
         legal = super().legal()
-        self.seen["bids barred"] += min(legal) >= 52 and len(legal) == len(self.hands[0])
+        self.seen["bids barred"] += min(legal) >= 52 and len(legal) == int(self.table["hand_size"])
         return legal
 
 
 class Spades(Referee):
     game = "spades"
 
-    @staticmethod
-    def card(card: int) -> int:
-        return card
-
-    def dealt(self) -> Any:
-        return self.started("spades(win_or_loss_bonus=0)")
-
     def legal(self) -> set[int]:
         legal, table = super().legal(), self.table
         if not table["trick"] and table["all_played"] & _SPADES:
-            spades = {*map(self.card, members(table["hands"][table["turn"]] & _SPADES))}
+            spades = {*map(self.theirs, members(table["hands"][table["turn"]] & _SPADES))}
             self.seen["leads at which OpenSpiel bars broken spades"] += not spades <= legal
             return legal | spades
         return legal

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -58,16 +59,15 @@ def test_openspiel_agrees_move_by_move(name):
     assert seen["games"] == 200 and all(seen[ending] for ending in RARE[name])
 
 
-def test_the_referee_notices_a_wrong_rule():
+def test_the_referee_notices_a_wrong_rule(monkeypatch):
     pytest.importorskip("pyspiel")
     from benchmarks.referee import REFEREES, Disagreement, refereed
+    from kortti.adapters.openspiel.twins import TWINS
 
-    class Other(REFEREES["hearts"]):
-        def started(self, game, *rest):
-            return super().started("hearts(qs_breaks_hearts=false)", *rest)
-
+    other = replace(TWINS["hearts_v1"], name=lambda table: "hearts(qs_breaks_hearts=false)")
+    monkeypatch.setitem(TWINS, "hearts_v1", other)
     with pytest.raises(Disagreement, match="the legal moves"):
-        refereed(Other, 50)
+        refereed(REFEREES["hearts"], 50)
 
 
 @pytest.mark.parametrize("name", POKERS)
