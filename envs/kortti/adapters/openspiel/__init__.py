@@ -11,9 +11,10 @@ except ImportError as error:
     ) from error
 
 from kortti.adapters.openspiel.game import load_game, register
+from kortti.adapters.openspiel.opponents import SpielOpponent
 from kortti.adapters.openspiel.policy import SpielPolicy, state_from
 
-__all__ = ["SpielPolicy", "load_game", "register", "state_from"]
+__all__ = ["SpielOpponent", "SpielPolicy", "load_game", "register", "state_from"]
 
 for _game in registry.all_games():
     register(_game)
