@@ -13,7 +13,7 @@ from kortti.engine.registry import game_of, rules_of
 from kortti.engine.tables import checked_seed
 from kortti.policies.base import Policy
 from kortti.policies.bots import FunctionPolicy, RandomPolicy, Sampling, TipsPolicy
-from kortti.policies.spec import BUILT_IN, GREEDY, SAMPLE, Spec
+from kortti.policies.spec import BUILT_IN, GREEDY, RELEASED_GAMES, SAMPLE, SHIPPED, Spec
 from kortti.support.errors import CheckpointError, KorttiError, did_you_mean
 from kortti.support.files import typed_path
 from kortti.support.own_code import Named, blamed, is_file
@@ -95,6 +95,8 @@ def _network(spec: Spec, game: Game, classes: Any) -> "NetworkPolicy":
     from kortti.networks.network import NetworkPolicy, pretrained_path
     from kortti.policies.checkpoint import Checkpoint
 
+    if spec.is_built_in and spec.name in SHIPPED[1:] and game.id not in RELEASED_GAMES:
+        raise CheckpointError(f"{spec.name} names a release that had no agent for {game.id}")
     file = pretrained_path(game, spec.name) if spec.is_built_in else _checkpoint_path(spec.name)
     return NetworkPolicy(Checkpoint.load(file, game), spec.name, classes, file)
 
