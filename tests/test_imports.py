@@ -22,6 +22,7 @@ LAYERS = [
     "kortti_training.ppo",
     "kortti_training.runs",
     "kortti_training.experiments kortti_training.beliefs kortti_training.imitation",
+    "kortti_training.evaluation.ladder",  # It reads sweeps.
     "kortti_training",
     "kortti_app.output kortti_app.saving kortti_app.session kortti_app.analysis",
     "kortti_app.terminal kortti_app.web",

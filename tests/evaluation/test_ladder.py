@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import shutil
@@ -8,7 +9,7 @@ import pytest
 from PIL import Image
 
 from kortti import load_policy
-from kortti_training.evaluation import Estimate, evaluate
+from kortti_training.evaluation import Estimate, Score, evaluate, ladder
 
 CHECKPOINT = Path(__file__).parents[1] / "samples" / "checkpoint-v1.safetensors"
 
@@ -46,7 +47,7 @@ def test_text_has_every_interval(run):
     status, out, _ = run("kortti ladder fan_tan random tips --games 400")
     last_row = " ".join(out.splitlines()[-1].split())
     assert status == 0
-    assert last_row.startswith("2. tips")
+    assert last_row.startswith("2 tips")
     assert last_row.endswith(f"{evaluate('fan_tan', 'tips', 'random', games=400)} -")
 
 
@@ -113,3 +114,68 @@ def test_a_mistake_gets_status_2_and_writes_nothing(run, arguments, cause):
     status, out, err = run(f"kortti ladder fan_tan {arguments} --logdir logs")
     assert (status, out, Path("logs").exists()) == (2, "", False)
     assert cause in err
+
+
+def make_sweep(name):
+    """Two settings with two seeds each, whose agents are of three strengths."""
+    shutil.copytree(Path(__file__).parents[1] / "experiments/samples/sweep-v1", name)
+    shipped = [load_policy(f"pretrained-0.{n}", "davoserjazz").file for n in (1, 2)]
+    files = [CHECKPOINT, shipped[0], shipped[1], shipped[0]]
+    for folder, file in zip(sorted(Path(name).glob("ppo*")), files, strict=True):
+        shutil.copy(file, folder / "best.safetensors")
+
+
+@pytest.mark.filterwarnings("ignore:.*was trained")
+def test_a_sweep_is_a_pool_of_seeds_for_each_setting(run):
+    make_sweep("_a$b$")
+    files = "--table t.csv --table t.tex --plot p.svg"
+    result = json.loads(run(f"kortti ladder davoserjazz _a$b$ tips --games 8 --json {files}")[1])
+    row = result["policies"].index("_a$b$ ppo.epochs=1")
+    assert (result["seeds"], result["games"]) == ([2, 2, 1], 8)
+    folders = [f"_a$b$/ppo.epochs=1_seed={seed}" for seed in (3, 4)]
+    means = [evaluate("davoserjazz", folder, "tips", games=8).mean for folder in folders]
+    cell = result["scores"][row][2]
+    assert cell["by_seeds"] == [[mean] for mean in means] and cell["games"] == 16
+    assert cell["mean"] == pytest.approx(np.mean(means))
+    assert cell["ci95"][1] - cell["mean"] >= Estimate.of(np.array(means)).margin * 0.999 > 0
+    assert np.shape(result["scores"][0][1]["by_seeds"]) == (2, 2)
+    written = [*csv.DictReader(Path("t.csv").read_text().splitlines())][row]
+    assert float(written["Against 3 95% high"]) == cell["ci95"][1]
+    assert (written["Seeds"], written[f"Against {row + 1}"]) == ("2", "")
+    assert r"\_a\$b\$ ppo.epochs=1 &" in Path("t.tex").read_text()
+    assert ". _a$b$ ppo.epochs=1<" in Path("p.svg").read_text("utf-8")
+
+
+@pytest.mark.filterwarnings("ignore:.*was trained")
+def test_runs_of_a_sweep_without_a_result_are_left_out_aloud(run):
+    make_sweep("s")
+    Path("s/ppo.epochs=1_seed=3/result.json").unlink()
+    with pytest.warns(UserWarning, match="leaves out 1 of the runs"):
+        out = run("kortti ladder davoserjazz s --games 1 --json")[1]
+    assert sorted(json.loads(out)["seeds"]) == [1, 2]
+    for file in Path("s").glob("*/result.json"):
+        file.unlink()
+    status, _, err = run("kortti ladder davoserjazz s tips")
+    assert status == 2 and "no result for 4 of the runs" in err
+
+
+@pytest.mark.parametrize(
+    ("by_own", "by_other", "by_deal", "by_match"),
+    [(1, 0, 0.1, 0.1), (0, 1, 0.1, 0.1), (0, 0, 1, 0.1), (0, 0, 0, 1), (1, 1, 1, 1)],
+)
+def test_pooled_intervals_cover_the_truth(monkeypatch, by_own, by_other, by_deal, by_match):
+    """Two settings of three seeds whose true score is zero, with errors from four sources."""
+    random, covered = np.random.default_rng(0), []
+
+    def play(game, rules, hero, other, **_):
+        luck = (deals + by_match * random.normal(size=16)) * 4
+        return Score(**vars(Estimate.of(hero[0] + other[1] + luck)), games=16, by_deal={})
+
+    monkeypatch.setattr(ladder, "load_sides", lambda game, rules, *sides: sides[:2])
+    monkeypatch.setattr(ladder, "play_match", play)
+    for _ in range(200):
+        deals = by_deal * random.normal(size=16)
+        pools = [ladder.Pool(n, random.normal(size=(3, 2)) * [by_own, by_other]) for n in "ab"]
+        result = ladder.play_ladder(None, None, pools, games=16)
+        covered.append([abs(e.mean) <= e.margin for e in (result.scores[0, 1], result.overall(0))])
+    assert np.mean(covered, axis=0).min() >= 0.915  # 2.3 standard errors below 95 %.

@@ -8,6 +8,7 @@ from kortti_training.extras import require_training
 if TYPE_CHECKING:
     from kortti_training.config.files import load_config
     from kortti_training.evaluation import evaluate
+    from kortti_training.evaluation.benchmarks import benchmark
     from kortti_training.experiments.comparison import report
     from kortti_training.experiments.sweeping import sweep
     from kortti_training.imitation.imitating import imitate
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Interrupted",
     "TrainingError",
+    "benchmark",
     "evaluate",
     "imitate",
     "load_config",
@@ -31,6 +33,7 @@ __all__ = [
 _HOMES = {
     "Interrupted": "runs.errors",
     "TrainingError": "runs.errors",
+    "benchmark": "evaluation.benchmarks",
     "evaluate": "evaluation",
     "imitate": "imitation.imitating",
     "load_config": "config.files",

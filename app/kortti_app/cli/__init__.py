@@ -12,6 +12,7 @@ from kortti.engine.registry import game_names
 from kortti.support.errors import printable
 from kortti_app.cli.advise import advise, as_if_quoted
 from kortti_app.cli.beliefs import beliefs
+from kortti_app.cli.benchmark import benchmark
 from kortti_app.cli.evaluate import evaluate
 from kortti_app.cli.exploit import exploit
 from kortti_app.cli.imitate import imitate
@@ -57,7 +58,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_FOR_RESEARCH = (train, imitate, sweep, report, beliefs, evaluate, ladder, exploit)
+_FOR_RESEARCH = (train, imitate, sweep, report, beliefs, evaluate, benchmark, ladder, exploit)
 for _command in (*_FOR_RESEARCH, play, serve, review, advise, replay):
     app.command("eval" if _command is evaluate else None, cls=_Command)(_command)
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from kortti.engine.options import Rules
     from kortti.records import GameRecord
     from kortti_training.evaluation.board import Board
+    from kortti_training.evaluation.export import Table
     from kortti_training.evaluation.score import Estimate
 
 KILLED_BY_SIGNAL = 128
@@ -72,6 +73,13 @@ Logdir = Annotated[
 Repeats = Annotated[
     int, typer.Option(help="Variations that the control plays of each deal and each departure.")
 ]
+TableFiles = Annotated[
+    list[Path] | None,
+    path_option("--table", metavar="FILE", help="Write the table: .csv, .md or .tex. Repeatable."),
+]
+PlotFile = Annotated[
+    Path | None, path_option("--plot", metavar="FILE", help="Draw it: .png, .svg or .pdf.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
@@ -114,8 +122,8 @@ def table_tag(rules: "Rules") -> str:
     return f"{rules.num_players}_players{''.join(house_rules)}".replace(" ", "")
 
 
-def figure(estimate: "Estimate") -> str:
-    """A mean and its margin, in characters that standard output can encode."""
+def figure(estimate: "Estimate | Table") -> str:
+    """Means and their margins, in characters that standard output can encode."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     return str(estimate) if "±".encode(encoding, "ignore") else str(estimate).replace("±", "+/-")
 
@@ -125,6 +133,21 @@ def columns(rows: list[list[str]]) -> list[str]:
     rows = [list(map(printable, row)) for row in rows]
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
+
+
+def print_table(table: "Table") -> None:
+    console().print(*figure(table).split("\n"), sep="\n")
+
+
+def check_files(tables: list[Path] | None, plot: Path | None = None) -> None:
+    """Before a long match, so that a bad name is known at once."""
+    from kortti_training.evaluation.export import table_file
+    from kortti_training.evaluation.pictures import plot_file
+
+    for file in tables or ():
+        table_file(file)
+    if plot:
+        plot_file(plot)
 
 
 def open_board(logdir: Path | None, name: str) -> "AbstractContextManager[Board | None]":

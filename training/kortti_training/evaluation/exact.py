@@ -30,6 +30,10 @@ class TooLarge(KorttiError):
         super().__init__(f"{game.title} is too large for an exact answer: {cause}")
 
 
+class NoExactStrategy(KorttiError):
+    pass
+
+
 def is_small(game: Game, rules: Rules) -> bool:
     """Whether the largest hands, and a first draw, can fall in at most MOST_DEALS ways."""
     size = max(hand_size_in(rules, deal) for deal in range(rules.deals_total))
@@ -154,12 +158,14 @@ class Tree:
     def odds_of(self, policy: Policy) -> Array:
         """[information state, action], as the policy plays."""
         if isinstance(policy, Search):
-            raise KorttiError(f"{policy.name} moves by chance samples, so has no exact strategy")
+            raise NoExactStrategy(
+                f"{policy.name} moves by chance samples, so has no exact strategy"
+            )
         if policy.draws and (odds := policy.judge(self._views, self._legal).odds) is not None:
             return odds
         moves, *again = (policy.choose(self._views, self._legal) for _ in range(_TIMES_ASKED))
         if any((each != moves).any() for each in again):
-            raise KorttiError(
+            raise NoExactStrategy(
                 f"{policy.name} draws its moves without giving their odds: make it a kortti.Policy "
                 "with draws = True, whose judge gives them"
             )

@@ -1,19 +1,30 @@
-"""Drawing with matplotlib, without a window."""
+"""Drawing with Matplotlib, without a window."""
 
 import io
 import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kortti.support.errors import printable
+from kortti_training.evaluation.export import checked_file, write_file
 from kortti_training.extras import require_extra
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_BEGINNINGS = {"png": "\x89PNG", "svg": "(?s).{0,256}<(!DOCTYPE )?svg", "pdf": "%PDF"}
 
 
-def picture(draw: Callable[["Axes"], None], inches: tuple[float, float], kind: str) -> bytes:
+def new_figure(
+    draw: Callable[["Axes"], None],
+    inches: tuple[float, float],
+    file: str | os.PathLike[str] | None = None,
+) -> "Figure":
+    """`draw` must pass users' text through `literal`. Labels that they set later may have maths."""
     require_extra("Drawing", "matplotlib")
     # A notebook's shell names a backend that may be missing here, and then the import fails.
     if "matplotlib" not in sys.modules and (backend := os.environ.pop("MPLBACKEND", None)):
@@ -23,10 +34,27 @@ def picture(draw: Callable[["Axes"], None], inches: tuple[float, float], kind: s
         with suppress(ValueError):
             matplotlib.rcParams.update({"backend": backend})
     from matplotlib import rc_context
-    from matplotlib.figure import Figure
 
-    file = io.BytesIO()
-    with rc_context({"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none"}):
-        draw((figure := Figure(inches)).add_subplot())
-        figure.savefig(file, format=kind, dpi=150, bbox_inches="tight")
+    from kortti_training.evaluation.figure import PaperFigure
+
+    with rc_context({"text.parse_math": True, "text.usetex": False}):
+        draw((figure := PaperFigure(inches)).add_subplot())
+    if file is not None:
+        path, kind = plot_file(file)
+        write_file(path, encoded(figure, kind))
+    return figure
+
+
+def literal(text: str) -> str:
+    """Text that Matplotlib shows as it is. Its lines stay lines."""
+    return "\n".join(map(printable, text.split("\n"))).replace("$", r"\$")
+
+
+def encoded(figure: "Figure", kind: str) -> bytes:
+    figure.savefig(file := io.BytesIO(), format=kind, dpi=150)
     return file.getvalue()
+
+
+def plot_file(file: str | os.PathLike[str]) -> tuple[Path, str]:
+    require_extra("Drawing", "matplotlib")
+    return checked_file(file, "plot", _BEGINNINGS)

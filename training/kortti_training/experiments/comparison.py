@@ -2,19 +2,24 @@
 
 import json
 import os
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kortti.support.errors import KorttiError
 from kortti.support.files import typed_path
 from kortti_training.config.contents import by_content
 from kortti_training.config.settings import Settings
+from kortti_training.config.typed import parse_settings
+from kortti_training.evaluation.export import Cell, Mean, Table
 from kortti_training.evaluation.score import Estimate
+from kortti_training.experiments.curves import Curve
 from kortti_training.experiments.hparams import HParams
 from kortti_training.experiments.intervals import interval
 from kortti_training.experiments.stored import (
@@ -28,17 +33,33 @@ from kortti_training.experiments.stored import (
 )
 from kortti_training.runs.results import RESULT
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Setting = str | os.PathLike[str] | Mapping[str, Any]
+"""Names a group: by some of its settings, also as `KEY=VALUE KEY=VALUE`, or by its runs' folder."""
+_MOST_NAMED = 6
+
 
 @dataclass(frozen=True)
 class Group:
     settings: Settings
     """Those in which the report's runs differ. None is a key that is not set."""
     runs: list[Run]
-    label: str
+    shown: dict[str, str]
+    """Those settings, in the shortest form that tells the groups apart."""
     estimate: Estimate | None
     """Over seeds and deals. One seed has none."""
     minus_best: Estimate | None
     """Its score less that of the best group, without the luck of the deals that both played."""
+
+    @property
+    def label(self) -> str:
+        return " ".join(map("=".join, self.shown.items()))
+
+    @cached_property
+    def curve(self) -> Curve | None:
+        return Curve.of(self.runs)
 
     @property
     def seeds(self) -> int:
@@ -59,7 +80,15 @@ class Group:
         ]
         score: dict[str, Any] = {"mean": self.mean, "ci95": self.ci95 and list(self.ci95)}
         score["minus_best"] = self.minus_best and self.minus_best.to_dict()
+        score["curve"] = self.curve and self.curve.to_dict()
         return {"settings": self.settings, "seeds": self.seeds, **score, "runs": runs}
+
+    def minus(self, other: "Group") -> Mean:
+        """Without the luck of the deals that both played."""
+        if other is self:
+            return Mean(None)
+        gap = interval(self.runs, other.runs)
+        return Mean(gap.mean, gap.ci95) if gap else Mean(self.mean - other.mean)
 
 
 @dataclass(frozen=True)
@@ -78,9 +107,78 @@ class Report:
     left_out: list[LeftOut]
     warnings: list[str]
 
-    def to_dict(self) -> dict[str, Any]:
+    def group(self, setting: Setting | Group) -> Group:
+        """The one group that has some settings, or whose runs are in a folder."""
+        if isinstance(setting, Group):
+            return setting
+        found = [group for group in self.groups if self._is_named(group, setting)]
+        if len(found) != 1:
+            labels = [group.label or "all runs" for group in found or self.groups]
+            known = "; ".join(labels[:_MOST_NAMED] + ["..."] * (len(labels) > _MOST_NAMED))
+            problem = f"{len(found)} groups, not one" if found else "none of the groups"
+            raise KorttiError(f"{setting} fits {problem}: {known or 'no run has a result'}")
+        return found[0]
+
+    def _is_named(self, group: Group, setting: Setting) -> bool:
+        if not isinstance(setting, Mapping):
+            text = os.fspath(setting)
+            if os.path.isdir(typed_path(text)):
+                home = os.path.realpath(typed_path(text))
+                return any(
+                    Path(os.path.realpath(r.folder)).is_relative_to(home) for r in group.runs
+                )
+            if group.label == text:
+                return True
+            setting = parse_settings(re.split(r"[\s,]+(?=[\w.-]+=)", text), "a setting")
+        own = self.common_settings | group.settings
+        return all(
+            key in own and _is_value(value, own[key], group.shown.get(key))
+            for key, value in setting.items()
+        )
+
+    def difference(self, first: Setting | Group, second: Setting | Group) -> Estimate:
+        """The first's score less the second's, with its interval over seeds and deals."""
+        one, other = self.group(first), self.group(second)
+        if one is other:
+            raise KorttiError(f"both settings name the same group: {one.label or 'all runs'}")
+        if not (gap := interval(one.runs, other.runs)):
+            raise KorttiError("a difference has an interval only with two seeds of each setting")
+        return gap
+
+    def table(self, baseline: Setting | Group | None = None, by_key: bool = True) -> Table:
+        """Each group's score, and its difference from the best or from `baseline`.
+
+        The settings have a column for each key, or else one last column.
+        """
+        if not self.groups:
+            raise KorttiError("no run has a result, so there is no table")
+        base = self.groups[0] if baseline is None else self.group(baseline)
+        caption = [f"{self.title} (95 % intervals over seeds and deals)."]
+        caption += [f"The baseline is {base.label or 'all runs'}."] * (baseline is not None)
+        if any(group.ci95 is None for group in self.groups):
+            caption.append("A single seed has no interval over seeds.")
+        header = ["Score", f"Minus the {'best' if baseline is None else 'baseline'}", "Seeds"]
+        rows: list[list[Cell]] = []
+        for group in self.groups:
+            figures = Mean(group.mean, group.ci95), group.minus(base), group.seeds
+            values = (
+                value if type(value := group.settings[key]) in (int, float) else text
+                for key, text in group.shown.items()
+            )
+            rows.append([*values, *figures] if by_key else [*figures, group.label or "all runs"])
+        return Table(caption, [*base.shown, *header] if by_key else [*header, "Settings"], rows)
+
+    def to_dict(self, baseline: Setting | Group | None = None) -> dict[str, Any]:
+        groups, base = [group.to_dict() for group in self.groups], {}
+        if baseline is not None:
+            base["baseline"] = (chosen := self.group(baseline)).settings
+            for group, entry in zip(self.groups, groups, strict=True):
+                mean, ci95, _ = group.minus(chosen)
+                gap = {"mean": mean, "ci95": ci95 and list(ci95)}
+                entry["minus_baseline"] = None if group is chosen else gap
         return {
-            "groups": [group.to_dict() for group in self.groups],
+            "groups": groups,
+            **base,
             "common_settings": self.common_settings,
             "left_out": [vars(run) | {"folder": str(run.folder)} for run in self.left_out],
             "warnings": self.warnings,
@@ -94,11 +192,11 @@ class Report:
         said = (parts[k].format(_brief(v).strip("[]")) for k, v in agreed.items() if v)
         return " ".join(["Chips an episode", *said])
 
-    def plot(self, file: str | os.PathLike[str]) -> None:
-        """Draw the score's curves, with 95 % bands, as PNG, SVG or PDF."""
+    def plot(self, file: str | os.PathLike[str] | None = None) -> "Figure":
+        """The score's curves with 95 % bands. A `file` gets them as PNG, SVG or PDF."""
         from kortti_training.experiments.plot import plot
 
-        plot(self, typed_path(file))
+        return plot(self, file)
 
     def write_hparams(self, logdir: str | os.PathLike[str]) -> None:
         """Put every counted run into TensorBoard's HParams view of this folder."""
@@ -130,16 +228,16 @@ def report(*folders: str | os.PathLike[str]) -> Report:
     seeded.sort(key=lambda runs: -fmean(run.mean for run in runs))
     settings = [runs[0].settings for runs in seeded]
     keys = differing(settings + _planned(left_out))
-    labels = zip(*(_labels(key, [each.get(key) for each in settings]) for key in keys), strict=True)
+    texts = {key: _told_briefly([each.get(key) for each in settings]) for key in keys}
     groups = [
         Group(
             {key: runs[0].settings.get(key) for key in keys},
             runs,
-            " ".join(next(labels, ())),
+            {key: texts[key][place] for key in keys},
             interval(runs),
             None if runs is seeded[0] else interval(runs, seeded[0]),
         )
-        for runs in seeded
+        for place, runs in enumerate(seeded)
     ]
     common = {k: v for each in settings[:1] for k, v in each.items() if k not in keys}
     return Report(groups, common, left_out, _warnings(groups, differing(settings)))
@@ -196,11 +294,17 @@ def _brief(value: Any) -> str:
     return str(Path(*Path(value).parts[-2:])) if is_path else shown(value)
 
 
-def _labels(key: str, values: list[Any]) -> list[str]:
+def _told_briefly(values: list[Any]) -> list[str]:
     """In the shortest form that tells the values apart."""
     forms = ([form(value) for value in values] for form in (_brief, shown, _key))
-    texts = next(texts for texts in forms if len(set(texts)) == len(set(map(_key, values))))
-    return [f"{key}={text}" for text in texts]
+    return next(texts for texts in forms if len(set(texts)) == len(set(map(_key, values))))
+
+
+def _is_value(given: Any, stored: Any, text: str | None) -> bool:
+    """As a report shows it, or as it was typed for the sweep."""
+    if isinstance(given, str | os.PathLike):
+        return os.fspath(given) in (text, shown(stored)) or os.path.abspath(given) == stored
+    return stored in (given, [given]) or shown(given) == text
 
 
 def _warnings(groups: list[Group], keys: list[str]) -> list[str]:

@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 
+from kortti.compiling.compiled import Array
 from kortti_training.evaluation.score import Estimate
 from kortti_training.experiments.stored import Run
 
@@ -31,8 +32,25 @@ def deal_margin(*groups: list[Run]) -> float:
         return math.hypot(*(np.mean([r.ci95[1] - r.mean for r in runs]) for runs in shared))
     tables = [np.array([run.batches[:size] for run in runs]) for runs in shared]
     first, *other = (table.mean(axis=0) for table in tables)
-    # The luck that each run had by itself is in the spread between the seeds already.
+    return _shared_luck(first - sum(other), tables)
+
+
+def pooled(samples: Array, tables: list[Array]) -> Estimate:
+    """Of a score by set of deals that is a mean over the seeds of some settings.
+
+    Each table [seed, set] has what one setting adds to the score, as if it had only that seed.
+    """
+    plain = Estimate.of(samples)
+    if not (tables := [table for table in tables if len(table) > 1]):
+        return plain
+    by_seeds = (Estimate.of(table.mean(axis=1)).margin for table in tables)
+    margin = math.hypot(*by_seeds, _shared_luck(samples, tables))
+    return Estimate(samples, plain.mean, (plain.mean - margin, plain.mean + margin))
+
+
+def _shared_luck(samples: Array, tables: list[Array]) -> float:
+    """The luck that each run had by itself is in the spread between the seeds already."""
     own = sum(
         Estimate.of(row - t.mean(0)).margin ** 2 / math.perm(len(t), 2) for t in tables for row in t
     )
-    return math.sqrt(max(Estimate.of(first - sum(other)).margin ** 2 - own, 0))
+    return math.sqrt(max(Estimate.of(samples).margin ** 2 - own, 0))
