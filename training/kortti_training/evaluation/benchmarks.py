@@ -112,11 +112,12 @@ class Benchmark:
 
     def table(self) -> Table:
         rows: list[list[Cell]] = []
+        digits = 3 if _SETS.get(self.game.id) is _POKER else 2
         for each in self.opponents:
             score = self.scores[each.name]
             rules = (f"{key}={value}" for key, value in each.house_rules.items())
             name = ", ".join([each.outside or each.name, *rules])
-            rows.append([name, score.games, Mean(score.mean, score.ci95, 2 + (score.margin < 0.1))])
+            rows.append([name, score.games, Mean(score.mean, score.ci95, digits)])
         if self.exploitability is not None:
             rows.append(["Exact exploitability", 0, Mean(self.exploitability, digits=4)])
         versions = " and ".join(map(" ".join, self.versions.items()))

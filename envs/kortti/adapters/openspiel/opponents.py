@@ -7,7 +7,7 @@ card whatever it reads of them.
 import hashlib
 import signal
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from typing import Any
 
@@ -90,8 +90,8 @@ def _compiled_ismcts(game: str, seen: Observation, simulations: int, seed: int) 
 
 
 def _some_gin_deal(position: Position) -> tuple[list[list[int]], list[int], list[int]]:
-    """Hands, draws and moves that fit. The bot reads no hidden card, so any will do, and the
-    sampler would take it a hundred times as long."""
+    """Hands, draws and moves that fit. The bot reads no hidden card, so any will do, and
+    unlike the sampler's search this is quick and never gives up."""
     own, history = members(int(position.opening["hands"][0, position.seat])), position.history
     # A card that the other seat plays before anyone has seen it was dealt to it, or drawn by it.
     firsts = {card: actor for actor, card in history[::-1].tolist() if 0 <= card < NUM_CARDS}
@@ -105,6 +105,13 @@ def _some_gin_deal(position: Position) -> tuple[list[list[int]], list[int], list
     return hands, draws, history[history[:, 0] < TURN_UP, 1].tolist()
 
 
+@cache
+def _new_gin_bot(player: int) -> Any:
+    """It reads the house rules from the state."""
+    parameters = pyspiel.load_game("gin_rummy").get_parameters()
+    return pyspiel.make_simple_gin_rummy_bot(parameters, player)
+
+
 def _simple_gin(game: str, seen: Observation, simulations: int, seed: int) -> int:
     """It plans its discard as it knocks, so after a knock it is asked for that again."""
     played = game_of(game)
@@ -113,9 +120,7 @@ def _simple_gin(game: str, seen: Observation, simulations: int, seed: int) -> in
     if has_knocked := moves[-1:] == [played.parse_move("knock")]:
         moves.pop()
     state = TWINS[game].state_after(position.opening[0], hands, draws, moves)
-    bot = pyspiel.make_simple_gin_rummy_bot(
-        state.get_game().get_parameters(), state.current_player()
-    )
+    bot = _new_gin_bot(state.current_player()).clone()
     if has_knocked:
         state.apply_action(bot.step(state))
     return bot.step(state)

@@ -15,8 +15,13 @@ from kortti.compiling.compiled import Record
 from kortti.engine.cards import NUM_CARDS, members
 from kortti.engine.log import draws_at, moves_at
 
-_load = cache(pyspiel.load_game)
 _JACK, _PASSES = 9, (1, 3, 2, 0)
+
+
+@cache
+def _start_of(game: str) -> Any:
+    """To be cloned, since a new state of Gin Rummy lists every meld again."""
+    return pyspiel.load_game(game).new_initial_state()
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,7 @@ class Twin:
     deals_by_hand: bool = False
 
     def state_at(self, table: Record) -> Any:
-        hands = [*map(members, table["_opening"]["hands"].tolist())]
+        hands = [*map(members, table["_opening"]["hands"][: table["players"]].tolist())]
         return self.state_after(table, hands, draws_at(table), moves_at(table))
 
     def state_after(
@@ -38,7 +43,7 @@ class Twin:
     ) -> Any:
         """A deal under the table's rules, from its hands by seat. OpenSpiel does not check the
         moves, so it follows a lead of spades that it would not offer."""
-        state, stock = _load(self.name(table)).new_initial_state(), iter(draws)
+        state, stock = _start_of(self.name(table)).clone(), iter(draws)
         hands = [hands[seat] for seat in seats_of(table)]
         cards = chain(*(hands if self.deals_by_hand else zip(*hands, strict=True)))
         for outcome in (*self.first_chances(table), *map(self.moves.__getitem__, cards)):
