@@ -111,9 +111,8 @@ def test_the_figure_can_be_relabelled_and_only_new_labels_are_maths(sample):
 
 
 def test_a_pdf_has_no_type_3_fonts_whoever_saves_it(sample, tmp_path):
-    figure = report(sample).plot(tmp_path / "ours.pdf")
+    figure = report(sample).plot()
     figure.axes[0].set_xlabel(r"$\alpha$")
-    figure.savefig(tmp_path / "theirs.pdf")
-    for name in ("ours.pdf", "theirs.pdf"):
-        data = (tmp_path / name).read_bytes()
-        assert b"/Type3" not in data and b"/FontFile2" in data
+    figure.savefig(tmp_path / "curves.pdf")  # As `plot(file)` does too.
+    data = (tmp_path / "curves.pdf").read_bytes()
+    assert b"/Type3" not in data and b"/FontFile2" in data

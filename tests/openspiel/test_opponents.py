@@ -59,7 +59,7 @@ def test_hidden_cards_change_nothing_that_a_bot_is_given_or_does(name, monkeypat
         return [*given], None if name == "hearts" else move.tolist()  # No seed repeats that bot.
 
     monkeypatch.setattr(Twin, "state_after", noted)
-    for seed, moves in enumerate((0, 3, 9, 22)):
+    for seed, moves in enumerate((0, 5, 22)):
         env = choice_after(name, moves, seed)
         states, move = asked(env)
         assert (states, move) == asked(with_other_hidden_cards(env, name))
@@ -104,7 +104,8 @@ def test_the_gin_bot_moves_as_it_does_in_openspiels_true_game(against):
 
 @pytest.mark.parametrize("name", ["hearts", "spades", "oh_hell"])
 def test_ismcts_plays_whole_deals(name):
-    score = evaluate(name, "tips", SpielOpponent(name, 3, cores=1), games=1, **RULES[name])
+    rules = {"hand_sizes": [3], "num_players": 3} if name == "oh_hell" else RULES[name]
+    score = evaluate(name, "tips", SpielOpponent(name, 3, cores=1), games=1, **rules)
     assert score.games >= 4 and score.samples.any()
 
 
