@@ -4,8 +4,14 @@ import shutil
 
 import pytest
 
+import kortti
 from forks import Fork
+from kortti.compiling.fingerprint import fingerprint, reads_of
+from kortti.engine.kernels import engine_for
+from kortti.search.replay import _replay_kernel
 
+BUILT_IN = ["davoserjazz", "fan_tan", "newmarket", "hearts", "spades", "oh_hell", "gin_rummy"]
+BUILT_IN += ["kuhn_poker", "leduc_poker"]
 FILES = {
     "prices.py": "ANTE = 3\n",
     # A kernel that is quicker to compile than any game's.
@@ -172,3 +178,11 @@ with patch.object(ExecutionEngine, "_find_module_ptr", find), pytest.raises(Keyb
 import bare
 """
     assert [run(folder, interrupted), run(folder, interrupted)] == ["11 miss", "11 hit"]
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_built_in_game_is_compiled_only_once(name):
+    game = kortti.find_game(name)
+    engine = engine_for(game)
+    for entry_point in (engine.deal, engine.step_all, engine.observe_one, _replay_kernel(game)):
+        assert fingerprint(reads_of(entry_point.py_func))

@@ -10,7 +10,7 @@ import torch
 from kortti import KorttiError
 from kortti_training import Interrupted, TrainingError, evaluate, train
 from kortti_training.ppo.algorithm import Learner
-from kortti_training.ppo.models import Hardware, Trainable
+from kortti_training.ppo.models import Hardware
 from kortti_training.runs import hardware, trainer
 from kortti_training.runs.ranks import Ranks
 from kortti_training.runs.training import Training
@@ -168,14 +168,14 @@ def test_one_thread_drives_mps(config, run, monkeypatch):
     ],
 )
 def test_a_gpu_that_runs_out_of_memory_gets_a_message(config, run, monkeypatch, steps, error, kind):
-    gradient, left = Trainable.gradient, iter(range(steps))
+    gradient, left = Learner._gradient, iter(range(steps))
 
-    def fill_up(*args):
+    def fill_up(*args, **schedule):
         if next(left, None) is None:
             raise error
-        return gradient(*args)
+        return gradient(*args, **schedule)
 
-    monkeypatch.setattr(Trainable, "gradient", fill_up)
+    monkeypatch.setattr(Learner, "_gradient", fill_up)
     with pytest.raises(kind, match=r"out of memory: raise ppo\.minibatches"):
         train(config, run)
     assert run.exists() == bool(steps)

@@ -40,9 +40,9 @@ def test_the_docs_have_every_key_as_it_is():
     assert f"{key_table()}\n\n" in page, f"the table should read:\n{key_table()}"
 
 
-def test_the_quickstart_is_half_a_minute_of_davoserjazz():
+def test_the_quickstart_is_twelve_seconds_of_davoserjazz():
     config = load_config("quickstart")
-    assert (config.game, config.players, config.minutes) == ("davoserjazz_v0", [4], 0.5)
+    assert (config.game, config.players, config.minutes) == ("davoserjazz_v0", [4], 0.2)
 
 
 @pytest.mark.parametrize("game", GAME_NAMES)

@@ -8,7 +8,7 @@ import pytest
 from forks import Fork
 from kortti.policies.checkpoint import Checkpoint
 from kortti_training import Interrupted, load_config, train
-from kortti_training.ppo.models import Trainable
+from kortti_training.ppo.fused import Fused
 from kortti_training.runs.training import Training
 from training.helpers import ONE_DEAL, SMALL, all_weights, curves, seeded_curves, write_config
 
@@ -109,8 +109,8 @@ def fill_the_disk(monkeypatch):
 
 
 def spoil_the_loss(monkeypatch):
-    gradient = Trainable.gradient
-    monkeypatch.setattr(Trainable, "gradient", lambda *args: gradient(*args) * float("nan"))
+    gradient = Fused.gradient
+    monkeypatch.setattr(Fused, "gradient", lambda *args: gradient(*args) * float("nan"))
 
 
 @pytest.mark.parametrize(

@@ -93,6 +93,10 @@ def _names_in(code: CodeType, only_globals: bool = False) -> set[str]:
     return names.union(*(_names_in(each, only_globals) for each in inner))
 
 
+def _is_plain_and_ours(value: Any) -> bool:
+    return isinstance(value, FunctionType) and value not in COMPILED and not is_outside(value)
+
+
 def reads_of(kernel: FunctionType) -> Reads:
     reads: Reads = {}
     names: set[str] = set()
@@ -114,7 +118,9 @@ def reads_of(kernel: FunctionType) -> Reads:
             read(owner, "", (owner.__module__, owner.__name__, owner in COMPILED, code, given))
             # A script may have a variable named like a field. Telling the two apart is slow.
             for name in sorted(_names_in(code, is_outside(owner)) & scope.keys()):
-                read(owner, name, scope[name])
+                # Nor can compiled code call a plain function of ours, such as a scene's `hand`.
+                if not (owner in COMPILED and _is_plain_and_ours(scope[name])):
+                    read(owner, name, scope[name])
 
     visit(kernel)
     # Modules are passed around as arguments, so any name in any code may be read from any of them.

@@ -73,7 +73,7 @@ class Encoder:
     """Makes one expert's inputs.
 
     `fill(views, candidates, rows, context, suits, moves)` writes them into float32 arrays that
-    `as_records` has prepared.
+    `as_records` has prepared, by means of `kernel`.
     """
 
     def __init__(
@@ -82,19 +82,16 @@ class Encoder:
         name: str,
         sizes: tuple[int, ...],
         fill: Callable[..., None],
+        kernel: Callable[..., None],
         types: tuple[np.dtype[np.void], ...] = (),
     ) -> None:
         self.game, self.name, self.sizes, self.fill, self._types = game, name, sizes, fill, types
         self.context_size, self.suit_size, self.move_size = sizes
+        self.kernel = kernel
 
     def reading_with(self, weights: Mapping[str, Array]) -> "Encoder":
         """The encoder for a network's weights, if its inputs depend on those."""
         return self
-
-    @property
-    def kernel(self) -> Any:
-        """The one that takes long to compile."""
-        return getattr(self.fill, "func", self.fill)
 
     def as_records(self, *arrays: Array) -> tuple[Array, ...]:
         pairs = zip(arrays, self._types, strict=False)
@@ -139,7 +136,9 @@ def _feature_encoder(game: Game, expert: ModuleType) -> Encoder:
                     moves[position].suit = blank(expert.SUIT)
                 position += 1
 
-    return Encoder(game, expert.NAME, tuple(kind.itemsize // 4 for kind in types), encode, types)
+    return Encoder(
+        game, expert.NAME, tuple(kind.itemsize // 4 for kind in types), encode, encode, types
+    )
 
 
 def _telling_encoder(game: Game, expert: ModuleType, tells: ModuleType) -> Encoder:
@@ -189,7 +188,9 @@ def _telling_encoder(game: Game, expert: ModuleType, tells: ModuleType) -> Encod
                 position += 1
 
     fill = partial(encode, load_file(shipped_file(READERS))[expert.NAME])
-    return Encoder(game, expert.NAME, tuple(kind.itemsize // 4 for kind in types), fill, types)
+    return Encoder(
+        game, expert.NAME, tuple(kind.itemsize // 4 for kind in types), fill, encode, types
+    )
 
 
 @compiled

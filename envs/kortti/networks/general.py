@@ -7,7 +7,6 @@ left, the one on the right, and all between.
 import copy
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -174,15 +173,12 @@ class GeneralEncoder(Encoder):
         self.game, self.name, self._extra = game, extra.name if extra else "general", extra
         self.sizes, self._types = tuple((sizes + (extra.sizes if extra else 0)).tolist()), ()
         self.context_size, self.suit_size, self.move_size = self.sizes
+        self.kernel = _encode
 
     def reading_with(self, weights: Mapping[str, Array]) -> "GeneralEncoder":
         own = copy.copy(self)
         own._head = BeliefHead(weights)
         return own
-
-    @property
-    def kernel(self) -> Any:
-        return _encode
 
     def fill(self, views: Array, candidates: Array, rows: Array, *arrays: Array) -> None:
         given = self._plans, self._own_sizes, self._head.with_buffers(), words(views), *_raw(views)

@@ -189,4 +189,4 @@ def by_layout(game: Game) -> Reading:
     def fill(views: Array, *rest: Array) -> None:
         _encode(plans, words(views), *rest)
 
-    return Reading(game, (Encoder(game, "cards", sizes, fill),))
+    return Reading(game, (Encoder(game, "cards", sizes, fill, _encode),))

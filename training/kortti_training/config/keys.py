@@ -81,6 +81,10 @@ class Network(Section):
     def is_own(self) -> bool:
         return self.kind not in KINDS
 
+    @property
+    def is_large(self) -> bool:
+        return not self.is_own and self.width > 64
+
 
 class Ppo(Section):
     tables: Count = key(
@@ -169,7 +173,7 @@ class Config(Section):
     )
     precision: Annotated[Literal["auto", "float32", "bfloat16"], BeforeValidator(_lower)] = key(
         "auto",
-        "Arithmetic in training. `auto` is bfloat16 for built-in networks on a CPU that has it.",
+        "Arithmetic in training. `auto` is bfloat16 at a width over 64, on a CPU that has it.",
     )
     draws: bool = key(False, "Whether its checkpoints draw their moves, or take the best.")
     start_from: str | None = key(None, "A checkpoint to take the first weights and shape from.")

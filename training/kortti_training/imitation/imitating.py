@@ -169,7 +169,7 @@ def imitate(
             raise KorttiError(f"{key} has no effect on this imitation: leave it out")
     network, random = config.network, generator(config.seed, Purpose.WEIGHTS)
     shape = Shape(network.width, network.depth, architecture_for("general", game, network.features))
-    hardware = choose_hardware(config.device, config.precision, False, Ranks())
+    hardware = choose_hardware(config.device, config.precision, config.network.is_large, Ranks())
     model = Model(game, shape, initial_weights(game, shape, random), hardware)
     threads = 1 if hardware.device.type == "mps" else config.threads
     randoms = [generator(config.seed, Purpose.ITERATION, thread) for thread in range(threads)]

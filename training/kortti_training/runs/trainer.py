@@ -100,7 +100,7 @@ class _Run:
         self._state = state or RunState.from_bytes(shared, "the writing rank's state")
         config = self._state.config
         ranks.wait_longer(config.rank_timeout_seconds)
-        hardware = choose_hardware(config.device, config.precision, config.network.is_own, ranks)
+        hardware = choose_hardware(config.device, config.precision, config.network.is_large, ranks)
         with _out_of_memory_as(KorttiError):
             self._training, self._examiner = ranks.together(lambda: self._ready(hardware, stack))
         ranks.together(claim)
