@@ -7,7 +7,7 @@ INSTALL_EUCHRE := -m pip install --quiet --no-deps --editable examples/euchre
 
 .PHONY: train test lint bench bench-training FORCE
 
-# Trains a Davoserjazz agent in half a minute. Flags go in ARGS, as in ARGS="--seed 1".
+# Trains a Davoserjazz agent in seconds. Flags go in ARGS, as in ARGS="--seed 1".
 train: .venv/has-train
 	$(BIN)/kortti train quickstart $(ARGS)
 

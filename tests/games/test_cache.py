@@ -186,3 +186,16 @@ def test_a_built_in_game_is_compiled_only_once(name):
     engine = engine_for(game)
     for entry_point in (engine.deal, engine.step_all, engine.observe_one, _replay_kernel(game)):
         assert fingerprint(reads_of(entry_point.py_func))
+
+
+def test_processes_that_need_one_kernel_compile_it_once(folder):
+    together = """
+import glob, numba, os, time
+numba.config.reload_config()
+open(f"{os.getpid()}.ready", "w").close()
+while len(glob.glob("*.ready")) < 2:
+    time.sleep(0.001)
+import bare
+"""
+    both = [Fork(together, cwd=folder, NUMBA_CACHE_DIR=str(folder / "cache")) for _ in range(2)]
+    assert sorted(fork.wait().out for fork in both) == ["11 hit\n", "11 miss\n"]

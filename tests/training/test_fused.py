@@ -1,11 +1,17 @@
 """The compiled gradient against PyTorch's."""
 
+import runpy
+import sys
+
 import numpy as np
 import pytest
 
 import kortti
 from kortti.networks.architecture import Shape
+from kortti.networks.encoding import by_features
+from kortti_training import train
 from kortti_training.config.keys import Ppo
+from kortti_training.ppo import backward, muon
 from kortti_training.ppo.algorithm import Learner, chips_won, ppo_loss
 from kortti_training.ppo.models import Hardware, Model
 from kortti_training.ppo.rollout import Collector, fresh_tables
@@ -56,3 +62,13 @@ def test_it_equals_pytorchs(game, players, shape, settings, monkeypatch):
     if shape.width > 1:
         assert all(abs(g).max() > 1e-5 for name, g in theirs.items() if "weight" in name)
         assert all(0.05 < m < 0.99 for name, m in measures.items() if "clip_fraction" in name)
+
+
+def test_the_second_process_compiles_what_a_run_calls(config, run, monkeypatch):
+    train(config, run, settings={"decisions": 1, "ppo.optimiser": "muon"})
+    encoder = by_features(kortti.find_game("davoserjazz")).encoders[-1]
+    kernels = encoder.kernel, backward.learn, muon._orthogonalise
+    called = [len(each.signatures) for each in kernels]
+    monkeypatch.setattr(sys, "argv", ["", "davoserjazz_v0", "suits-and-moves-2"])
+    runpy.run_module("kortti_training.runs.ahead", run_name="__main__")
+    assert all(called) and called == [len(each.signatures) for each in kernels]

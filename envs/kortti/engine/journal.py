@@ -39,7 +39,7 @@ class Journal:
         self._scripts = np.full(2 * count, None, object)
         self._lengths = np.zeros(2 * count, np.int64)
         self._moves = np.zeros((2 * count, 64), np.uint8)
-        self._is_full = np.False_
+        self._is_full = np.zeros((), bool)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Ray and joblib unpickle arrays as read-only views.
@@ -63,7 +63,7 @@ class Journal:
         if self._is_full:
             with allocating(2 * self._moves.nbytes, "the moves that history=True keeps"):
                 self._moves = np.pad(self._moves, ((0, 0), (0, self._moves.shape[1])))
-        self._is_full = np.bool_(_note(self._page, self._lengths, self._moves, rows, moves, mark))
+        self._is_full[()] = _note(self._page, self._lengths, self._moves, rows, moves, mark)
 
     def read(self, row: int, previous: bool) -> tuple[Array, Script, list[tuple[int, int]]] | None:
         """The seed and number, the script, and each (skips, move). None if the page is blank."""

@@ -46,14 +46,12 @@ class _Buffers(threading.local):
     def __init__(self, encoder: Encoder, shape: Shape) -> None:
         lengths, width = (_DECISIONS, NUM_SUITS * _DECISIONS, _MOVES), shape.width
         features = tuple(map(aligned, lengths, encoder.sizes))
-        self.records, self.arrays = (
-            encoder.as_records(*features),
-            (
-                *features,
-                aligned(lengths[1], padded_width(width * (1 + (shape.kind == "general")))),
-                aligned(shape.depth + 4, lengths[0], padded_width(2 * width + encoder.sizes[0])),
-                aligned(shape.depth + 3, lengths[2], padded_width(width)),
-            ),
+        self.records = encoder.as_records(*features)
+        self.arrays = (
+            *features,
+            aligned(lengths[1], padded_width(width * (1 + (shape.kind == "general")))),
+            aligned(shape.depth + 4, lengths[0], padded_width(2 * width + encoder.sizes[0])),
+            aligned(shape.depth + 3, lengths[2], padded_width(width)),
         )
 
 
@@ -75,17 +73,13 @@ def _split(candidates: Array, rows: Array, ends: Array) -> int:
 def _forward(
     weights: Array,
     layers: Array,
-    context: Array,
-    suits: Array,
-    moves: Array,
-    read: Array,
-    wide: Array,
-    narrow: Array,
+    buffers: tuple[Array, ...],
     candidates: Array,
     rows: Array,
     logits: Array,
     values: Array,
 ) -> None:
+    context, suits, moves, read, wide, narrow = buffers
     count, width, stacked = len(rows), layers[LOGIT, 1], len(wide) - 3
     dense(suits, NUM_SUITS * count, weights, layers[SUIT], LINEAR, read)
     total = 0
@@ -150,10 +144,12 @@ class CompiledExpert:
                 self.run(views, candidates, rows[part], logits[part], values[part])
         return logits, values
 
-    def run(self, views: Array, candidates: Array, rows: Array, *outputs: Array) -> None:
+    def run(
+        self, views: Array, candidates: Array, rows: Array, logits: Array, values: Array
+    ) -> None:
         """One of the `batches`, which stays in this thread's buffers."""
         self.encoder.fill(views, candidates, rows, *self.buffers.records)
-        _forward(*self.layers, *self.buffers.arrays, candidates, rows, *outputs)
+        _forward(*self.layers, self.buffers.arrays, candidates, rows, logits, values)
 
 
 def batches(candidates: Array, rows: Array) -> Iterator[slice]:

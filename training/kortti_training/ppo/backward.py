@@ -100,12 +100,7 @@ def _back(
 def learn(
     weights: Array,
     layers: Array,
-    context: Array,
-    suits: Array,
-    moves: Array,
-    read: Array,
-    wide: Array,
-    narrow: Array,
+    buffers: tuple[Array, ...],
     candidates: Array,
     rows: Array,
     logits: Array,
@@ -116,6 +111,7 @@ def learn(
     gradient: Array,
 ) -> None:
     """Backward through the buffers that the forward pass has left."""
+    _, suits, moves, read, wide, narrow = buffers
     count, width, stacked = len(rows), layers[LOGIT, 1], len(wide) - 3
     briefing, total = wide[stacked + 1], 0
     for row in range(count):

@@ -98,7 +98,7 @@ class Fused:
         for part in batches(old.candidates, rows):
             batch = old.candidates, rows[part], logits[part], values[part]
             expert.run(old.views, *batch)
-            learn(*layers, *buffers, *batch, targets, weighting, sums, gradient)
+            learn(*layers, buffers, *batch, targets, weighting, sums, gradient)
         packing.add(gradient, vector)
         return dict(zip(MEASURES, sums if len(guides) else sums[:-1], strict=False))
 

@@ -1,6 +1,7 @@
 """Muon: a matrix steps along its momentum with all singular values made about equal."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ _NEWTON_SCHULZ, _ROUNDS = (3.4445, -4.7750, 2.0315), 5
 _SIZE_OF_ADAMS_STEPS = 0.2  # Their usual root mean square, so that one learning rate suits both.
 _EPSILON, _ZEROS = 1e-8, np.zeros(LANES, np.float32)
 
-Matrices = list[tuple[int, ...]]
+Matrices = Sequence[tuple[int, ...]]
 """The start of each in a vector, its rows and its columns."""
 
 

@@ -14,10 +14,11 @@ from kortti_training.ppo.backward import MEASURES, learn
 
 
 def _learn_from_nothing(expert: CompiledExpert) -> None:
-    rows, numbers, table = np.zeros(0, np.int64), *(np.zeros(n, np.float32) for n in (0, (0, 0)))
+    rows, numbers = np.zeros(0, np.int64), np.zeros(0, np.float32)
+    table = numbers.reshape(0, 0)
     batch = expert.encoder.game.no_moves(0), rows, table, numbers
-    targets, sums = (rows, *[numbers] * 4, table), np.zeros(len(MEASURES))
-    learn(*expert.layers, *expert.buffers.arrays, *batch, targets, (0.0,) * 5, sums, numbers)
+    targets, sums = (rows, numbers, numbers, numbers, numbers, table), np.zeros(len(MEASURES))
+    learn(*expert.layers, expert.buffers.arrays, *batch, targets, (0.0,) * 5, sums, numbers)
     muon.in_arrays([], numbers, numbers)
 
 
