@@ -1,4 +1,8 @@
-"""The time to an exploitability of 0.3 in Leduc poker, beside OpenSpiel's NFSP, on one core."""
+"""The time to an exploitability of 0.3 in Leduc poker, beside OpenSpiel's NFSP, on one core.
+
+NFSP has one seed and is timed by the processor. kortti has the median of three, at the first of
+some doubling budgets that is enough. Neither side's importing or compiling counts.
+"""
 
 import argparse
 import os
@@ -20,8 +24,8 @@ from benchmarks.markdown import table
 
 GOAL = 0.3
 _SEEDS, _SHORTEST_MINUTES, _SECONDS_BETWEEN_LOOKS = 3, 0.125, 60
-# Those of Heinrich and Silver (2016) for Leduc. Their exploration fades by another formula, so its
-# end is that of OpenSpiel's example.
+# Those of Heinrich and Silver (2016) for Leduc. The width, one of several that they tried, and the
+# fading of the exploration are those of OpenSpiel's example.
 _OF_THE_PAPER = {
     "hidden_layers_sizes": [128],
     "replay_buffer_capacity": 200_000,

@@ -122,7 +122,9 @@ def first_start(versions: list[Version], games: list[str], effort: Effort) -> st
     step, game = start_up.program(games[0]), ["-c", start_up.FIRST_GAME.format(game=games[0])]
     measures = {
         "Seconds to the first step, from an empty cache": partial(seconds, step, True),
-        "To the end of a game of `pretrained`, likewise": partial(seconds, game, True),
+        "To the end of a game of `pretrained`, likewise, on any cores": partial(
+            seconds, game, True
+        ),
         "To the first step, from the cache": partial(seconds, step, False),
         "To the end of that game, from the cache": partial(seconds, game, False),
         "`kortti --help`": partial(seconds, start_up.HELP, False),

@@ -1,6 +1,8 @@
 """The learner's multiply-adds a second, forward and backward, beside the core's peak."""
 
+from collections.abc import Callable
 from statistics import median
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +39,7 @@ def _workloads(name: str) -> tuple[list[Work], float, float]:
             player._forward(encoder, seen.views, seen.candidates, rows)
         return len(seen)
 
-    def learning(loss: object) -> Work:
+    def learning(loss: Callable[..., Any]) -> Work:
         learner = Learner(model, [], settings, Threads(1), loss, chips_won)
         steps = learner._minibatches(seen, random)
 
@@ -83,5 +85,6 @@ def share_of_peak(games: list[str], effort: Effort) -> str:
     header += ["Forward and backward", "Multiply-adds each", "Of the peak", "Backward alone"]
     return (
         f"{table([*header, 'Beside PyTorch'], rows)}\n\nThe times include making the inputs, and "
-        "the multiply-adds leave out a belief head's. Backward alone is the difference of the two."
+        "the multiply-adds leave out a belief head's. Backward alone is the difference of the two. "
+        "PyTorch computes in float32."
     )

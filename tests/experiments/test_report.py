@@ -185,13 +185,14 @@ def test_the_curve_is_the_score_against_the_runs_own_opponent(sample):
     assert report(sample / RUNS[0]).groups[0].runs[0].curve() == {0: 1, 9: 2}
 
 
-def test_a_plot_replaces_only_a_picture_of_its_kind(sample, tmp_path):
-    result, picture = report(sample), tmp_path / "curves.png"
-    Image.new("RGB", (1, 1)).save(picture)
-    result.plot(picture)
+def test_a_plot_replaces_only_a_plot(sample, tmp_path):
+    result, picture, paper = report(sample), tmp_path / "curves.png", tmp_path / "paper.pdf"
+    for file in (picture, paper, tmp_path / "curves.svg") * 2:
+        result.plot(file)
     assert Image.open(picture).width > 500
-    picture.write_text("notes")
-    for file in (picture, sample / "sweep.json"):
+    Image.new("RGB", (1, 1)).save(picture)
+    paper.write_bytes(b"%PDF-1.5\n" + paper.read_bytes())
+    for file in (picture, paper, sample / "sweep.json"):
         before = file.read_bytes()
         with pytest.raises(KorttiError):
             result.plot(file)

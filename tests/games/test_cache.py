@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from filelock import FileLock
 
 import kortti
 from forks import Fork
@@ -199,3 +200,22 @@ import bare
 """
     both = [Fork(together, cwd=folder, NUMBA_CACHE_DIR=str(folder / "cache")) for _ in range(2)]
     assert sorted(fork.wait().out for fork in both) == ["11 hit\n", "11 miss\n"]
+
+
+def test_ctrl_c_ends_the_wait_for_another_process(folder):
+    assert run(folder) == "11 miss"
+    (file,) = folder.rglob("*.nbc")
+    file.unlink()
+    interrupted = """
+import filelock, pytest, signal
+def acquire(*arguments, acquire=filelock.FileLock.acquire):
+    signal.raise_signal(signal.SIGINT)
+    print("waited")
+    return acquire(*arguments)
+filelock.FileLock.acquire = acquire
+signal.signal(signal.SIGINT, signal.default_int_handler)
+with pytest.raises(KeyboardInterrupt):
+    import bare
+"""
+    with FileLock(file.with_name(".lock")):
+        assert run(folder, interrupted) == "waited"

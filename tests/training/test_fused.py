@@ -13,6 +13,7 @@ from kortti_training import train
 from kortti_training.config.keys import Ppo
 from kortti_training.ppo import backward, muon
 from kortti_training.ppo.algorithm import Learner, chips_won, ppo_loss
+from kortti_training.ppo.experience import Minibatch
 from kortti_training.ppo.models import Hardware, Model
 from kortti_training.ppo.rollout import Collector, fresh_tables
 from kortti_training.ppo.threads import Threads
@@ -72,3 +73,21 @@ def test_the_second_process_compiles_what_a_run_calls(config, run, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["", "davoserjazz_v0", "suits-and-moves-2"])
     runpy.run_module("kortti_training.runs.ahead", run_name="__main__")
     assert all(called) and called == [len(each.signatures) for each in kernels]
+
+
+def test_thinning_keeps_large_advantages_and_biases_neither_the_policy_nor_the_beliefs():
+    game, random = kortti.find_game("spades"), np.random.default_rng(0)
+    model, rules = model_of(game, Shape(8, 0, "general-1"), 0), game.options.from_options({})
+    collector = Collector(model.reading, fresh_tables(game, {rules: 512}, random), [rules], {})
+    decisions = collector.collect([], random, model.player())
+    (every,), ace = decisions.by_expert, kortti.parse_card("AS")
+    is_left = decisions.held[:, 1] >> ace & 1
+    decisions.advantages[:] = random.normal(0, 0.2, len(every)) + 2 * is_left
+    decisions.thin(random, 0.4)
+    (kept,) = decisions.by_expert
+    assert len(kept) == pytest.approx(0.4 * len(every), rel=0.05)
+    assert is_left[kept].mean() > 2 * is_left.mean()
+    weighted = decisions.counts[kept] @ decisions.advantages[kept]
+    assert weighted == pytest.approx(decisions.advantages.sum(), rel=0.05)
+    holders = Minibatch(model, model.encoders[0], decisions, kept).lessons()[2][:, ace]
+    assert (holders == 1).mean() == pytest.approx(is_left.mean(), abs=0.04)

@@ -5,6 +5,7 @@ is one file, named by all that went into it. In memory, Numba notices no edit at
 """
 
 import hashlib
+import os
 import sys
 from collections import defaultdict
 from collections.abc import Callable
@@ -17,7 +18,7 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
-from numba.core import caching, serialize
+from numba.core import caching, event, serialize
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
@@ -31,6 +32,7 @@ from kortti.support.files import write_atomically
 
 _VERSIONS = sys.version, numba.__version__, llvmlite.__version__, np.__version__
 _LONGEST_WAIT = 30  # Seconds. The process that is compiling may have been suspended.
+_TRIES_A_SECOND = 10
 _last_read: Reads = {}
 _read_through_part: defaultdict[Owner, Reads] = defaultdict(dict)
 
@@ -118,15 +120,30 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
             folder = self._folder(reads)
             types = hashlib.sha256(f"{folder.name}{signature}".encode()).hexdigest()[:16]
             self._file = folder / f"{types}.nbc"
-            if not self._file.exists():  # Whoever comes second waits for the first.
-                from filelock import FileLock
-
-                _say_so()
-                self._claim.enter_context(FileLock(folder / ".lock", _LONGEST_WAIT))
+        if not self._file:
+            return None
+        if not os.path.exists(self._file):
+            self._take_turn(self._file.with_name(".lock"))
+        with suppress(Exception):
             stored = self._file.read_bytes()
             if stored[:32] == _checksum(self._file, stored[32:]):
                 return CompileResult._rebuild(context, *serialize.loads(stored[32:]))
         return None
+
+    def _take_turn(self, lock: Path) -> None:
+        """Wait for a process that is compiling the kernel, and let the next wait for this one."""
+        from filelock import FileLock, Timeout
+
+        for _ in range(_LONGEST_WAIT * _TRIES_A_SECOND):
+            try:
+                self._claim.enter_context(FileLock(lock, 1 / _TRIES_A_SECOND))
+            except Timeout:
+                with event.trigger_event("numba:run_pass"):  # Signals are handled at these.
+                    continue
+            except Exception:
+                return
+            _say_so()
+            return
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if self._file and not compiled.library.has_dynamic_globals:

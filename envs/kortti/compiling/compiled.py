@@ -25,6 +25,7 @@ Array: TypeAlias = NDArray[Any]
 
 # Compiled code never allocates, so it can do without reference counts.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_unchecked: dict[Any, Callable[..., Any]] = {}
 
 if numba.config.DISABLE_JIT:
     raise KorttiError("the games run only as compiled code: unset NUMBA_DISABLE_JIT")
@@ -89,8 +90,10 @@ class Kernels:
 
 
 def for_arguments_like(entry_point: Any, *arguments: Any) -> Callable[..., Any]:
-    """The kernel without Numba's look at the types, which takes as long as a move."""
-    return cast(Callable[..., Any], entry_point._compile_for_args(*arguments))
+    """A kernel of one signature, without Numba's look at the types, which outlasts a move."""
+    if entry_point not in _unchecked:
+        _unchecked[entry_point] = entry_point._compile_for_args(*arguments)
+    return _unchecked[entry_point]
 
 
 def is_uncached(entry_point: Any) -> bool:

@@ -4,8 +4,10 @@ The cache lets each wait for what the other has begun. If the second fails, noth
 """
 
 import atexit
+import os
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from functools import cache
 from multiprocessing import parent_process
@@ -24,10 +26,11 @@ from kortti.networks.compiled_forward import CompiledExpert, compiled_experts
 def compile_beside(game: Game, architecture: str, module: str = __name__) -> None:
     """Runs a module that calls `last_expert`, if that is not in the cache.
 
-    Never for a user's game, whose code would run twice, nor in one of many workers.
+    Never for a user's game, whose code would run twice, nor in a worker or a rank.
     """
     last = Shape(1, 0, architecture).reading(game).encoders[-1]
-    if is_users(game) or parent_process() or not is_uncached(last.kernel):
+    is_worker = parent_process() or "RANK" in os.environ
+    if is_users(game) or is_worker or not is_uncached(last.kernel):
         return
     from loky import cpu_count
 
@@ -38,7 +41,7 @@ def compile_beside(game: Game, architecture: str, module: str = __name__) -> Non
         )
         with suppress(OSError):
             process = subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere)
-            atexit.register(process.wait)
+            threading.Thread(target=process.wait, daemon=True).start()
             atexit.register(process.kill)
 
 

@@ -99,6 +99,8 @@ class Policy(PickledWithItsFiles):
     """Whether it also plays where there is none. It is then given an empty one."""
     draws = False
     """Whether it draws its moves by their odds, and does not just play the best."""
+    is_slow = False
+    """Whether a match should play few games at a time, so as to show progress."""
     origin: str | None = None
     """The spec of the user's code that it came from, which its errors then name."""
 

@@ -18,7 +18,8 @@ def animated(pictures: Iterable[Image.Image], milliseconds: Sequence[int]) -> by
     for picture, duration in zip(pictures, milliseconds, strict=True):
         pixels = np.asarray(picture)
         if shown is None:
-            parts += GifImagePlugin.getheader(picture.copy(), info={"loop": 0})[0]
+            (header := picture.copy()).putpalette(bytes(picture.getpalette() or ()).ljust(3 * 256))
+            parts += GifImagePlugin.getheader(header, info={"loop": 0})[0]
             pending = {"im": picture, "duration": 0}
         elif box := Image.fromarray(has_changed := pixels != shown).getbbox():
             parts += GifImagePlugin.getdata(**pending)

@@ -29,6 +29,7 @@ class ThinkPolicy(Search):
     """
 
     sampler: Inference
+    is_slow = True
 
     def __init__(
         self,

@@ -18,7 +18,6 @@ _OF_GENERAL: Settings = {
     "ppo.entropy": 0.04,
     "ppo.tables": 1024,
     "ppo.minibatches": 16,
-    "ppo.keep": 0.5,
     "ppo.gae_lambda": 0.6,
     "evaluation.times": 3,
 }
@@ -27,7 +26,6 @@ _OF_A_SMALL_DUEL: Settings = {
     "precision": "float32",
     "ppo.tables": 8192,
     "ppo.minibatches": 1,
-    "ppo.keep": 1.0,
     "ppo.epochs": 2,
     "ppo.learning_rate": 0.012,
     "ppo.entropy": 0.15,
@@ -54,7 +52,11 @@ def defaults_for(game: Game, given: dict[str, Any]) -> dict[str, Any]:
     defaults = {"network.kind": usual, "evaluation.against": default_opponent(game)}
     if kind == "general":
         defaults |= _OF_GENERAL
-    tables = _tables(game, given)
+    tables, ppo = _tables(game, given), given.get("ppo")
+    # A small game gains more by merging repeats, and a user's loss may not weight its rows.
+    has_loss = isinstance(ppo, dict) and ppo.get("loss")
+    if kind == "general" and not has_loss and not is_small(game, game.options.from_options({})):
+        defaults["ppo.keep"] = 0.5
     if any(rules.is_open_ended for rules in tables):
         defaults |= _OF_MATCHES
     are_duels = [rules.num_players == 2 and is_small(game, rules) for rules in tables]

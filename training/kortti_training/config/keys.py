@@ -82,8 +82,8 @@ class Network(Section):
         return self.kind not in KINDS
 
     @property
-    def is_large(self) -> bool:
-        return not self.is_own and self.width > 64
+    def is_compiled(self) -> bool:
+        return not self.is_own and self.kind != "history"
 
 
 class Ppo(Section):
@@ -94,7 +94,7 @@ class Ppo(Section):
     minibatches: Count = key(24, "Gradient steps in a pass.", ge=1, le=1024)
     keep: float = key(
         1.0,
-        "The share of the decisions that the usual loss learns from, drawn by their advantages.",
+        "The share of the decisions that is learnt from, drawn by their advantages.",
         ge=0.01,
         le=1,
     )
@@ -173,7 +173,7 @@ class Config(Section):
     )
     precision: Annotated[Literal["auto", "float32", "bfloat16"], BeforeValidator(_lower)] = key(
         "auto",
-        "Arithmetic in training. `auto` is bfloat16 at a width over 64, on a CPU that has it.",
+        "Arithmetic in training. `auto` may be bfloat16: see [Devices](#devices).",
     )
     draws: bool = key(False, "Whether its checkpoints draw their moves, or take the best.")
     start_from: str | None = key(None, "A checkpoint to take the first weights and shape from.")
@@ -284,6 +284,12 @@ class Config(Section):
     def budget_spent(self, decisions: int, seconds: float) -> float:
         share = seconds / (60 * self.minutes) if self.minutes else decisions / (self.decisions or 1)
         return min(share, 1.0)
+
+    @property
+    def gains_by_bfloat16(self) -> bool:
+        """Not a narrow network, if it would do without the fused pass for that."""
+        is_fused = self.network.is_compiled and not self.ppo.loss
+        return not self.network.is_own and not (is_fused and self.network.width <= 64)
 
     @property
     def network_classes(self) -> list[str]:

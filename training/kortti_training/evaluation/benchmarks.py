@@ -85,7 +85,8 @@ class Benchmark:
     @property
     def name(self) -> str:
         """Scores under one name can be compared."""
-        return f"{self.game.id}/{VERSION}" + f" (games={self.games})" * (self.games is not None)
+        name = f"{self.game.id}/{'own-' * is_users(self.game)}{VERSION}"
+        return name + f" (games={self.games})" * (self.games is not None)
 
     @property
     def versions(self) -> dict[str, str]:
@@ -119,7 +120,9 @@ class Benchmark:
             name = ", ".join([each.outside or each.name, *rules])
             rows.append([name, score.games, Mean(score.mean, score.ci95, digits)])
         if self.exploitability is not None:
-            rows.append(["Exact exploitability", 0, Mean(self.exploitability, digits=4)])
+            rows.append(
+                ["Exact exploitability (lower is better)", 0, Mean(self.exploitability, digits=4)]
+            )
         versions = " and ".join(map(" ".join, self.versions.items()))
         caption = [
             f"Scores of {self.policy} in {self.game.title} for {self.rules.num_players} players, "
@@ -209,4 +212,4 @@ def _policy_of(opponent: Opponent, game: Game, cores: int | None) -> Policy | st
         return opponent.name
     from kortti.adapters.openspiel import SpielOpponent
 
-    return SpielOpponent(game, 1000, cores)
+    return SpielOpponent(game, cores=cores)

@@ -226,6 +226,9 @@ def play_ladder(
 ) -> Ladder:
     """Policies are reseeded for each match, which makes it the score that `evaluate` gives."""
     pools = [each.policies if isinstance(each, Pool) else [each] for each in entrants]
+    _check_count(len(pools))
+    if not all(map(len, pools)):
+        raise KorttiError("a pool in a ladder needs at least one policy")
     cells = list(permutations(range(len(pools)), 2))
     matches, played = sum(len(pools[row]) * len(pools[column]) for row, column in cells), 0
 

@@ -157,7 +157,7 @@ def play_match(
             "with a control, it and the opponents play hundreds of times as many moves, "
             "so neither can be think"
         )
-    if control or any(isinstance(p, ThinkPolicy) or getattr(p, "is_slow", 0) for p in policies):
+    if control or any(policy.is_slow for policy in policies):
         stride = _SLOW_SETS_AT_ONCE
     for start in range(0, sets, stride):
         seeds = deals.integers(1 << 63, size=min(stride, sets - start))

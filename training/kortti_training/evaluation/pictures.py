@@ -16,7 +16,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_BEGINNINGS = {"png": "\x89PNG", "svg": "(?s).{0,256}<(!DOCTYPE )?svg", "pdf": "%PDF"}
+# As Matplotlib writes them. A paper that holds its figures has its name too, but not this start.
+_BEGINNINGS = {
+    "png": "(?s)\x89PNG.{0,256}Matplotlib",
+    "svg": "(?s).{0,256}<(!DOCTYPE )?svg.{0,2048}Matplotlib",
+    "pdf": "%PDF-1.4\n%\xac\xdc \xab\xba",
+}
 
 
 def new_figure(

@@ -102,7 +102,7 @@ def _checked(request: Request, seeds: int) -> Setting:
     # A device that is there is not tried, which would take it from the runs.
     backend = {"cuda": torch.cuda, "mps": torch.backends.mps}.get(config.device)
     if backend and not backend.is_available():
-        choose_hardware(config.device, config.precision, config.network.is_large, Ranks())
+        choose_hardware(config.device, config.precision, config.gains_by_bfloat16, Ranks())
     with usual_settings():
         return Setting(request, plan.new_run(request).config)
 

@@ -37,7 +37,8 @@ from kortti_training.seeds import Purpose, generator
 
 _DEFAULTS = {"minutes": 2, "network.kind": "general", "network.width": 64}
 _DEFAULTS |= {"ppo.learning_rate": 0.01, "ppo.magnet": 0.0, "ppo.minibatches": 24, "ppo.epochs": 1}
-_UNUSED: tuple[str, ...] = ("game", "ppo.loss", "ppo.reward", "opponents.specs")
+_DEFAULTS |= {"ppo.keep": 1.0}
+_UNUSED: tuple[str, ...] = ("game", "ppo.keep", "ppo.loss", "ppo.reward", "opponents.specs")
 _CHECKPOINT, _VALUE_WEIGHT = "best.safetensors", 0.25
 _AN_ITERATION, _MOST_KEPT, _HELD_OUT = 12_288, 200_000, 20_000
 _FEWEST_TABLES, _SECONDS_TO_TEACH, _PASSES_WITHOUT_GAIN = 2, 0.5, 30
@@ -169,7 +170,7 @@ def imitate(
             raise KorttiError(f"{key} has no effect on this imitation: leave it out")
     network, random = config.network, generator(config.seed, Purpose.WEIGHTS)
     shape = Shape(network.width, network.depth, architecture_for("general", game, network.features))
-    hardware = choose_hardware(config.device, config.precision, config.network.is_large, Ranks())
+    hardware = choose_hardware(config.device, config.precision, True, Ranks())
     model = Model(game, shape, initial_weights(game, shape, random), hardware)
     threads = 1 if hardware.device.type == "mps" else config.threads
     randoms = [generator(config.seed, Purpose.ITERATION, thread) for thread in range(threads)]

@@ -60,10 +60,10 @@ class Learner:
 
         # Estimate.
         each_thread(self._estimate, experience, logs)
-        if model.skips_repeats and self.loss is ppo_loss:
-            experience = each_thread(Decisions.merged, experience)
-        elif ppo.keep < 1 and self.loss is ppo_loss:
+        if ppo.keep < 1:
             each_thread(partial(Decisions.thin, share=ppo.keep), experience, randoms)
+        elif model.skips_repeats and self.loss is ppo_loss:
+            experience = each_thread(Decisions.merged, experience)
         if self.magnet:
             each_thread(partial(_consult, self.magnet.player()), experience)
 
@@ -129,7 +129,7 @@ class Learner:
                 outputs = actions, numbers, logits, values, guides, shares, network.module
                 batch = Batch(minibatch, *outputs, self.settings, log, random, **schedule)
                 if luck is not None:  # What the hidden hands explain, whatever the move was.
-                    losses.append(mse_loss(luck, batch.advantages))
+                    losses.append(batch.mean(mse_loss(luck, batch.advantages, reduction="none")))
                     batch.advantages = batch.advantages - luck.detach()
                     batch.log("critic_loss", losses[-1])
                 if given["lessons"]:

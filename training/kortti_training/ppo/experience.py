@@ -15,10 +15,12 @@ from kortti.engine.cards import NUM_CARDS
 from kortti.engine.game import Game
 from kortti.engine.moves import as_mask
 from kortti.engine.views import unpack
+from kortti.networks.general import GeneralEncoder
 from kortti_training.config.keys import Ppo
-from kortti_training.ppo.models import Model, on_device
+from kortti_training.ppo.models import Model, on_device, padded
 from kortti_training.ppo.repeats import distinct
 
+_DECISIONS_A_LESSON = 12  # Those of one deal teach a belief head nearly the same.
 _LEAST_ADVANTAGE = 0.1  # In standard deviations. Every decision bears on the entropy.
 
 
@@ -125,11 +127,21 @@ class Minibatch:
         return {
             "decided": [old.actions[rows], np.stack([column[rows] for column in columns])],
             "inputs": self.model.inputs(self.encoder, old.views, old.candidates, rows),
-            "lessons": self.model.lessons(self.encoder, old.views, old.held, rows),
+            "lessons": self.lessons(),
             "hands": [old.hands(rows)] if self.model.has_critic else [],
             "shares": [] if old.counts is None else [old.counts[rows] / old.counts[rows].sum()],
             "guides": [] if old.guides is None else [old.guides[rows]],
         }
+
+    def lessons(self) -> list[Array]:
+        """For a belief head. Rows are taken by their counts, since a large advantage is a sign of
+        where the cards lay."""
+        if not isinstance(self.encoder, GeneralEncoder):
+            return []
+        old, number = self.decisions, padded(len(self.rows) // _DECISIONS_A_LESSON + 1, 2)
+        ends = np.cumsum(np.ones(len(self.rows)) if old.counts is None else old.counts[self.rows])
+        some = self.rows[ends.searchsorted((np.arange(number) + 0.5) * (ends[-1] / number))]
+        return [*self.encoder.lessons(taken(old.views, some), old.held[some])]
 
     def tensors(self) -> dict[str, list[Tensor]]:
         return self.sent or {k: [*map(torch.from_numpy, v)] for k, v in self.arrays().items()}

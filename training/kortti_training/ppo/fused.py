@@ -67,9 +67,7 @@ class Fused:
         weights, gradient = np.append(np.float32(0), model.vector), torch.zeros_like(model.vector)
         weighting = (settings.clip, settings.value_weight, entropy_weight, settings.magnet)
         for each in step:
-            lessons = model.lessons(
-                each.encoder, each.decisions.views, each.decisions.held, each.rows
-            )
+            lessons = each.lessons()
             with network_time:
                 measured = self._add_for_policy(each, weights, weighting, gradient.numpy())
                 if lessons:

@@ -14,13 +14,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kortti.compiling.compiled import Array, taken
+from kortti.compiling.compiled import Array
 from kortti.engine.game import Game
 from kortti.engine.views import flattened
 from kortti.networks.architecture import ABSENT, Operations, Shape, forward
 from kortti.networks.compiled_forward import compiled_experts
 from kortti.networks.encoding import Inputs
-from kortti.networks.general import GeneralEncoder
 from kortti.networks.network import GreedyPolicy
 from kortti.networks.own_network import OwnNetwork, OwnShape
 from kortti.support.errors import OwnCodeError
@@ -47,7 +46,6 @@ TORCH: Operations[Tensor] = Operations(
 
 # Small last layers start the policy near uniform and the value near zero.
 _GAINS = {"logit": 0.01, "value": 0.1, "suit": 0.7, "briefing": 0.5, "aside": 0.5, "card": 0.1}
-_DECISIONS_A_LESSON = 12  # Those of one deal teach a belief head nearly the same.
 
 
 class Hardware(NamedTuple):
@@ -179,17 +177,6 @@ class Model:
         """For some rows of views and their candidates. Minibatches can be padded closely."""
         *arrays, _, past = self.reading_now(encoder)(*decisions, partial(padded, digits=digits))
         return [*arrays, *past]
-
-    def lessons(self, encoder: Any, views: Array, hands: Array, rows: Array) -> list[Array]:
-        """For a belief head."""
-        if not isinstance(encoder, GeneralEncoder):
-            return []
-        some = rows[
-            np.linspace(
-                0, len(rows) - 1, padded(len(rows) // _DECISIONS_A_LESSON + 1, 2), dtype=int
-            )
-        ]
-        return [*encoder.lessons(taken(views, some), hands[some])]
 
     def player(self) -> Player:
         """Until the next one, the policy's inputs come from the belief head as it is now."""

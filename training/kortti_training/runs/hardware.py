@@ -13,10 +13,10 @@ from kortti_training.ppo.models import Hardware
 from kortti_training.runs.ranks import Ranks
 
 
-def choose_hardware(wanted: str, precision: str, is_large: bool, ranks: Ranks) -> Hardware:
+def choose_hardware(wanted: str, precision: str, gains: bool, ranks: Ranks) -> Hardware:
     """All ranks must call this, and all get the same kind of device, or the same refusal.
 
-    Only a large built-in network gains by bfloat16, since that does without the fused pass.
+    `gains` is whether the run would gain by a CPU's bfloat16.
     """
     kind = "cuda" if wanted == "auto" else wanted
     device, fault = _tried(kind, ranks.local_rank)
@@ -28,7 +28,7 @@ def choose_hardware(wanted: str, precision: str, is_large: bool, ranks: Ranks) -
         device = torch.device("cpu")
     if precision == "auto":
         has_bfloat16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
-        in_bfloat16 = device.type == "cpu" and is_large and has_bfloat16()
+        in_bfloat16 = device.type == "cpu" and gains and has_bfloat16()
         precision = "bfloat16" if in_bfloat16 else "float32"
     return Hardware(device, getattr(torch, precision))
 

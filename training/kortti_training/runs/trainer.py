@@ -100,7 +100,7 @@ class _Run:
         self._state = state or RunState.from_bytes(shared, "the writing rank's state")
         config = self._state.config
         ranks.wait_longer(config.rank_timeout_seconds)
-        hardware = choose_hardware(config.device, config.precision, config.network.is_large, ranks)
+        hardware = choose_hardware(config.device, config.precision, config.gains_by_bfloat16, ranks)
         with _out_of_memory_as(KorttiError):
             self._training, self._examiner = ranks.together(lambda: self._ready(hardware, stack))
         ranks.together(claim)
@@ -110,8 +110,8 @@ class _Run:
 
     def _ready(self, hardware: Hardware, stack: ExitStack) -> tuple[Training, Examiner]:
         config = self._state.config
-        is_alone, shape = self._ranks.count == 1 and config.threads > 1, self._state.shape
-        if is_alone and not config.network.is_own and config.network.kind != "history":
+        shape = self._state.shape
+        if config.threads > 1 and config.network.is_compiled:
             compile_beside(config.played_game(), shape.architecture, "kortti_training.runs.ahead")
         training = Training(self._state, hardware, self._ranks, stack)
         training.warm_up()
