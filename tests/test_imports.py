@@ -23,7 +23,7 @@ LAYERS = [
     "kortti_training.runs",
     "kortti_training.experiments kortti_training.beliefs kortti_training.imitation",
     "kortti_training",
-    "kortti_app.output kortti_app.saving kortti_app.session kortti_app.analysis",
+    "kortti_app.output kortti_app.saving kortti_app.room kortti_app.analysis",
     "kortti_app.terminal kortti_app.web",
     "kortti_app",
 ]
@@ -75,7 +75,7 @@ def test_imports_go_one_way():
         ("kortti.adapters.aec", "from kortti.games.sevens import rules"),
         ("kortti.networks.network", "import torch.nn"),
         ("kortti_training.ppo.algorithm", "from kortti_training.runs.folder import RunFolder"),
-        ("kortti_app.session", "import kortti_app.terminal.screen"),
+        ("kortti_app.room.room", "import kortti_app.terminal.screen"),
     ],
 )
 def test_a_wrong_import_is_found(module, source):

@@ -11,7 +11,7 @@ import pytest
 from forks import KORTTI, Fork
 from games import bidding
 from kortti import Game, kit, parse_card, records
-from kortti_app.session import ONLOOKER, Session
+from kortti_app.room import ONLOOKER, Room
 from kortti_app.terminal.play import Terminal
 from kortti_app.terminal.playback import show_record
 from terminal.typing_in import kept_in
@@ -47,8 +47,8 @@ def test_named_moves_are_typed_and_shown_by_name(kortti):
 
 
 def test_several_people_are_asked_for_their_bids():
-    session = Session(bidding.GAME, bidding.BiddingRules(num_players=2), ["human"] * 2)
-    assert session.legal[-1] == 63 and session.automatic_move() is None
+    room = Room(bidding.GAME, bidding.BiddingRules(num_players=2), ["human"] * 2)
+    assert room.legal[-1] == 63 and room.automatic_move() is None
 
 
 @kit.compiled
@@ -89,26 +89,26 @@ def test_a_card_played_face_down_is_told_only_to_its_player(capsys):
         observe=observe,
     )
     game = Game(name="discards", rules=parts, options=TwoSeats, observation=parts)
-    session = Session(game, TwoSeats(2), ["human", "random"], seed=0)
+    room = Room(game, TwoSeats(2), ["human", "random"], seed=0)
 
     def cards_told(show, *arguments):
         show(*arguments)
         out = capsys.readouterr().out
         return set(map(parse_card, re.findall(CARD, re.sub("Set aside.*", "", out)))), out
 
-    told, out = cards_told(Terminal(session).run)
-    record = session.record()
+    told, out = cards_told(Terminal(room).run)
+    record = room.record()
     (own,), (other,) = record.deals[0].hands
     assert told == {own} and "player_1 (a card face down)" in out
     assert cards_told(show_record, record, 1)[0] == {other}
     told, out = cards_told(show_record, record)
     assert told == {own, other} and "face down" not in out
     seen = {
-        viewer: {each.move for each in session.played(viewer)} for viewer in (0, None, ONLOOKER)
+        viewer: {each.move for each in room.played(viewer)} for viewer in (0, None, ONLOOKER)
     }
     assert seen == {0: {own, None}, None: {own, other}, ONLOOKER: {None}}
-    session.go_back(1, 2)
-    assert session.observation()["history"][:2].tolist() == [[1, -1], [-1, -1]]
+    room.go_back(1, 2)
+    assert room.observation()["history"][:2].tolist() == [[1, -1], [-1, -1]]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals")

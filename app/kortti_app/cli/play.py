@@ -84,7 +84,7 @@ def play(
     from kortti.records.targets import free_path
     from kortti.render import checked_seat
     from kortti_app.saving import stamp_of
-    from kortti_app.session import Session, seating
+    from kortti_app.room import Room, seating
     from kortti_app.terminal.play import Terminal
 
     options: dict[str, Any] = {"hint": hint, "network": network, "ask_always": ask_always}
@@ -98,7 +98,7 @@ def play(
                 "or play a part again with --from DEAL:MOVE"
             )
         seats, at = _seats_of(saved, seat, against), _position(retry)
-        session = Session.resume(saved, seats, seed, at=at, **options)
+        room = Room.resume(saved, seats, seed, at=at, **options)
     elif retry is not None:
         raise KorttiError("--from names a move of a saved game, so it needs --resume RECORD")
     elif game_name is None:
@@ -107,8 +107,8 @@ def play(
         game, rules = shared.game_and_rules(game_name, players, rule)
         seat = checked_seat(seat, rules, "--seat") or 0
         seats = seating(game, rules, seat, shared.opponents(against, rules))
-        session = Session(game, rules, seats, seed, **options)
-    terminal = Terminal(session)
+        room = Room(game, rules, seats, seed, **options)
+    terminal = Terminal(room)
     if resume and retry is None and (not record or free_path(record, True) == resume.resolve()):
         terminal.keeper.follow(resume.resolve(), stamp, saved)
     elif record is not None:
@@ -143,7 +143,7 @@ def _refuse_contradictions(
 def _seats_of(saved: "GameRecord", seat: int | None, against: list[str] | None) -> list[Any]:
     """As the labels have them, but for those that --against names."""
     from kortti.render import checked_seat
-    from kortti_app.session import HUMAN, seating, seats_in
+    from kortti_app.room import HUMAN, seating, seats_in
 
     seats, rules = seats_in(saved), saved.rules
     people = [each for each, spec in enumerate(seats) if spec == HUMAN]

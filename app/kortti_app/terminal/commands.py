@@ -6,14 +6,15 @@ from kortti.engine.cards import NUM_CARDS
 from kortti.render.text import scene_text
 from kortti.support.errors import KorttiError, nearest
 from kortti.text.words import card_labels, signed
-from kortti_app.session import Session
+from kortti_app.room import Room
 from kortti_app.terminal.commentary import Commentary
 from kortti_app.terminal.keeper import Keeper
 from kortti_app.terminal.screen import Screen
 
 COMMANDS = {
     "hint": "hint       what a policy would play",
-    "undo": "undo       take back the last choice that a person made",
+    "undo": "undo       take back the last move that a person was asked for",
+    "redo": "redo       make again what undo took back",
     "played": "played     the cards played so far in this deal",
     "score": "score      the chips by deal",
     "table": "table      show the table again",
@@ -31,13 +32,13 @@ def command_in(answer: str) -> str:
 
 
 class Commands:
-    def __init__(self, session: Session, screen: Screen, keeper: Keeper) -> None:
-        self._session, self._game = session, session.game
+    def __init__(self, room: Room, screen: Screen, keeper: Keeper) -> None:
+        self._room, self._game = room, room.game
         self._screen, self._keeper = screen, keeper
 
     def obey(self, answer: str, viewer: int) -> None:
         """It shows only what `viewer` may see."""
-        session, screen = self._session, self._screen
+        room, screen = self._room, self._screen
         match word := command_in(answer):
             case "help":
                 actions = self._game.actions
@@ -45,9 +46,9 @@ class Commands:
                 screen.say(f"Type a card (qs, 10h, Q♠ or queen of spades){named} or one of these:")
                 screen.show(*(f"  {line}" for line in COMMANDS.values()))
             case "rules":
-                screen.say(*session.guide.rules_text(session.rules).split("\n"))
+                screen.say(*room.guide.rules_text(room.rules).split("\n"))
             case "table":
-                for line in ("", *scene_text(session.scene(viewer)).splitlines()):
+                for line in ("", *scene_text(room.scene(viewer)).splitlines()):
                     (screen.show if len(line) <= screen.width else screen.say)(line)
             case "played":
                 self._show_played(viewer)
@@ -67,24 +68,24 @@ class Commands:
                     screen.say(f"{error}. {advice}")
 
     def _show_played(self, viewer: int) -> None:
-        session = self._session
-        commentary = Commentary(self._game, session.rules, session.names, self._screen, viewer)
-        commentary.tell_all(session.steps())
-        moves = (each.move for each in session.played(viewer) if each.move is not None)
+        room = self._room
+        commentary = Commentary(self._game, room.rules, room.names, self._screen, viewer)
+        commentary.tell_all(room.steps())
+        moves = (each.move for each in room.played(viewer) if each.move is not None)
         cards = card_labels(sorted(move for move in moves if move < NUM_CARDS))
         self._screen.say(f"Played: {cards}" if cards else "No card has been played in this deal.")
 
     def _show_score(self) -> None:
-        if not (sheet := self._session.score_sheet()):
+        if not (sheet := self._room.score_sheet()):
             self._screen.say("No deal is over yet.")
             return
         rows = [(f"Deal {number}", row.chips) for number, row in enumerate(sheet, 1)]
-        self._screen.show(f"{'':9}{''.join(f'{name:>10}' for name in self._session.names)}")
+        self._screen.show(f"{'':9}{''.join(f'{name:>10}' for name in self._room.names)}")
         for title, chips in (*rows, ("Total", sheet[-1].totals)):
             self._screen.show(f"{title:9}{''.join(f'{signed(each):>10}' for each in chips)}")
 
     def _hint(self) -> str:
-        hint = self._session.hint()
+        hint = self._room.hint()
         label = self._game.move_label
         best = f"{hint.adviser} would choose {label(next(iter(hint.ratings)))}."
         if not hint.unit or len(hint.ratings) == 1:

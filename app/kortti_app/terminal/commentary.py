@@ -8,7 +8,7 @@ from kortti.engine.options import Rules, deal_in_words
 from kortti.records import Step
 from kortti.render.guide import Guide
 from kortti.text.words import counted, signed
-from kortti_app.session.course import move_seen
+from kortti_app.room.telling import move_seen
 from kortti_app.terminal.screen import Screen
 
 

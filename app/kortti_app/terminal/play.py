@@ -1,4 +1,4 @@
-"""A session in the terminal, for one person or for several who take turns at the keyboard."""
+"""A room in the terminal, for one person or for several who take turns at the keyboard."""
 
 from contextlib import suppress
 from typing import Any
@@ -9,7 +9,7 @@ from kortti.render.text import hand_text
 from kortti.support.errors import IllegalMoveError, KorttiError
 from kortti.text.typed import Told
 from kortti.text.words import card_labels
-from kortti_app.session import ONLOOKER, Position, Session
+from kortti_app.room import ONLOOKER, Position, Room
 from kortti_app.terminal.commands import COMMANDS, Commands, command_in
 from kortti_app.terminal.commentary import Commentary, move_in_words
 from kortti_app.terminal.keeper import Keeper
@@ -21,25 +21,25 @@ class _Left(Exception):
 
 
 class Terminal:
-    def __init__(self, session: Session) -> None:
-        self._session, self._game, self._screen = session, session.game, Screen()
-        self._is_shared = len(session.people) > 1
-        self._viewer = ONLOOKER if self._is_shared else session.people[0]
+    def __init__(self, room: Room) -> None:
+        self._room, self._game, self._screen = room, room.game, Screen()
+        self._is_shared = len(room.people) > 1
+        self._viewer = ONLOOKER if self._is_shared else room.people[0]
         """The seat whose secrets may be on the screen."""
         self._ahead: list[Any] = []
         """A seat, a position, and the moves that were typed for it in advance."""
         self._last_look: dict[int, Position] = {}
         self._commentary = Commentary(
-            session.game, session.rules, session.names, self._screen, self._viewer
+            room.game, room.rules, room.names, self._screen, self._viewer
         )
-        self.keeper = Keeper(self._screen, session.record)
-        self._commands = Commands(session, self._screen, self.keeper)
+        self.keeper = Keeper(self._screen, room.record)
+        self._commands = Commands(room, self._screen, self.keeper)
 
     def run(self) -> None:
         """Play until the game ends or the people leave."""
         self._introduce()
         try:
-            while not self._session.finished:
+            while not self._room.finished:
                 self._play_deal()
         except _Left:
             self._conceal()
@@ -48,47 +48,47 @@ class Terminal:
             self._conceal()
 
     def _introduce(self) -> None:
-        session, title = self._session, f"{self._game.title} for {self._session.rules.num_players}"
-        others = [f"player_{seat}: {policy.name}" for seat, policy in session.policies.items()]
+        room, title = self._room, f"{self._game.title} for {self._room.rules.num_players}"
+        others = [f"player_{seat}: {policy.name}" for seat, policy in room.policies.items()]
         if self._is_shared:  # The seed would give every hand away.
-            people = ", ".join(session.names[seat] for seat in session.people)
+            people = ", ".join(room.names[seat] for seat in room.people)
             opening = f"{title}. People at this keyboard: {people}."
             remark = " This screen cannot be cleared, so hands stay in view."
             remark *= not self._screen.can_clear
         else:
-            opening = f"{title}, seed {session.seed}. You are player_{self._viewer}."
+            opening = f"{title}, seed {room.seed}. You are player_{self._viewer}."
             remark = " When you have no choice, your move is made for you."
-            remark *= not session.ask_always
+            remark *= not room.ask_always
         self._screen.say(
             f"{opening} {', '.join(others)}." if others else opening,
             f"Type a card such as qs or 10h, or help.{remark}",
         )
 
     def _play_deal(self) -> None:
-        """From wherever the session is, until the deal ends or an undo leads out of it."""
-        session, deal = self._session, self._session.position.deal
+        """From wherever the room is, until the deal ends or an undo leads out of it."""
+        room, deal = self._room, self._room.position.deal
         self._open_deal()
-        while not session.finished and session.position.deal == deal:
-            move = session.automatic_move()
-            if not (step := self._ask() if move is None else session.play(move)):
+        while not room.finished and room.position.deal == deal:
+            move = room.automatic_move()
+            if not (step := self._ask() if move is None else room.play(move)):
                 continue
             if step.ends_deal and self._conceal():
-                self._recap(session.steps(deal)[:-1], deal, session.people)
+                self._recap(room.steps(deal)[:-1], deal, room.people)
             self._commentary.tell(step)
         # Or the score would scroll away unread. Among several people a hand-over comes next.
-        if session.position.deal > deal and self._screen.interactive and not self._is_shared:
+        if room.position.deal > deal and self._screen.interactive and not self._is_shared:
             self._wait("Enter for the next deal, or undo or quit: ")
 
     def _open_deal(self) -> None:
-        session, scene = self._session, self._session.scene(self._viewer)
+        room, scene = self._room, self._room.scene(self._viewer)
         heading = f"{scene.title}. {scene.middle.goal}".rstrip()
         self._screen.show("", f"== {heading} ==", style="bold")
         if not self._is_shared:
             self._screen.show(f"Your hand: {hand_text(scene.seats[self._viewer])}")
         self._commentary.balances = (
-            sheet[-1].totals if (sheet := session.score_sheet()) else [0] * len(session.names)
+            sheet[-1].totals if (sheet := room.score_sheet()) else [0] * len(room.names)
         )
-        self._commentary.tell_all(session.steps())
+        self._commentary.tell_all(room.steps())
 
     def _conceal(self) -> bool:
         """Take a person's secrets off a shared screen, and say whether that emptied it."""
@@ -106,26 +106,26 @@ class Terminal:
             self._commentary.tell(step)
 
     def _ask(self) -> Step | None:
-        """The move of the person on turn, or None if an earlier one was taken back."""
-        session, seat = self._session, self._session.turn
+        """The move of the person on turn, or None after an undo or a redo."""
+        room, seat = self._room, self._room.turn
         assert seat is not None
         if seat != self._viewer:
             if self._conceal():
-                self._recap(session.steps(), session.position.deal, [seat])
+                self._recap(room.steps(), room.position.deal, [seat])
             self._screen.drop_typed_ahead()  # One Enter too many would show the wrong hand.
-            prompt = f"Over to {session.names[seat]}. Press Enter when nobody else can see: "
+            prompt = f"Over to {room.names[seat]}. Press Enter when nobody else can see: "
             if not self._wait(prompt):
                 return None
             self._viewer = seat
-        self._last_look[seat] = session.position
+        self._last_look[seat] = room.position
         self._catch_up()
-        if self._ahead[:2] == [seat, session.position] and self._ahead[2] in session.legal:
+        if self._ahead[:2] == [seat, room.position] and self._ahead[2] in room.legal:
             return self._play(seat, *self._ahead[2:])
         self._commands.obey("table", seat)
         while True:
             answer = self._read(f"Your move ({self._offer()}): ")
             moves = self._moves_in(answer)
-            if not moves or (moves[0] not in session.legal and answer.lower() in COMMANDS):
+            if not moves or (moves[0] not in room.legal and answer.lower() in COMMANDS):
                 if answer and not self._obey(answer):
                     return None
                 continue
@@ -135,8 +135,8 @@ class Terminal:
                 self._screen.say(str(error))
 
     def _play(self, seat: int, move: int, *more: int) -> Step:
-        step = self._session.play(move)
-        self._ahead = [seat, self._session.position, *more] if more and not step.ends_deal else []
+        step = self._room.play(move)
+        self._ahead = [seat, self._room.position, *more] if more and not step.ends_deal else []
         return step
 
     def _moves_in(self, answer: str) -> list[int]:
@@ -168,8 +168,8 @@ class Terminal:
         return answer
 
     def _offer(self) -> str:
-        legal = self._session.legal
-        hand = self._session.scene(self._viewer).seats[self._viewer].cards
+        legal = self._room.legal
+        hand = self._room.scene(self._viewer).seats[self._viewer].cards
         cards = [move for move in legal if move < NUM_CARDS]
         offer = "any card" if len(cards) > 1 and cards == sorted(hand or ()) else card_labels(cards)
         return ", ".join(filter(None, [offer, *map(self._game.move_label, legal[len(cards) :])]))
@@ -180,20 +180,30 @@ class Terminal:
             raise _Left
         if command_in(answer) == "undo":
             return not self._undo()
+        if command_in(answer) == "redo":
+            return not self._redo()
         self._commands.obey(answer, self._viewer)
         return True
 
     def _undo(self) -> bool:
-        session = self._session
-        if (seat := session.undo_seat) is None:
+        room = self._room
+        if not (turn := room.last_turn()):
             self._screen.say("There is no move to take back.")
             return False
+        (deal, number), seat, _ = turn
         if seat != self._viewer:
             self._conceal()
-        deal, number = session.undo_position
-        move = move_in_words(self._game, session.played(self._viewer, deal)[number - 1].move)
-        session.undo()
+        move = move_in_words(self._game, room.played(self._viewer, deal)[number - 1].move)
+        room.undo()
         self._ahead = []
-        self._last_look = {n: min(look, session.position) for n, look in self._last_look.items()}
-        self._screen.say(f"Taken back: {session.names[seat]} {move}.")
+        self._last_look = {n: min(look, room.position) for n, look in self._last_look.items()}
+        self._screen.say(f"Taken back: {room.names[seat]} {move}.")
+        return True
+
+    def _redo(self) -> bool:
+        if not self._room.can_redo:
+            self._screen.say("There is no move to make again.")
+            return False
+        self._conceal()
+        self._commentary.tell_all(self._room.redo())
         return True
