@@ -39,6 +39,10 @@ def stamp_of(file: Path) -> Stamp:
 
 
 def save_game(record: GameRecord, file: Path, known: Stamp | None) -> Stamp:
+    return save_unless_changed(record_to_json(record), file, known)
+
+
+def save_unless_changed(text: str, file: Path, known: Stamp | None) -> Stamp:
     """Replace only the file that was stamped `known`, before it was read or as it was written."""
     with ExitStack() as held:
         # Of two who save at once, the second waits and then sees the change.
@@ -48,5 +52,5 @@ def save_game(record: GameRecord, file: Path, known: Stamp | None) -> Stamp:
             fcntl.flock(held.enter_context(file.open("r+b")), fcntl.LOCK_EX)
         if file.exists() and stamp_of(file) != known:
             raise Changed(f"{file} was changed by another program")
-        write_atomically(file, record_to_json(record).encode())
+        write_atomically(file, text.encode())
         return stamp_of(file)

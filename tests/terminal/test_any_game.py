@@ -103,9 +103,7 @@ def test_a_card_played_face_down_is_told_only_to_its_player(capsys):
     assert cards_told(show_record, record, 1)[0] == {other}
     told, out = cards_told(show_record, record)
     assert told == {own, other} and "face down" not in out
-    seen = {
-        viewer: {each.move for each in room.played(viewer)} for viewer in (0, None, ONLOOKER)
-    }
+    seen = {viewer: {each.move for each in room.played(viewer)} for viewer in (0, None, ONLOOKER)}
     assert seen == {0: {own, None}, None: {own, other}, ONLOOKER: {None}}
     room.go_back(1, 2)
     assert room.observation()["history"][:2].tolist() == [[1, -1], [-1, -1]]

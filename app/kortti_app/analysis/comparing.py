@@ -2,7 +2,6 @@
 
 import math
 import reprlib
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -19,6 +18,7 @@ from kortti.render.guide import Guide
 from kortti.search.base import Search
 from kortti.search.trials import Trials
 from kortti.support.errors import KorttiError
+from kortti_app.analysis.clock import working_time
 
 LEAST_EFFORT, MOST_EFFORT = 0.05, 100
 _STANDARD_ERRORS = 2
@@ -50,7 +50,7 @@ class Budget:
         if seconds is not None and not (isinstance(seconds, int | float) and seconds >= 0):
             raise refuse("seconds", seconds, "a number, 0 or more")
         self._effort, self._should_stop, self._is_cancelled = effort, should_stop, False
-        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
+        self._deadline = math.inf if seconds is None else working_time() + seconds
 
     def batches(self, usual: int) -> list[int]:
         """Sizes that add up to this effort's share of the `usual` number of samples."""
@@ -63,7 +63,7 @@ class Budget:
 
     @property
     def is_spent(self) -> bool:
-        if time.monotonic() >= self._deadline or (self._should_stop and self._should_stop()):
+        if working_time() >= self._deadline or (self._should_stop and self._should_stop()):
             self.cancel()
         return self._is_cancelled
 

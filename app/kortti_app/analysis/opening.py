@@ -87,6 +87,13 @@ def _openings(game: Game, rules: Rules) -> dict[int, Opening]:
     return found
 
 
+def deal_order(game: Game, rules: Rules) -> list[int]:
+    """The kind of each deal of a game in turn, after which they start again."""
+    if len(kinds := list(_openings(game, rules))) == 1 or len(game.stages) > 1:
+        return kinds
+    return [int(size) for size in np.atleast_1d(rules.hand_size)]
+
+
 def deal_kinds(game: Game, rules: Rules) -> dict[int, str]:
     """The name of each kind of deal that is played under these rules, by its number."""
     openings = _openings(game, rules)

@@ -49,6 +49,8 @@ class Review:
     adviser: str
     complete: bool
     """False if it was stopped before every move was rated."""
+    unrated: int
+    """How many choices that has left out."""
     finished: bool
     """Whether the game was played to its end."""
     moves: list[RatedMove]
@@ -78,7 +80,7 @@ class Review:
 
     def to_dict(self) -> dict[str, Any]:
         name = self.game.move_name
-        plain = "seat adviser complete finished total_loss loss_per_move result luck"
+        plain = "seat adviser complete unrated finished total_loss loss_per_move result luck"
         return {
             "game": self.game.name,
             **{field: getattr(self, field) for field in plain.split()},
@@ -98,6 +100,8 @@ class _Turn(NamedTuple):
     group: Array
     is_choice: bool
     is_first: bool
+    at_stake: float
+    """The spread of chips in this kind of deal."""
 
 
 class _Finding(NamedTuple):
@@ -118,25 +122,31 @@ def review(
     progress: Callable[[int, int], None] | None = None,
     should_stop: Callable[[], bool] | None = None,
     seconds: float | None = None,
+    known: dict[tuple[int, int], Any] | None = None,
 ) -> Review:
     """Stopped, or out of `seconds`, it returns the moves that it has rated so far.
 
     `progress(done, total)` is called in this thread; an error from it ends the review.
+    It notes its findings in `known`, with which a like call goes on where this one stopped.
     """
     game, rules, budget = record.game, record.rules, Budget(effort, should_stop, seconds)
     seat, seed = whole_number("seat", seat, 0, rules.num_players - 1), checked_seed(seed)
     idle: SimpleQueue[Search] = SimpleQueue()
     for _ in range(whole_number("threads", threads, 1, MAX_THREADS)):
         idle.put(adviser := load_adviser(game, rules, spec, network))
-    at_stake = float(stakes(game, rules)[list(game.stages)].mean())
+    findings = {} if known is None else known
 
     def examine(turn: _Turn) -> _Finding | None:
-        judge, place = Judge(idle.get(), turn.observation, budget), turn.unrated
+        place = turn.unrated
+        if (key := (place.deal, place.move)) in findings or budget.is_spent:
+            return findings.get(key)
+        judge = Judge(idle.get(), turn.observation, budget)
         try:
             judge.search.reseed(derived_seed(seed, Purpose.POLICY, place.deal, place.move))
-            rated = judge.rate(place, turn.group, at_stake)
+            rated = judge.rate(place, turn.group, turn.at_stake)
             best = int(turn.group[rated.best])
-            return _Finding(rated, judge.expected_chips(best) if turn.is_first else None)
+            findings[key] = _Finding(rated, judge.expected_chips(best) if turn.is_first else None)
+            return findings[key]
         except Stopped:
             return None
         finally:
@@ -158,6 +168,7 @@ def review(
         seat,
         adviser.name,
         complete=all(finding for _, finding in found),
+        unrated=sum(turn.is_choice and not finding for turn, finding in found),
         finished=record.finished,
         moves=[finding.rated for turn, finding in found if finding and turn.is_choice],
         deals=[
@@ -181,7 +192,8 @@ def _turns(record: GameRecord, seat: int) -> Iterator[_Turn]:
                 if (is_choice := bool((group >= 0).sum() > 1)) or is_first:
                     seen = unpack(game, views, legal).row(0)
                     unrated = RatedMove(number, index, move, move)
-                    yield _Turn(unrated, seen, group, is_choice, is_first)
+                    at_stake = float(stakes(game, record.rules)[tables.array["stage"][0]])
+                    yield _Turn(unrated, seen, group, is_choice, is_first, at_stake)
                 is_first = False
             tables.move(row, np.array([move]))
 

@@ -9,12 +9,12 @@ from itertools import product
 import numpy as np
 
 from kortti.compiling.compiled import Array
-from kortti.engine.cards import members
+from kortti.engine.cards import card_name, members
 from kortti.engine.game import Game
 from kortti.engine.log import UNSEEN
 from kortti.engine.moves import legal_at
 from kortti.engine.options import Rules, is_list, whole_number
-from kortti.engine.scene import Scene
+from kortti.engine.scene import Scene, Stakes
 from kortti.engine.script import read_hand
 from kortti.engine.views import unpack, views_at
 from kortti.render.staging import scene_of
@@ -63,7 +63,7 @@ def read_story(
     return Story([kind.at_start(opening.dealt_by(each), cards) for each in dealers]).then(moves)
 
 
-def _read(moves: Typed, game: Game) -> Iterator[Told]:
+def told_in(moves: Typed, game: Game) -> Iterator[Told]:
     """A question mark, perhaps after a seat, is a move that the player did not see."""
     if game.restores or not (isinstance(moves, str) or is_list(moves)):
         yield from game.typed_moves(moves)
@@ -90,7 +90,7 @@ class Story:
 
     def then(self, moves: Typed) -> "Story":
         readings = self._readings
-        for told in _read(moves, self.game):
+        for told in told_in(moves, self.game):
             readings = self._continued(readings, told)
         return Story(readings)
 
@@ -148,6 +148,18 @@ class Story:
     def moves(self) -> list[tuple[int, int]]:
         """Each with its seat."""
         return [(seat, move) for seat, move, _ in self._reading.steps.tolist()]
+
+    @property
+    def last_movers(self) -> list[int]:
+        """The seats that may have made the last move."""
+        return sorted({seat for reading in self._readings for seat in reading.seats[-1:]})
+
+    def stakes_left(self) -> dict[str, int]:
+        """The chips on the table now, as `usual_stakes` names them."""
+        middle = self.scene().middle
+        on_cards = middle.cards.chips if isinstance(middle.cards, Stakes) else {}
+        pot = {} if middle.pot is None else {"pot": middle.pot}
+        return pot | {card_name(card): chips for card, chips in on_cards.items()}
 
     @cached_property
     def _my_moves(self) -> list[int]:

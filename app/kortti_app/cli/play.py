@@ -83,8 +83,8 @@ def play(
     """Play a game in the terminal, by default against its pretrained agent, or else a bot."""
     from kortti.records.targets import free_path
     from kortti.render import checked_seat
-    from kortti_app.saving import stamp_of
     from kortti_app.room import Room, seating
+    from kortti_app.saving import stamp_of
     from kortti_app.terminal.play import Terminal
 
     options: dict[str, Any] = {"hint": hint, "network": network, "ask_always": ask_always}

@@ -29,9 +29,7 @@ class Terminal:
         self._ahead: list[Any] = []
         """A seat, a position, and the moves that were typed for it in advance."""
         self._last_look: dict[int, Position] = {}
-        self._commentary = Commentary(
-            room.game, room.rules, room.names, self._screen, self._viewer
-        )
+        self._commentary = Commentary(room.game, room.rules, room.names, self._screen, self._viewer)
         self.keeper = Keeper(self._screen, room.record)
         self._commands = Commands(room, self._screen, self.keeper)
 

@@ -1,15 +1,16 @@
 """What each request may hold."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from kortti.engine.cards import MAX_ACTIONS
+from kortti.engine.cards import MAX_ACTIONS, NUM_CARDS
 from kortti.engine.game import Game
 from kortti.engine.options import Rules
 from kortti.engine.registry import find_game
 from kortti.engine.table import MAX_PLAYERS
 from kortti_app.web import limits
+from kortti_app.web.evening import Pace
 from kortti_app.web.setting import typed_rules
 
 Word = Annotated[str, Field(max_length=200)]
@@ -18,6 +19,11 @@ Seat = Annotated[int, Field(ge=0, lt=MAX_PLAYERS)]
 
 class Form(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Page(Form):
+    skip: int = Field(0, ge=0)
+    count: int = Field(200, ge=1, le=200)
 
 
 class Setting(Form):
@@ -32,39 +38,73 @@ class Setting(Form):
 
 class NewGame(Setting):
     seats: list[Word] = Field(max_length=MAX_PLAYERS)
+    hints: bool | None = None
+    """By default only where no friend plays."""
+    pace: Pace = "normal"
+
+
+class Typed(Form):
+    text: str
 
 
 class RealHand(Setting):
-    hand: str | list[str]
-    moves: str | list[str] = ""
+    hand: list[Annotated[int, Field(ge=0, lt=NUM_CARDS)]]
+    moves: list[str] = Field([], max_length=400)
     deal: int | None = None
-    dealer: Seat | None = None
-    stakes: dict[Word, int] | None = None
+    dealer: Seat
+    stakes: dict[Word, int] = {}
+    before: int | None = Field(None, ge=0)
+    """Tell only so many of the moves."""
 
 
-class Look(Form):
-    seat: Seat | None = None
-    """Of the person at the screen."""
-
-
-class Change(Look):
+class Change(Form):
     version: Word
 
 
-class Advance(Change):
-    hurry: bool = False
-    """Go on with the moves that no person is asked for, as far as they are quick."""
-
-
-class Move(Advance):
+class Move(Change):
     move: int = Field(ge=0, lt=MAX_ACTIONS)
 
 
-class Moment(Look):
+class TakeBack(Change):
+    verb: Literal["undo", "redo"] = "undo"
+    sure: bool = False
+
+
+class Answer(Change):
+    agrees: bool
+
+
+class Name(Form):
+    name: Word
+    seat: Seat | None = None
+    """Which of those at the host's screen."""
+
+
+class OfSeat(Form):
+    seat: Seat
+
+
+class StandIn(OfSeat):
+    agent: Word | None
+
+
+class Customs(Form):
+    hints: bool | None = None
+    pace: Pace | None = None
+    plays_forced: bool | None = None
+
+
+class Download(Form):
+    whole: bool = False
+
+
+class Moment(Form):
     """Before a move, or one past the last of a deal. Both count from 1."""
 
     deal: int = Field(ge=1)
     move: int = Field(ge=1)
+    seat: Seat | None = None
+    """The only hand to show."""
 
 
 class Opinion(Moment):
@@ -73,8 +113,8 @@ class Opinion(Moment):
 
 class Retry(Moment):
     seat: Seat
+    pace: Pace = "normal"
 
 
-class ReviewOf(Form):
-    seat: Seat
+class ReviewOf(OfSeat):
     effort: float = Field(1, ge=0.05, le=limits.EFFORT)

@@ -1,32 +1,43 @@
-"""What the server takes on, and how it says no. docs/playing.md states these limits."""
+"""What the server takes on, and how it says no. docs/browser.md states these limits."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable
+from typing import TypeVar
 
-from kortti.engine.options import Rules
-from kortti.kit import MatchRules
+from anyio import to_thread
+
 from kortti.support.errors import KorttiError
 
 RECORD_BYTES = 1 << 20
 REQUEST_BYTES = 16 << 10
+CONNECTIONS = 512
+DEVICES = 8
+"""Of one link, at one game."""
+REQUESTS_A_SECOND, REQUESTS_AT_ONCE = 100, 300
 DEALS = 60
-SAVED_GAMES = 1000
-OPEN_GAMES = 32
-IDLE_SECONDS = 60
-"""A game that has lain so long may be closed to make room. It is saved, and opens again."""
+OPEN_GAMES = 64
 CHECKPOINTS = 1000
 THINKERS = 4
-"""Moves, hints, opinions and advice that are worked out at once."""
-HURRY_SECONDS = 0.25
-ADVICE_SECONDS = 10
+"""Hints, opinions and advice that are worked out at once."""
 REVIEWS = 2
-REVIEW_SECONDS = 120
+ADVICE_SECONDS = 10
 EFFORT = 3
+_CALLERS_KEPT = 4096
+
+T = TypeVar("T")
 
 
 class Refusal(KorttiError):
     status = 400
+
+
+class Uninvited(Refusal):
+    status = 401
+
+
+class Forbidden(Refusal):
+    status = 403
 
 
 class Missing(Refusal):
@@ -45,22 +56,45 @@ class Busy(Refusal):
     status = 429
 
 
-def check_length(rules: Rules) -> None:
-    if rules.deals_total > DEALS and not (isinstance(rules, MatchRules) and rules.target):
-        raise Refusal(
-            f"this game has {rules.deals_total} deals, and the limit in the browser is {DEALS}"
-        )
+class Rates:
+    """A bucket of requests for each caller, which fills at a steady rate."""
 
-
-class Thinkers:
     def __init__(self) -> None:
-        self._free = threading.Semaphore(THINKERS)
+        self._full_at: dict[object, float] = {}
 
-    @contextmanager
-    def one(self) -> Iterator[None]:
-        if not self._free.acquire(blocking=False):
-            raise Busy(f"{THINKERS} positions are being worked out already: try again shortly")
+    def count(self, caller: object) -> None:
+        now = time.monotonic()
+        full_at = max(self._full_at.get(caller, now), now) + 1 / REQUESTS_A_SECOND
+        if full_at - now > REQUESTS_AT_ONCE / REQUESTS_A_SECOND:
+            raise Busy(f"that is more than the limit of {REQUESTS_A_SECOND} requests a second")
+        if len(self._full_at) >= _CALLERS_KEPT:
+            self._full_at = {each: at for each, at in self._full_at.items() if at > now}
+        self._full_at[caller] = full_at
+
+
+class Workers:
+    """Threads for slow work. It is given a function that tells when nobody waits for it."""
+
+    def __init__(self, count: int, what: str) -> None:
+        self._free, self._refusal = threading.Semaphore(count), f"{count} {what}: try again shortly"
+
+    async def run(self, work: Callable[[Callable[[], bool]], T]) -> T:
+        abandoned = threading.Event()
+
+        def in_a_free_place() -> T:
+            if not self._free.acquire(blocking=False):
+                raise Busy(self._refusal)
+            try:
+                return work(abandoned.is_set)
+            finally:
+                self._free.release()
+
         try:
-            yield
+            return await aside(in_a_free_place)
         finally:
-            self._free.release()
+            abandoned.set()
+
+
+async def aside(work: Callable[[], T]) -> T:
+    """In a thread, as it may think or compile. Nobody need wait for it to end."""
+    return await to_thread.run_sync(work, abandon_on_cancel=True)

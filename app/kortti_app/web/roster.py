@@ -9,16 +9,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kortti.engine.game import Game
-from kortti.engine.options import refuse
+from kortti.engine.options import Rules, refuse
 from kortti.networks.network import pretrained_path
+from kortti.policies.base import Policy
 from kortti.policies.checkpoint import FORMAT
-from kortti.policies.loading import PolicySpec
+from kortti.policies.loading import PolicySpec, load_policy
 from kortti.policies.spec import Spec
 from kortti.records import GameRecord
 from kortti.records.record import MAX_LABEL
 from kortti.support.errors import KorttiError, printable
-from kortti_app.session import HUMAN, seats_in, usual_opponent
+from kortti_app.room import HUMAN, Room, usual_opponent
 from kortti_app.web import limits
+from kortti_app.web.evening import Chair
 
 _DEEPEST = 4  # The snapshots of a sweep's runs lie three folders down.
 
@@ -63,30 +65,64 @@ class Roster:
 
     def spec(self, game: Game, player: str) -> PolicySpec:
         """Of a policy."""
-        if (found := self._find(game, player)) is None:
+        if (found := self._spec_of(game, player)) is None:
             raise refuse("a player", player, f"one of those that are offered for {game.title}")
         return found
 
-    def seats(self, game: Game, players: Sequence[str]) -> list[PolicySpec]:
-        return [HUMAN if player == HUMAN else self.spec(game, player) for player in players]
-
-    def adviser(self, game: Game) -> str | None:
-        offered = [player.id for player in self.built_in(game)]
-        return next((name for name in ("think", "search", "tips") if name in offered), None)
-
-    def players_in(self, record: GameRecord) -> list[str | None]:
-        """The id that each seat's label stands for, if any. A label cannot set a search's size."""
-        labels = record.players or [""] * record.rules.num_players
-        named = [
-            bot.name if (bot := Spec.named(spec or "")) else spec or label
-            for spec, label in zip(seats_in(record), labels, strict=True)
-        ]
-        known = {name for name in set(named) if name == HUMAN or self._find(record.game, name)}
-        return [name if name in known else None for name in named]
-
-    def _find(self, game: Game, name: str) -> PolicySpec | None:
+    def _spec_of(self, game: Game, name: str) -> PolicySpec | None:
         players = self.checkpoints(game) if "/" in name else self.built_in(game)
         return next((player.spec for player in players if player.id == name), None)
+
+    def load(self, game: Game, player: str) -> Policy:
+        """Anew each time, since training may have written its file again."""
+        return load_policy(self.spec(game, player), game, seed=0, network=self.network)
+
+    def find(self, game: Game, label: str) -> str | None:
+        """The id that a seat's label stands for, if any. A label cannot set a search's size."""
+        name = bot.name if (bot := Spec.named(label)) else label
+        return name if self._spec_of(game, name) else None
+
+    def on_offer(self, game: Game, chairs: Sequence[Chair]) -> list[Chair]:
+        """The usual opponent stands in for whoever is not."""
+        return [
+            chair
+            if chair.is_person
+            else Chair(player=self.find(game, chair.player) or usual_opponent(game))
+            for chair in chairs
+        ]
+
+    def seat(self, game: Game, rules: Rules, chairs: Sequence[Chair], script: Any = None) -> Room:
+        room = Room(game, rules, self._seats(game, chairs), script=script, **self._options(game))
+        return self._furnished(room, chairs, chairs)
+
+    def resume(
+        self, record: GameRecord, chairs: Sequence[Chair], at: tuple[int, int] | None = None
+    ) -> Room:
+        game, playing = record.game, self.on_offer(record.game, chairs)
+        room = Room.resume(record, self._seats(game, playing), at=at, **self._options(game))
+        return self._furnished(room, chairs, playing)
+
+    def _seats(self, game: Game, chairs: Sequence[Chair]) -> list[PolicySpec]:
+        return [HUMAN if chair.is_person else self.spec(game, chair.player) for chair in chairs]
+
+    def _options(self, game: Game) -> dict[str, Any]:
+        offered = [player.id for player in self.built_in(game)]
+        return {"hint": "think" if "think" in offered else "search", "network": self.network}
+
+    def _furnished(self, room: Room, chairs: Sequence[Chair], playing: Sequence[Chair]) -> Room:
+        room.labels = [chair.label for chair in chairs]
+        for seat, chair in enumerate(playing):
+            if chair.agent:
+                agent = self.find(room.game, chair.agent) or usual_opponent(room.game)
+                room.policies[seat] = self.agent_for(room, agent)
+            elif seat in room.policies:
+                room.policies[seat].name = chair.player  # A checkpoint's own is its path.
+        return room
+
+    def agent_for(self, room: Room, player: str) -> Policy:
+        policy = room.load(self.spec(room.game, player))
+        policy.name = player
+        return policy
 
 
 def _tensor_files(folder: Path, depth: int) -> Iterator[Path]:

@@ -6,7 +6,7 @@ from typing import Any
 from kortti.engine.cards import members
 from kortti.engine.game import Game
 from kortti.engine.scene import Piles, Rows, Scene, Stakes, Trick
-from kortti_app.session import Played
+from kortti_app.room import Played
 
 Json = dict[str, Any]
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import chain
 
 from kortti.compiling.compiled import Record
-from kortti.engine.cards import members
+from kortti.engine.cards import NUM_RANKS, members
 from kortti.engine.game import Game
 from kortti.engine.moves import legal_ids
 from kortti.engine.options import Rules, deal_in_words, whole_number
-from kortti.engine.scene import Hand, Middle, Scene, Seat
+from kortti.engine.scene import Hand, Middle, Rows, Scene, Seat
 from kortti.engine.table import NOBODY
 from kortti.render.plain import plain_middle
 from kortti.support.errors import KorttiError
@@ -73,6 +73,13 @@ def _latest_card(table: Record, previous: Record | None) -> int | None:
     return new_cards[0] if len(new_cards) == 1 else None
 
 
+def _as_on_the_table(hand: list[int], middle: Middle) -> list[int]:
+    """Where the rows begin with the ace, so do the suits of a hand."""
+    ranks = middle.cards.ranks if isinstance(middle.cards, Rows) else ()
+    place = {rank: index for index, rank in enumerate(ranks)}
+    return sorted(hand, key=lambda card: (card // NUM_RANKS, place.get(card % NUM_RANKS, card)))
+
+
 def _seat(
     game: Game, table: Record, seat: int, name: str, viewer: int | None, middle: Middle
 ) -> Seat:
@@ -91,7 +98,7 @@ def _seat(
         name=name,
         chips=int(table["chips"][seat]),
         cards_held=len(hand),
-        cards=([*chain(*own.groups)] or hand) if shown else None,
+        cards=([*chain(*own.groups)] or _as_on_the_table(hand, middle)) if shown else None,
         legal=legal_ids(table) if shown and on_turn else [],
         on_turn=on_turn,
         notes=[note for note in notes if note],

@@ -66,21 +66,41 @@ export function panel(title, ...children) {
   return html("section", { class: "panel" }, html("h2", null, title), children);
 }
 
-/** Show a modal dialog, which resolves when it is closed. */
-export function dialog(title, content, closeLabel = "Close") {
-  const close = button(closeLabel, () => box.close(), { class: "button primary", autofocus: true });
+export const way = (label, href, attributes) =>
+  html("a", { class: "button", href, ...attributes }, label);
+
+/** Show a modal dialog. It resolves to the label of the choice that closed it, or to "". */
+export function dialog(title, content, closeLabel = "Close", choices = []) {
+  const kind = ["button", !choices.length && "primary"];
+  // The second click of a double click on what opened it must choose nothing.
+  const closer = (value) => oncePerClick(() => box.close(value));
+  const close = closeLabel && button(closeLabel, closer(""), { class: kind, autofocus: true });
+  const others = choices.map((label) => button(label, closer(label), { class: "button primary" }));
   const box = html(
     "dialog",
     { "aria-label": title },
     html("h2", null, title),
     html("div", { class: "dialog-body", tabindex: 0 }, content),
-    html("footer", null, close),
+    close && html("footer", { class: "buttons" }, close, others),
   );
   document.querySelector("main").append(box);
   box.showModal();
   return new Promise((resolve) => {
-    box.addEventListener("close", () => resolve(box.remove()));
+    box.addEventListener("close", () => {
+      box.remove();
+      resolve(box.returnValue);
+    });
   });
+}
+
+export const askFirst = async (title, text, verb) =>
+  (await dialog(title, html("p", null, text), "Cancel", [verb])) === verb;
+
+/** Fills an element only when `facts` have changed, so that its buttons stay under a finger. */
+export function redraw(element, facts, draw) {
+  const key = JSON.stringify(facts);
+  if (element.drawnFor !== key) fill(element, draw());
+  element.drawnFor = key;
 }
 
 export function pause(milliseconds) {
@@ -91,7 +111,10 @@ export function pause(milliseconds) {
 export function shortcuts(commands, signal) {
   const listener = (event) => {
     const command = commands[event.key.toLowerCase()];
-    const isBusy = event.target.closest("input, select, dialog") || event.defaultPrevented;
+    const isTyped = event.target.matches("select, [type=text], [type=number]");
+    const isSliding = event.target.type === "range" && event.key.startsWith("Arrow");
+    const isBusy =
+      isTyped || isSliding || document.querySelector("dialog") || event.defaultPrevented;
     if (!command || isBusy || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     command();

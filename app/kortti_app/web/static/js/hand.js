@@ -13,9 +13,12 @@ export function arrowKeys(group, columns = 1) {
     if (!(event.key in steps)) return;
     event.preventDefault();
     const all = buttons();
-    all.at((all.indexOf(event.target) + steps[event.key]) % all.length).focus();
+    const from = all.indexOf(event.target);
+    const first = group.querySelector("button.legal") ?? all[0];
+    (from < 0 ? first : all.at((from + steps[event.key]) % all.length))?.focus();
   });
   group.addEventListener("focusin", (event) => {
+    if (event.target === group) return;
     for (const each of buttons()) each.tabIndex = each === event.target ? 0 : -1;
   });
   return group;
@@ -27,7 +30,7 @@ export class Hand {
     this.onMove = onMove;
     this.cards = html("div", { class: "hand" });
     this.others = html("div", { class: "other-moves" });
-    const names = { role: onMove ? "toolbar" : "group", "aria-label": "Hand" };
+    const names = { role: onMove ? "toolbar" : "group", "aria-label": "Hand", tabindex: -1 };
     this.element = arrowKeys(html("div", { class: "moves", ...names }, this.others, this.cards));
     this.places = new Map();
   }
@@ -58,8 +61,9 @@ export class Hand {
     const rows = Math.ceil(cards.length / MOST_IN_A_NARROW_ROW) || 1;
     this.cards.style.setProperty("--count", cards.length || 1);
     this.cards.style.setProperty("--narrow-count", Math.ceil(cards.length / rows) || 1);
-    this.cards.classList.toggle("on-turn", legal.length > 0 && (others.length < 2 || cards.some((m) => legal.includes(m))));
-    this.others.classList.toggle("above", cards.some((card) => legal.includes(card)));
+    const hasCard = cards.some((card) => legal.includes(card));
+    this.cards.classList.toggle("on-turn", hasCard || others.length === 1);
+    this.others.classList.toggle("above", hasCard);
     // All groups but the last are marked, in two colours, so that melds can be told apart.
     const groups = (seat?.groups ?? []).flatMap((size, number) => Array(size).fill(number));
     cards.forEach((card, index) => {
@@ -86,16 +90,16 @@ export class Hand {
     return html("button", { type: "button", onclick, ...attributes }, face);
   }
 
-  offerFocus(legal, takeIt) {
+  /** The focus goes to the hand and never to a card, which one Enter too many would play. */
+  offerFocus(legal, hadFocus) {
     const all = [...this.places.values()];
-    const focused = all.find((place) => place === document.activeElement);
     const isNewTurn = legal.join() !== this.legalBefore;
-    const first = all.find((place) => place.classList.contains("legal"));
-    const stop = (isNewTurn && first) || focused || first || all[0];
+    const focused = !isNewTurn && all.find((place) => place === document.activeElement);
+    const stop = focused || all.find((place) => place.classList.contains("legal")) || all[0];
     this.legalBefore = legal.join();
     for (const place of all) place.tabIndex = place === stop ? 0 : -1;
-    if (takeIt || !document.activeElement.matches("main *, header *")) {
-      stop?.focus({ preventScroll: true });
+    if (!focused && (hadFocus || !document.activeElement.matches("main *, header *"))) {
+      this.element.focus({ preventScroll: true });
     }
   }
 }

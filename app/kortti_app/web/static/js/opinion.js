@@ -1,33 +1,28 @@
 // What a policy makes of a position: its moves, its value and its beliefs about the other hands.
 
-import { RANKS, SUITS, cardName, cardOf, suitIcon } from "./cards.js";
+import { RANKS, SUITS, cardName, cardOf, moveTag, suitIcon } from "./cards.js";
 import { html } from "./dom.js";
-import { moveBars } from "./parts.js";
 import { percent, signed } from "./words.js";
 
-const MOST_BARS = 6;
-
-function movesOf({ probabilities }, played, actions) {
-  const shown = probabilities.filter(([move], place) => place < MOST_BARS || move === played);
-  const row = ([move, share]) => ({ move, share, text: percent(share), isMarked: move === played });
-  return moveBars(shown.map(row), actions);
-}
-
-/** Opinions side by side. The move that was made in the game is marked. */
-export function opinionColumns(opinions, played, actions) {
-  const column = (opinion) =>
+/** Every legal move in a row, with a column for each opinion. The move made is marked. */
+export function opinionTable(opinions, played, actions) {
+  const shares = opinions.map((opinion) => new Map(opinion.probabilities));
+  const moves = [...shares[0].keys()].sort((a, b) => shares[0].get(b) - shares[0].get(a));
+  const head = ({ player, remark, value }) => {
+    const worth = value !== null && html("small", null, `expects ${signed(value, 1)} chips`);
+    return html("th", { scope: "col" }, player, remark && html("small", null, remark), worth);
+  };
+  const cell = (share) =>
+    html("td", null, html("span", { class: "bar", "--share": share }), percent(share));
+  const row = (move) =>
     html(
-      "div",
-      { class: "opinion" },
-      html("h3", { title: opinion.player }, opinion.player),
-      html(
-        "small",
-        null,
-        opinion.value === null ? "No value" : `Value ${signed(opinion.value, 1)}`,
-      ),
-      movesOf(opinion, played, actions),
+      "tr",
+      { class: move === played && "marked" },
+      html("th", { scope: "row" }, moveTag(move, actions)),
+      shares.map((each) => cell(each.get(move))),
     );
-  return html("div", { class: "opinions" }, opinions.map(column));
+  const names = html("thead", null, html("tr", null, html("td"), opinions.map(head)));
+  return html("table", { class: "opinions" }, names, html("tbody", null, moves.map(row)));
 }
 
 /** The chance of each card that one seat holds it. `held` are the cards that it does hold. */

@@ -1,4 +1,4 @@
-// The whole pack as buttons, for entering the cards of a real table.
+// The whole pack as a keypad, for entering the cards of a real table. No key ever moves.
 
 import { NUM_CARDS, RANKS, SUITS, cardOf, cardTile } from "./cards.js";
 import { html } from "./dom.js";
@@ -7,28 +7,23 @@ import { arrowKeys } from "./hand.js";
 export class Pack {
   constructor(label, onTap) {
     this.buttons = Array.from({ length: NUM_CARDS }, (_, card) => {
-      const attributes = { type: "button", "data-move": card, tabindex: -1 };
-      const onclick = (event) => event.detail < 2 && onTap(card);
-      return html("button", { ...attributes, onclick }, cardTile(card));
+      const attributes = { type: "button", "data-move": card, tabindex: card ? -1 : 0 };
+      return html("button", { ...attributes, onclick: () => onTap(card) }, cardTile(card));
     });
-    const row = (_, suit) =>
-      html(
-        "div",
-        null,
-        RANKS.map((_, rank) => this.buttons[cardOf(suit, rank)]),
-      );
+    const keys = (suit) => RANKS.map((_, rank) => this.buttons[cardOf(suit, rank)]);
+    const rows = SUITS.map((_, suit) => html("div", null, keys(suit)));
     const names = { role: "toolbar", "aria-label": label };
-    const all = html("div", { class: "pack", ...names }, SUITS.map(row));
-    this.element = arrowKeys(all, RANKS.length);
+    this.element = arrowKeys(html("div", { class: "pack", ...names }, rows), RANKS.length);
   }
 
   /** Each is a list of cards. Those that are not `possible` can be tapped, to be told why not. */
-  show({ present, possible = present, chosen }) {
+  show({ present, possible = present, chosen, own = chosen, best = [] }) {
     this.buttons.forEach((each, card) => {
       each.classList.toggle("absent", !present.includes(card));
+      each.classList.toggle("own", own.includes(card));
+      each.classList.toggle("advised", best.includes(card));
       each.ariaDisabled = !possible.includes(card);
       if (chosen) each.ariaPressed = chosen.includes(card);
     });
-    if (!this.buttons.some((each) => each.tabIndex === 0)) this.buttons[0].tabIndex = 0;
   }
 }

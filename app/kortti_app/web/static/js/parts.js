@@ -10,11 +10,18 @@ const PACES = { slow: 1500, normal: 800, fast: 350, instant: 0 };
 /** The milliseconds between two moves. */
 export const pace = () => PACES[recall("pace", "normal")];
 
-export function paceField() {
+/** This browser remembers the choice, for watching and for the next game. */
+export function paceField(chosen = recall("pace", "normal"), onchoose) {
   const choices = Object.keys(PACES).map((name) => [name, capital(name)]);
-  const onchange = (event) => remember("pace", event.target.value);
-  return field("Pace", select(choices, recall("pace", "normal"), { onchange }));
+  const onchange = ({ target }) => {
+    remember("pace", target.value);
+    onchoose?.(target.value);
+  };
+  return field("Pace", select(choices, chosen, { onchange }));
 }
+
+export const WORTH =
+  "The chips that you can expect to win or lose in the rest of this deal, beside the average player.";
 
 /** A table with panels beside it, or on a narrow screen below it. */
 export function room(table, ...panels) {
@@ -49,18 +56,25 @@ export function figures(head, rows, foot) {
   );
 }
 
-export function scoreSheet(scores, seats) {
-  if (!scores.length) return html("p", { class: "quiet" }, "No deal is over yet.");
+/** `earlier` has the chips of the evening's games before this one. */
+export function scoreSheet(scores, seats, earlier = []) {
+  if (!scores.length && !earlier.length)
+    return html("p", { class: "quiet" }, "No deal is over yet.");
   const isSame = scores.every(({ goal }) => goal === scores[0].goal);
   const ifWide = (text) => html("span", { class: "wide" }, text);
-  const name = (goal, index) => [index + 1, !isSame && ifWide(` ${goal.split(":")[0]}`)];
-  const column = (seat) =>
-    seat.name.startsWith("Player ")
-      ? ["P", ifWide("layer "), seat.name.at(-1)]
-      : capital(seat.name);
-  const rows = scores.map(({ goal, chips }, n) => [name(goal, n), ...chips.map((c) => signed(c))]);
-  const totals = scores.at(-1).totals.map((chips) => signed(chips));
-  return figures(["Deal", ...seats.map(column)], rows, ["Total", ...totals]);
+  const name = (goal, index) => [`Deal ${index + 1}`, !isSame && ifWide(` ${goal.split(":")[0]}`)];
+  const row = (title, chips) => [title, ...chips.map((each) => signed(each))];
+  const rows = [
+    ...earlier.map((chips, index) => row(`Game ${index + 1}`, chips)),
+    ...scores.map(({ goal, chips }, index) => row(name(goal, index), chips)),
+  ];
+  const totals = row("Total", eveningTotals({ scores, earlier }));
+  return figures(["", ...seats.map((seat) => capital(seat.name))], rows, totals);
+}
+
+export function eveningTotals({ scores, earlier }) {
+  const games = [...earlier, ...scores.slice(-1).map((row) => row.totals)];
+  return games[0].map((_, seat) => games.reduce((sum, chips) => sum + chips[seat], 0));
 }
 
 /** What came of a move, as a sentence. */
@@ -68,12 +82,13 @@ export function outcome({ events }) {
   return events.length ? `${capital(events.join("; "))}.` : "";
 }
 
-/** The moves of a deal. */
+/** The moves of a deal, numbered as reviews number them. */
 export function moveLog(played) {
-  const line = (move) =>
+  const line = (move, index) =>
     html(
       "li",
       null,
+      html("span", { class: "number" }, `${index + 1}.`),
       withCards(capital(move.text)),
       move.events.length > 0 && html("small", null, withCards(outcome(move))),
     );

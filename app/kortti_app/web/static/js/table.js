@@ -10,9 +10,10 @@ const MOST_BACKS = 9;
 const FLIGHT = { duration: 280, easing: "cubic-bezier(0.2, 0.7, 0.3, 1)" };
 
 /** A hand as a bridge diagram, which takes little room. */
-function diagram(cards) {
+function diagram({ cards, groups }) {
   const line = (suit) => {
-    const held = cards.filter((card) => suitOf(card) === suit).sort((a, b) => a - b);
+    const held = cards.filter((card) => suitOf(card) === suit);
+    if (groups.length) held.sort((a, b) => a - b);
     const ranks = held.map((card) => RANKS[rankOf(card)]).join(" ");
     return html("div", { class: SUITS[suit] }, suitIcon(suit), html("span", null, ranks || "–"));
   };
@@ -40,9 +41,9 @@ function plate(seat, label) {
   return html(
     "div",
     { class: "plate" },
-    html("span", { class: "name" }, capital(seat.name)),
+    html("span", { class: "name", title: seat.name }, capital(seat.name)),
     chipPile(signed(seat.chips)),
-    label && label !== "person" && html("small", { title: label }, label),
+    label && label !== "person" && label !== seat.name && html("small", { title: label }, label),
     seat.on_turn && html("span", { class: "unseen" }, "on turn"),
     seat.notes.map(note),
   );
@@ -68,15 +69,16 @@ export class Table {
     this.element = html("section", { class: "table" }, parts);
   }
 
-  /** `last` is the move that led here, whose card then flies from its seat. */
-  show(scene, { actions, near = 0, labels = [], marks, last, status }) {
+  /** `last` is the move that led here, whose card then flies from its seat. With `handless`, the
+   *  near seat is shown like the others. */
+  show(scene, { actions, near = 0, labels = [], marks, last, status, handless }) {
     const { goal, pot, facts, cards } = scene;
     const count = scene.seats.length;
     const seat = (offset) => {
       const number = (near + offset) % count;
       const shown = scene.seats[number];
-      const held =
-        offset > 0 && (shown.cards?.length ? diagram(shown.cards) : backs(shown.cards_held));
+      const isBare = offset === 0 && !(handless && shown.cards?.length);
+      const held = !isBare && (shown.cards?.length ? diagram(shown) : backs(shown.cards_held));
       const attributes = { class: ["seat", shown.on_turn && "on-turn"], "data-seat": number };
       return html("div", attributes, plate(shown, labels[number]), held);
     };
@@ -98,7 +100,7 @@ export class Table {
       pot !== null && html("div", { class: "pot" }, chipPile(pot, "Pot")),
     );
     this.say(status ?? scene.status);
-    this.hand.show(scene.seats[near], actions, marks);
+    this.hand.show(handless ? null : scene.seats[near], actions, marks);
     if (start) this.fly(last.move, start);
   }
 
@@ -119,15 +121,20 @@ export class Table {
     laid.animate({ translate: [from, "0 0"], opacity: [0.4, 1] }, FLIGHT);
   }
 
-  /** Slide a finished trick to the seat that took it. */
-  async gather(taker) {
+  /** Slide copies of a finished trick to the seat that took it, while the next one begins. */
+  gather(taker) {
     const end = this.startOf({ seat: taker });
-    if (!end) return;
-    const slides = [...this.felt.querySelectorAll(".trick .card")].map((card) => {
-      const start = centreOf(card);
+    for (const card of end ? this.felt.querySelectorAll(".trick .card") : []) {
+      const [start, { x, y, width }] = [centreOf(card), card.getBoundingClientRect()];
+      const place = { "--x": `${x}px`, "--y": `${y}px`, "--width": `${width}px` };
+      const copy = html(
+        "div",
+        { class: "gathered", "aria-hidden": "true", ...place },
+        card.cloneNode(true),
+      );
       const to = { translate: `${end.x - start.x}px ${end.y - start.y}px`, opacity: 0 };
-      return card.animate(to, { ...FLIGHT, easing: "ease-in", fill: "forwards" }).finished;
-    });
-    await Promise.allSettled(slides);
+      document.body.append(copy);
+      copy.animate(to, { ...FLIGHT, easing: "ease-in" }).finished.finally(() => copy.remove());
+    }
   }
 }

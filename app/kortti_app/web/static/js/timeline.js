@@ -16,8 +16,8 @@ export function timeline(moves, onPick) {
   };
   const deal = (number) => {
     const bars = moves.filter((move) => move.deal === number).map(bar);
-    const label = html("small", null, number);
-    return html("div", { "--count": bars.length }, html("div", null, bars), label);
+    const label = html("small", null, `Deal ${number}`);
+    return html("div", null, label, html("div", null, bars));
   };
   const deals = [...new Set(moves.map((move) => move.deal))].map(deal);
   const names = { role: "toolbar", "aria-label": "Timeline of chips lost" };

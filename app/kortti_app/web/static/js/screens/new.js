@@ -2,7 +2,7 @@
 
 import { link, request } from "../api.js";
 import { cardFace } from "../cards.js";
-import { field, fill, html, panel, select } from "../dom.js";
+import { askFirst, field, fill, html, panel, select, way } from "../dom.js";
 import { recall, remember } from "../memory.js";
 import { rulesText } from "../parts.js";
 import { capital } from "../words.js";
@@ -19,7 +19,13 @@ const ORNAMENTS = [
   [9, 24, 38],
   [36, 51, 23],
 ];
-const RECENT_GAMES = 3;
+const PEOPLE = [
+  ["human", "a person at this screen"],
+  ["friend", "a friend, by link"],
+];
+const [RECENT_GAMES, LOOKED_AT] = [3, 12];
+
+const isPerson = (player) => PEOPLE.some(([id]) => id === player);
 
 /** The choices of a `select` of players. */
 export function playerChoices(game) {
@@ -64,6 +70,7 @@ class Form {
     this.houseRules = html("div", { class: "fields" });
     this.objection = html("p", { class: "objection", role: "alert" });
     this.rules = html("div");
+    this.hints = field("Allow hints at this table", html("input", { type: "checkbox" }));
 
     const first = games.find((game) => game.id === recall("game")) ?? games[0];
     const choices = games.map((game, index) => {
@@ -80,7 +87,7 @@ class Form {
       this.objection,
       html("button", { class: "button primary large" }, PURPOSES[purpose].start),
     );
-    this.ready = this.chooseGame(first);
+    this.chooseGame(first);
   }
 
   get setting() {
@@ -88,12 +95,20 @@ class Form {
   }
 
   chooseGame(game) {
-    Object.assign(this, { game, typed: {}, opponent: game.usual_opponent });
+    const { players = game.usual_seats, seats = [] } = this.remembered(game);
+    const people = this.purpose === "play" ? (this.chosen ?? ["human"]) : [];
+    Object.assign(this, { game, typed: {}, opponent: seats[0] ?? game.usual_opponent });
+    this.chosen = this.purpose === "play" ? people.map((each) => isPerson(each) && each) : seats;
     remember("game", game.id);
     const counts = game.seats.map((count) => [count, count]);
     const onchoose = (count) => this.choosePlayers(count);
-    fill(this.counts, radios("Players", "counts", counts, game.usual_seats, onchoose));
-    return this.choosePlayers(game.usual_seats);
+    fill(this.counts, radios("Players", "counts", counts, players, onchoose));
+    for (const part of [this.rules, this.houseRules]) fill(part, html("small", null, "Preparing…"));
+    return this.choosePlayers(players);
+  }
+
+  remembered(game) {
+    return this.purpose === "watch" ? recall(`watched ${game.id}`, {}) : {};
   }
 
   choosePlayers(players) {
@@ -102,23 +117,28 @@ class Form {
     return this.check({ withFields: true });
   }
 
+  /** `chosen` keeps each seat's player, also while the table is too small for that seat. */
   showSeats() {
-    const isPlaying = this.purpose === "play";
     const policies = playerChoices(this.game);
-    const choices = isPlaying ? [["human", "a person at this screen"], ...policies] : policies;
-    this.seats = Array.from({ length: this.players }, (_, seat) =>
-      select(choices, isPlaying && seat === 0 ? "human" : this.opponent),
-    );
-    const onchange = (event) => {
-      this.opponent = event.target.value;
-      for (const seat of this.seats) if (seat.value !== "human") seat.value = this.opponent;
+    const choices = this.purpose === "play" ? [...PEOPLE, ...policies] : policies;
+    const showHints = () => (this.hints.hidden = !this.seats.some((s) => s.value === "friend"));
+    this.seats = Array.from({ length: this.players }, (_, seat) => {
+      const onchange = ({ target }) => showHints((this.chosen[seat] = target.value));
+      return select(choices, this.chosen[seat] || this.opponent, { onchange });
+    });
+    const onchange = ({ target }) => {
+      this.opponent = target.value;
+      this.chosen = this.chosen.map((each) => isPerson(each) && each);
+      for (const seat of this.seats) if (!isPerson(seat.value)) seat.value = this.opponent;
     };
     const each = this.seats.map((control, seat) => field(`Player ${seat}`, control));
-    const summary = isPlaying ? "Seat by seat, or with friends" : "Seat by seat";
+    const all = select(policies, this.opponent, { onchange });
+    showHints();
     fill(
       this.seating,
-      field(isPlaying ? "Opponents" : "Agents", select(policies, this.opponent, { onchange })),
-      html("details", null, html("summary", null, summary), html("div", { class: "fields" }, each)),
+      field(this.purpose === "play" ? "Opponents" : "Agents", all),
+      html("div", { class: "fields" }, each),
+      this.hints,
     );
   }
 
@@ -140,44 +160,54 @@ class Form {
   async start(event) {
     event.preventDefault();
     const control = event.submitter;
-    control.disabled = true;
+    fill(control, "Preparing…").disabled = true;
     fill(this.objection);
     try {
-      if (this.purpose === "advice") {
-        await request("setting", this.setting, this.signal);
-        remember("real hand", { setting: this.setting });
-        location.hash = link("advice");
-      } else {
-        fill(control, "Shuffling…");
-        const seats = this.seats.map((seat) => seat.value);
-        const { id } = await request("games", { ...this.setting, seats }, this.signal);
-        location.hash = link(seats.includes("human") ? "play" : "watch", id);
-      }
+      location.hash = await (this.purpose === "advice" ? this.startAdvice() : this.startGame());
     } catch (error) {
       fill(this.objection, error.message);
-      fill(control, PURPOSES[this.purpose].start).disabled = false;
     }
+    fill(control, PURPOSES[this.purpose].start).disabled = false;
+  }
+
+  async startAdvice() {
+    await request("setting", this.setting, this.signal);
+    const text = "The hand that you entered earlier is then forgotten.";
+    if (recall("real hand")?.hand?.length && !(await askFirst("Start afresh?", text, "Start"))) {
+      return location.hash;
+    }
+    remember("real hand", { setting: this.setting });
+    return link("advice");
+  }
+
+  async startGame() {
+    const seats = this.seats.map((seat) => seat.value);
+    const hints = this.hints.hidden || this.hints.querySelector("input").checked;
+    const body = { ...this.setting, seats, hints, pace: recall("pace", "normal") };
+    const { id } = await request("games", body, this.signal);
+    if (this.purpose === "watch")
+      remember(`watched ${body.game}`, { players: body.players, seats });
+    return link(seats.some(isPerson) ? "play" : "watch", id);
   }
 }
 
 function goOn(purpose, saved) {
   if (purpose === "advice") {
-    const back = html("a", { href: link("advice") }, "Back to the hand that you entered");
-    return recall("real hand")?.hand && panel("Go on", back);
+    const back = way("Back to the hand that you entered", link("advice"));
+    return recall("real hand")?.hand?.length > 0 && panel("Go on", back);
   }
-  const isMeant = (game) => game.people?.length > 0 === (purpose === "play");
-  const open = saved.filter((game) => !game.error && !game.finished && isMeant(game));
-  const all = html("a", { href: link("saved") }, "All saved games");
-  return open.length > 0 && panel("Go on", savedList(open.slice(0, RECENT_GAMES)), all);
+  const isOpen = (game) => game.people?.length > 0 && !game.finished;
+  const games = saved.filter(purpose === "play" ? isOpen : (game) => game.people?.length === 0);
+  const list = html("ul", { class: "saved" }, savedList(games.slice(0, RECENT_GAMES)));
+  return games.length > 0 && panel("Go on", list);
 }
 
 export async function newGame(main, signal, given) {
   const purpose = Object.hasOwn(PURPOSES, given) ? given : "play";
   const [games, saved] = await Promise.all(
-    ["catalogue", "games"].map((path) => request(path, null, signal)),
+    ["catalogue", `games?count=${LOOKED_AT}`].map((path) => request(path, null, signal)),
   );
   const form = new Form(purpose, games, signal);
-  await form.ready;
   const beside = html("aside", null, goOn(purpose, saved), panel("Rules", form.rules));
   const title = html("h1", null, PURPOSES[purpose].title);
   fill(main, html("div", { class: "page columns" }, title, form.element, beside));

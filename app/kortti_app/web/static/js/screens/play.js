@@ -1,62 +1,90 @@
-// Playing. The page asks for one move at a time, so that it sets the pace.
+// Playing. The server runs the game, and this draws each state that it pushes.
 
-import { BUSY, ILLEGAL, OUT_OF_DATE, UNREACHABLE } from "../api.js";
-import { announce, gamePath, link, request, showAlert } from "../api.js";
+import { ILLEGAL, OUT_OF_DATE, follow, gamePath, link, request } from "../api.js";
 import { NUM_CARDS, cardName } from "../cards.js";
-import { button, dialog, field, fill, html, oncePerClick, panel, pause } from "../dom.js";
-import { shortcuts, update } from "../dom.js";
-import { recall, remember } from "../memory.js";
-import { moveBars, moveLog, outcome, pace, paceField, room, rulesText } from "../parts.js";
-import { scoreSheet, shareAmong } from "../parts.js";
+import { Company, isFriend, isPerson, seatLabel } from "../company.js";
+import { handOver } from "../cover.js";
+import { askFirst, button, dialog, field, fill, html, oncePerClick, panel } from "../dom.js";
+import { redraw, shortcuts, update, way } from "../dom.js";
+import { WORTH, eveningTotals, moveBars, moveLog, outcome, paceField, room } from "../parts.js";
+import { rulesText, scoreSheet, shareAmong } from "../parts.js";
 import { Table } from "../table.js";
+import { announce, forgetWhatWasSaid, showAlert } from "../telling.js";
+import { waysOn } from "../ways.js";
 import { capital, signed } from "../words.js";
 
-const RETRY_MILLISECONDS = 1500;
-const LOOK_MILLISECONDS = 4000;
-const PACES_AFTER_AN_EVENT = 1.8;
+const REOPENS = "That goes back into a deal that is over, whose cards have been seen.";
 
-function verdict({ scores, scene }) {
-  const { totals } = scores.at(-1);
+const namesOf = ({ scene }, seats) => seats.map((seat) => scene.seats[seat].name).join(" and ");
+const seatsWhere = (list, holds) => [...list.keys()].filter((seat) => holds(list[seat]));
+
+function verdict(state) {
+  const { totals } = state.scores.at(-1);
   const most = Math.max(...totals);
-  const winners = scene.seats.filter((_, seat) => totals[seat] === most).map((seat) => seat.name);
-  return `${capital(winners.join(" and "))} won, with ${signed(most)}`;
+  const winners = seatsWhere(totals, (total) => total === most);
+  if (winners.length === totals.length) return "The game is over, and it is a draw.";
+  return `${capital(namesOf(state, winners))} won, with ${signed(most)}.`;
+}
+
+function yourTurn({ scene, viewer, actions }) {
+  const [only, ...more] = scene.seats[viewer].legal;
+  if (more.length || only < NUM_CARDS) return `Your turn ${scene.task}.`;
+  const move = actions[only - NUM_CARDS];
+  return move === "pass" ? "You cannot play, so you must pass." : `Your only move: ${move}.`;
+}
+
+/** What has just happened, and what is due. */
+function statusOf(state) {
+  const { played, asked, viewer, company, own } = state;
+  const latest = played.at(-1);
+  const happened = latest ? outcome(latest) || (asked === null && `${capital(latest.text)}.`) : "";
+  const readers = seatsWhere(company, (seat) => seat.is_reading);
+  const awaited = asked === null ? readers : [asked];
+  let due = "";
+  if (state.finished) due = verdict(state);
+  else if (asked !== null && asked === viewer) due = yourTurn(state);
+  else if (awaited.length && !state.between && !own.includes(asked)) {
+    const isAway = asked !== null && !company[asked].devices;
+    due = `Waiting for ${namesOf(state, awaited)}${isAway ? ", who is not here" : ""}.`;
+  }
+  return state.trouble || [happened, due].filter(Boolean).join(" ");
 }
 
 class Game {
   constructor(id, signal) {
-    Object.assign(this, { id, signal, work: Promise.resolve(), waiting: 0, seat: null, near: 0 });
+    Object.assign(this, { id, signal, sending: 0, awaited: 0, near: 0 });
     this.table = new Table((move) => this.choose(move));
+    const games = () => request("catalogue", null, signal);
+    this.company = new Company((verb, body) => this.ask(verb, body), games);
+    this.cover = html("div", { class: "cover" });
     this.prompt = html("div", { class: "prompt" });
-    this.hintPanel = html("div");
-    this.log = html("div");
-    this.links = html("div", { class: "buttons" });
-    this.table.element.append(this.prompt);
-
-    const onchange = (event) => {
-      remember("forced", event.target.checked);
-      this.goOn();
-    };
-    const forced = html("input", { type: "checkbox", checked: recall("forced", false), onchange });
+    this.question = html("div", { class: "question", role: "alert" });
+    this.table.element.append(this.cover, this.question, this.prompt);
+    [this.hintPanel, this.log] = [html("div"), html("div")];
+    this.about = html("div", { class: "stack" });
+    const panels = [panel("This deal", this.log), panel("This game", this.about)];
     this.element = room(
       this.table.element,
       this.tools(),
       this.hintPanel,
-      panel("This deal", this.log),
-      panel("This game", this.links, paceField(), field("Play my only move for me", forced)),
+      this.company.element,
+      panels,
     );
   }
 
   tools() {
+    const sheet = ({ scores, scene, earlier }) => scoreSheet(scores, scene.seats, earlier);
     const commands = {
-      Hint: () => this.canHint && this.enqueue(() => this.hint()),
-      Undo: () => this.state.can_undo && this.enqueue(() => this.undo()),
-      Scores: () => dialog("Score sheet", scoreSheet(this.state.scores, this.state.scene.seats)),
-      Rules: () => dialog("Rules", rulesText(this.state.rules)),
+      Hint: ["h", () => this.hint()],
+      Undo: ["u", () => this.takeBack("undo")],
+      Redo: ["y", () => this.takeBack("redo")],
+      Scores: ["s", () => dialog("Score sheet", sheet(this.state))],
+      Rules: ["r", () => dialog("Rules", rulesText(this.state.rules))],
     };
     this.buttons = {};
-    for (const [label, command] of Object.entries(commands)) {
-      this.buttons[label] = button(label, oncePerClick(command), { "aria-keyshortcuts": label[0] });
-      shortcuts({ [label[0].toLowerCase()]: command }, this.signal);
+    for (const [label, [key, command]] of Object.entries(commands)) {
+      this.buttons[label] = button(label, oncePerClick(command), { "aria-keyshortcuts": key });
+      shortcuts({ [key]: () => this.state && command() }, this.signal);
     }
     return html("div", { class: "buttons tools" }, Object.values(this.buttons));
   }
@@ -65,196 +93,221 @@ class Game {
     return this.state.asked !== null && this.state.asked === this.state.viewer;
   }
 
-  get canHint() {
-    return this.isAsked;
+  /** From a change until the state that it led to. What is pressed meanwhile is ignored. */
+  get isBusy() {
+    return this.sending > 0 || this.state.number < this.awaited;
   }
 
-  /** One thing at a time. When all is done, the game goes on by itself if it can. */
-  enqueue(task) {
-    this.waiting += 1;
+  ask(verb, body, options) {
+    return request(`${gamePath(this.id)}/${verb}`, body, this.signal, options);
+  }
+
+  /** A change names the version that it builds on, so sending it again does no harm. */
+  async change(verb, body) {
+    if (this.isBusy) return;
+    this.sending += 1;
     this.element.ariaBusy = true;
-    this.work = this.work
-      .then(task)
-      .catch((error) => this.recover(error))
-      .finally(() => {
-        this.waiting -= 1;
-        this.element.ariaBusy = this.waiting > 0;
-        this.goOn();
-      });
-  }
-
-  goOn() {
-    if (this.waiting || this.signal.aborted || document.hidden) return;
-    const { finished, asked, scene, people } = this.state;
-    const legal = scene.seats[this.near].legal;
-    if (this.isStale) this.enqueue(() => this.look());
-    else if (finished || this.hasFailed) return;
-    else if (asked === null) this.enqueue(() => this.send("advance", {}, this.rest()));
-    else if (legal.length === 1 && people.length === 1 && recall("forced", false)) {
-      this.enqueue(() => this.rest().then(() => this.send("move", { move: legal[0] })));
+    try {
+      this.awaited = (await this.ask(verb, body, { resend: true })).number;
+    } catch (error) {
+      if (error.status === ILLEGAL) this.object(error.message);
+      else if (error.status !== OUT_OF_DATE) throw error;
+    } finally {
+      this.sending -= 1;
+      this.element.ariaBusy = this.isBusy;
     }
   }
 
-  rest() {
-    const isEventful = this.state.played.at(-1)?.events.length > 0;
-    return pause(pace() * (isEventful ? PACES_AFTER_AN_EVENT : 1));
-  }
-
-  async recover(error) {
-    if (this.signal.aborted) return;
-    if (error.status === ILLEGAL) {
-      this.table.say(error.message, true);
-      announce(error.message);
-      return;
-    }
-    if (error.status !== OUT_OF_DATE) showAlert(error.message);
-    if ([UNREACHABLE, BUSY].includes(error.status)) await pause(RETRY_MILLISECONDS);
-    this.isStale = [UNREACHABLE, BUSY, OUT_OF_DATE].includes(error.status);
-    this.hasFailed = !this.isStale;
+  object(reason) {
+    this.table.say(reason, true);
+    announce(reason);
   }
 
   choose(move) {
-    if (this.state.finished) return;
-    if (!this.isAsked) return this.table.say("It is not your turn.", true);
-    // A card that is picked while another is on its way names the same version, and is refused.
-    const { version } = this.state;
-    this.enqueue(() => this.send("move", { move, version }));
+    if (!this.isAsked) return this.object("It is not your turn.");
+    return this.change("move", { move, version: this.state.version });
   }
 
-  ask(path, body) {
-    return request(gamePath(this.id) + path, { seat: this.seat, ...body }, this.signal);
-  }
-
-  /** Catch up with another tab, or with a server that was started again. */
-  async look({ always } = {}) {
-    const state = await this.ask("");
-    if (this.isStale) showAlert("");
-    this.isStale = this.hasFailed = false;
-    if (always || state.version !== this.state.version) this.show(state);
-  }
-
-  /** An opponent thinks while the last move is still being looked at, for `delay`. */
-  async send(verb, body, delay) {
-    const { version, scene, played } = this.state;
-    const answer = this.ask(`/${verb}`, { version, hurry: pace() === 0, ...body });
-    const [state] = await Promise.all([answer, delay]);
-    this.hasFailed = false;
-    if (scene.cards.complete && pace() && delay) await this.table.gather(scene.cards.taker);
-    const news = (state.closing ?? state).played.slice(played.length);
-    const last = news.at(-1);
-    if (!last) return this.show(state);
-    for (const move of news) announce(`${move.text}. ${outcome(move)}`);
-    if (state.closing) await this.closeDeal(state, last);
-    return this.show(state, !state.closing && last);
-  }
-
-  async undo() {
-    this.show(await this.ask("/undo", { version: this.state.version }));
-    this.hasFailed = false;
-    announce("The move was taken back.");
-  }
-
-  async closeDeal(state, last) {
-    const { scene, played } = state.closing;
-    this.draw(state, scene, { last, status: outcome(last) });
-    update(this.log, moveLog(played));
-    await pause(pace() * PACES_AFTER_AN_EVENT);
-    this.signal.throwIfAborted();
-    const content = [html("p", null, outcome(last)), scoreSheet(state.scores, scene.seats)];
-    if (!state.finished) return dialog(`Deal ${state.scores.length} is over`, content, "Next deal");
-    return dialog(verdict(state), [content, this.afterwards()]);
-  }
-
-  afterwards() {
-    const way = (label, href) => html("a", { class: "button", href }, label);
-    const review = way("Review the game", link("review", this.id));
-    return html("div", { class: "buttons" }, review, way("New game", "#/"));
-  }
-
-  draw({ actions, labels }, scene, options) {
-    fill(this.hintPanel);
-    fill(this.prompt); // First, so that the hand can take the focus from a button there.
-    this.table.show(scene, { actions, near: this.near, labels, ...options });
-  }
-
-  show(state, last) {
-    const { scene, asked, viewer, played, finished, scores } = (this.state = state);
-    this.seat = viewer;
-    this.near = viewer ?? asked ?? this.near;
-
-    const latest = played.at(-1);
-    const happened = latest ? outcome(latest) || (asked === null && capital(latest.text)) : "";
-    const turn = this.isAsked && `Your turn ${scene.task}.`;
-    const status = finished ? verdict(state) : [happened, turn].filter(Boolean).join(" ");
-    this.table.element.classList.toggle("no-hand", viewer === null || finished);
-    this.draw(state, scene, { last, status });
-    if (turn) announce(turn);
-
-    const isHandOver = asked !== null && viewer === null;
-    if (isHandOver) this.handOver(capital(scene.seats[asked].name));
-    if (finished) fill(this.prompt, this.afterwards());
-
-    this.buttons.Hint.ariaDisabled = !this.canHint;
-    this.buttons.Undo.ariaDisabled = !state.can_undo;
-    update(this.log, moveLog(played));
-    this.showLinks(scores.length > 0);
-  }
-
-  handOver(name) {
-    const sit = oncePerClick(() => {
-      this.seat = this.state.asked;
-      this.enqueue(() => this.look({ always: true }));
-    });
-    const control = button(`I am ${name}: show my cards`, sit, { class: "button primary large" });
-    const plea = `Pass the screen to ${name}.`;
-    fill(this.prompt, html("p", null, plea), control);
-    control.focus({ preventScroll: true });
-    announce(plea);
-  }
-
-  showLinks(hasPast) {
-    const way = (label, href, download) => html("a", { class: "button", href, download }, label);
-    const past = [
-      way("Review", link("review", this.id)),
-      way("Replay", link("watch", this.id)),
-      way("Record", `api/${gamePath(this.id)}/record`, `${this.id}.json`),
-    ];
-    update(this.links, html("small", null, "It is saved after every move."), hasPast && past);
+  async takeBack(verb) {
+    const { version, reopens, proposal, [`can_${verb}`]: isPossible } = this.state;
+    if (this.isBusy || proposal || !isPossible) return;
+    const sure = verb === "undo" && reopens;
+    if (sure && !(await askFirst("Reopen the deal?", REOPENS, "Reopen it"))) return;
+    await this.change("undo", { verb, sure, version });
   }
 
   async hint() {
-    const { version, actions, scene } = this.state;
+    const { version, customs } = this.state;
+    if (this.isBusy || !this.isAsked || !customs.hints || this.hinted?.version === version) return;
+    const asked = (this.hinted = { version });
     this.table.say("Thinking…");
-    const { adviser, ratings, unit } = await this.ask("/hint", { version });
+    try {
+      Object.assign(asked, await this.ask("hint", { version }));
+    } catch (error) {
+      if (this.hinted === asked) this.hinted = null;
+      if (error.status !== OUT_OF_DATE) showAlert(error.message);
+    }
+    if (this.state.version === version) this.draw();
+  }
+
+  receive(state, isFirst) {
+    const before = this.state;
+    this.state = state;
+    if (isFirst) this.awaited = 0;
+    if (before && before.viewer !== state.viewer) forgetWhatWasSaid();
+    if (this.hinted?.version !== state.version || !this.isAsked) this.hinted = null;
+    const isSameDeal = before?.record === state.record && before.deal === state.deal;
+    const news = isSameDeal ? state.played.slice(before.played.length) : [];
+    for (const move of news) announce(`${move.text}. ${outcome(move)}`);
+    if (isSameDeal && state.played.length < before.played.length) announce("It was taken back.");
+    if (this.isAsked && (before?.version !== state.version || before.viewer !== state.viewer)) {
+      announce(yourTurn(state));
+    }
+    const { complete, taker } = before?.scene.cards ?? {};
+    if (complete && news.length && state.customs.pace !== "instant") this.table.gather(taker);
+    this.draw(news.at(-1));
+  }
+
+  draw(last) {
+    const { state } = this;
+    const { scene, actions, asked, viewer, own, company, between, finished } = state;
+    const hasFriends = company.some(isFriend);
+    const isHandOver = viewer === null && own.includes(asked);
+    const handless = viewer === null || between || finished;
+    this.near =
+      viewer ?? (isHandOver ? asked : own.includes(this.near) ? this.near : (own[0] ?? 0));
+
+    const labels = company.map((seat) => seatLabel(seat, hasFriends));
+    const { marks, status = statusOf(state) } = this.drawHint();
+    if (!isHandOver) this.cover.drawnFor = fill(this.cover);
+    this.drawPrompt();
+    this.table.show(scene, { actions, near: this.near, labels, marks, last, status, handless });
+    if (isHandOver && this.cover.drawnFor !== state.version) {
+      const sit = () => this.change("show", { version: state.version });
+      handOver(this.cover, capital(scene.seats[asked].name), sit);
+      this.cover.drawnFor = state.version;
+    }
+    this.drawQuestion();
+    this.buttons.Hint.hidden = !state.customs.hints;
+    this.buttons.Hint.ariaDisabled = !this.isAsked;
+    this.buttons.Undo.ariaDisabled = !state.can_undo;
+    this.buttons.Redo.ariaDisabled = !state.can_redo;
+    update(this.log, moveLog(state.played));
+    this.company.show(state);
+    this.drawAbout();
+    this.element.ariaBusy = this.isBusy;
+  }
+
+  drawHint() {
+    const { adviser, ratings, unit } = this.hinted ?? {};
+    const { actions } = this.state;
+    fill(this.hintPanel);
+    if (!ratings) return {};
     const [best, top] = ratings[0];
     const equals = ratings.filter(([, rating]) => rating === top);
     const marks = Object.fromEntries(equals.map(([move]) => [move, { label: "✓", kind: "best" }]));
-    const name = best < NUM_CARDS ? `the ${cardName(best)}` : actions[best - NUM_CARDS];
-    const status = `Hint: play ${name}.`;
-    this.draw(this.state, scene, { marks, status });
-    announce(status);
-    if (unit !== "chips") return;
-    const share = shareAmong(ratings.map(([, chips]) => chips));
-    const rows = ratings.map(([move, n]) => ({ move, share: share(n), text: signed(n, 1) }));
-    const note = `Chips above the table's mean to the end of the deal, as ${adviser} rates them.`;
-    fill(this.hintPanel, panel("Hint", moveBars(rows, actions), html("small", null, note)));
+    const move = best < NUM_CARDS ? `play the ${cardName(best)}` : actions[best - NUM_CARDS];
+    const status = `Hint: ${move}.`;
+    if (!this.hinted.isTold) announce(status);
+    this.hinted.isTold = true;
+    if (unit === "chips") {
+      const share = shareAmong(ratings.map(([, chips]) => chips));
+      const rows = ratings.map(([move, n]) => ({ move, share: share(n), text: signed(n, 1) }));
+      const note = html("small", { title: adviser }, WORTH);
+      fill(this.hintPanel, panel("Hint", moveBars(rows, actions), note));
+    }
+    return { marks, status };
+  }
+
+  /** In place of the hand, when a deal or the game is over. */
+  drawPrompt() {
+    const { scene, scores, earlier, between, finished, version, record, own } = this.state;
+    const isHost = this.state.is_host;
+    const primary = (label, action) =>
+      button(label, oncePerClick(action), { class: "button primary" });
+    redraw(
+      this.prompt,
+      [between, finished && version, scene.seats.map((seat) => seat.name)],
+      () => {
+        if (!between && !finished) return null;
+        const totals = eveningTotals({ scores, earlier });
+        const chips = scene.seats.map(({ name }, seat) => {
+          const figure = signed(finished ? totals[seat] : scores.at(-1).chips[seat]);
+          return html("span", null, `${capital(name)} `, html("b", null, figure));
+        });
+        const total = earlier.length ? `After ${earlier.length + 1} games:` : "In all:";
+        const title = html("span", { class: "quiet" }, finished ? total : `Deal ${scores.length}:`);
+        const ways = [
+          between && primary("Next deal", () => this.change("next", {})),
+          finished && isHost && primary("Play again", () => this.change("again", { version })),
+          finished && way(own.length ? "Review my play" : "Review", link("review", record)),
+          finished && !isHost && html("small", null, "The host can start the next game."),
+        ];
+        return [html("p", null, title, chips), html("div", { class: "buttons" }, ways)];
+      },
+    );
+    if (between && document.activeElement === this.table.hand.element) {
+      this.prompt.querySelector("button").focus({ preventScroll: true });
+    }
+  }
+
+  /** An undo that needs consent, or a seat that an agent has taken over. */
+  drawQuestion() {
+    const { proposal, own, version, company, viewer } = this.state;
+    const isReplaced = viewer !== null && isFriend(company[viewer]) && company[viewer].agent;
+    const answer = (label, agrees) =>
+      button(
+        label,
+        oncePerClick(() => this.change("answer", { agrees, version })),
+      );
+    redraw(this.question, [proposal, proposal && version, isReplaced], () => {
+      if (!proposal) {
+        const back = button("Take my seat back", () => this.company.giveBack(viewer));
+        return isReplaced && [html("p", null, `${capital(isReplaced)} is playing for you.`), back];
+      }
+      const { verb, by, awaited, reopens } = proposal;
+      if (!awaited.some((seat) => own.includes(seat))) {
+        const text = `Waiting for ${namesOf(this.state, awaited)} to agree to the ${verb}.`;
+        return [html("p", null, text), answer("Cancel", false)];
+      }
+      const wish = verb === "undo" ? "take back their last move" : "make again what was taken back";
+      const text = `${capital(namesOf(this.state, by))} would like to ${wish}. ${reopens ? REOPENS : ""}`;
+      return [html("p", null, text), answer("Allow", true), answer("Refuse", false)];
+    });
+  }
+
+  drawAbout() {
+    const { record, customs, company, scores, finished, is_host: isHost } = this.state;
+    const people = seatsWhere(company, isPerson);
+    const hasFriends = company.some(isFriend);
+    const game = {
+      id: record,
+      people,
+      finished,
+      deals_over: scores.length,
+      has_friends: hasFriends,
+    };
+    const standIns = company.filter((seat) => !isPerson(seat) && seat.agent !== seat.player);
+    const toggle = (label, name) => {
+      const onchange = ({ target }) => this.ask("customs", { [name]: target.checked });
+      return field(label, html("input", { type: "checkbox", checked: customs[name], onchange }));
+    };
+    redraw(this.about, [game, isHost || customs], () => [
+      standIns.map((seat) => html("p", null, `${seat.agent} stands in for ${seat.player}.`)),
+      html("div", { class: "buttons tools" }, waysOn(game, "play", isHost)),
+      isHost && paceField(customs.pace, (pace) => this.ask("customs", { pace })),
+      isHost && hasFriends && toggle("Allow hints", "hints"),
+      isHost && people.length === 1 && toggle("Play my only move for me", "plays_forced"),
+      html("small", null, "It is saved after every move."),
+    ]);
   }
 }
 
 export async function play(main, signal, id) {
   const game = new Game(id, signal);
-  const state = await game.ask("");
-  if (!state.people.length) return location.replace(link("watch", id));
-  fill(main, game.element);
-  game.show(state);
-  for (const seat of state.stand_ins) {
-    showAlert(`${state.labels[seat]} is not on offer here, so ${state.players[seat]} stands in.`);
-  }
-
-  const catchUp = () => game.waiting || document.hidden || game.enqueue(() => game.look());
-  const timer = setInterval(catchUp, LOOK_MILLISECONDS);
-  signal.addEventListener("abort", () => clearInterval(timer));
-  document.addEventListener("visibilitychange", catchUp, { signal });
-  addEventListener("focus", catchUp, { signal });
-  game.goOn();
+  await follow(id, signal, (state, isFirst) => {
+    if (!state.company.some(isPerson)) return location.replace(link("watch", id));
+    if (!game.element.isConnected) fill(main, game.element);
+    return game.receive(state, isFirst);
+  });
 }

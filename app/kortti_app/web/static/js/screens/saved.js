@@ -1,76 +1,81 @@
 // The saved games, and opening a record from elsewhere.
 
 import { gamePath, link, request } from "../api.js";
-import { button, fill, html, panel } from "../dom.js";
+import { askFirst, button, dialog, fill, html, panel } from "../dom.js";
+import { waysOn } from "../ways.js";
 import { counted, signed } from "../words.js";
 
-const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const PAGE = 30;
 
-function standing({ people, chips, finished, deal, deals }) {
-  const progress = finished ? "finished" : `deal ${deal}${deals ? ` of ${deals}` : ""}`;
-  const own = people.length === 1 && `your chips ${signed(chips[people[0]])}`;
-  return [counted(chips.length, "player"), progress, own].filter(Boolean).join(" · ");
+function progress({ finished, deals_over: over, deals, moves }) {
+  if (finished) return "finished";
+  return `deal ${over + 1}${deals > 1 ? ` of ${deals}` : ""}, after ${counted(moves, "move")}`;
 }
 
-function ways({ id, people, finished, deal }) {
-  const way = (label, screen) => html("a", { class: "button", href: link(screen, id) }, label);
-  const hasPast = finished || deal > 1;
-  return [
-    people.length > 0 && !finished && way("Resume", "play"),
-    hasPast && way("Review", "review"),
-    (people.length === 0 || hasPast) && way(people.length ? "Replay" : "Watch", "watch"),
-  ];
+function standings({ labels, chips, people }) {
+  const name = (label) => (label === "person" && people.length === 1 ? "You" : label);
+  return labels.map((label, seat) => `${name(label)} ${signed(chips[seat])}`).join(" · ");
 }
 
-/** With `onDelete`, each game has a button for that. */
+/** With `onDelete`, it tells and offers all. Without, each game has only a way back into it. */
 export function savedList(games, onDelete) {
   const item = (game) => {
-    const about = html(
-      "div",
+    const about = game.error
+      ? [html("b", null, `${game.id}.json`), html("small", { class: "objection" }, game.error)]
+      : [
+          html("b", null, game.title, html("small", null, ` ${progress(game)}`)),
+          html("span", null, standings(game)),
+          game.house_rules.length > 0 && html("small", null, game.house_rules.join(", ")),
+        ];
+    const when = html("small", null, WHEN.format(game.saved), onDelete && ` · ${game.id}`);
+    const ways = game.error ? [] : waysOn(game, "saved");
+    const controls = [ways, onDelete && button("Delete", () => onDelete(game))];
+    return html(
+      "li",
       null,
-      html("b", null, game.title ?? `${game.id}.json`),
-      html("small", null, game.error ?? standing(game)),
-      onDelete && game.labels && html("small", null, [...new Set(game.labels)].join(", ")),
-      html("small", null, WHEN.format(game.saved)),
+      html("div", null, about, when),
+      html("div", { class: "buttons" }, controls),
     );
-    const controls = !game.error && [
-      ways(game),
-      onDelete && button("Delete", () => onDelete(game)),
-    ];
-    return html("li", null, about, html("div", { class: "buttons" }, controls));
   };
-  return html("ul", { class: "saved" }, games.map(item));
+  return games.map(item);
 }
 
 export async function saved(main, signal) {
-  const list = html("div");
-  const refresh = async () => {
-    const games = await request("games", null, signal);
-    const none = html("p", { class: "quiet" }, "The games that you play or watch are kept here.");
-    fill(list, games.length ? savedList(games, remove) : none);
-    return games;
+  const list = html("ul", { class: "saved" });
+  const none = html("p", { class: "quiet" }, "The games that you play or watch are kept here.");
+  const older = button("Show older games", () => more());
+  let games = [];
+  const draw = () => {
+    fill(list, savedList(games, remove));
+    none.hidden = games.length > 0;
   };
-  const remove = async (game) => {
-    if (!confirm(`Delete this game of ${game.title}? Its file is removed.`)) return;
-    await request(`${gamePath(game.id)}/delete`, {}, signal);
-    await refresh();
+  const more = async () => {
+    const page = await request(`games?skip=${games.length}&count=${PAGE}`, null, signal);
+    games = [...games, ...page.filter(({ id }) => !games.some((game) => game.id === id))];
+    older.hidden = page.length < PAGE;
+    draw();
+  };
+  const remove = async ({ id }) => {
+    if (!(await askFirst("Delete this game?", `The file of ${id} is removed for good.`, "Delete")))
+      return;
+    await request(`${gamePath(id)}/delete`, {}, signal);
+    draw((games = games.filter((game) => game.id !== id)));
   };
   const upload = async ({ target }) => {
     const [file] = target.files;
     if (!file) return;
-    const { id } = await request("uploads", file, signal).finally(() => (target.value = ""));
-    const game = (await refresh()).find((each) => each.id === id);
-    const choices = ways(game).filter(Boolean);
-    location.hash = (choices.find((way) => way.textContent === "Review") ?? choices[0]).hash;
+    const game = await request("uploads", file, signal).finally(() => (target.value = ""));
+    if (game.deals_over) return void (location.hash = link("review", game.id));
+    draw(games.unshift({ ...game, saved: Date.now() }));
+    const why = "This record stops in its first deal, and only deals that are over are reviewed.";
+    const ways = html("div", { class: "buttons" }, waysOn(game, "saved")[0]);
+    await dialog("There is no review yet", [html("p", null, why), ways]);
   };
 
-  await refresh();
+  await more();
   const input = html("input", { type: "file", accept: ".json", onchange: upload });
-  const chooser = html("label", { class: "button primary upload" }, "Open a record…", input);
-  const help = html("small", null, "A record from kortti play, or from another kortti serve.");
-  const parts = [
-    panel("From a file", html("div", null, chooser), help),
-    panel("Saved games", list),
-  ];
-  fill(main, html("div", { class: "page" }, html("h1", null, "Review a game"), parts));
+  const chooser = html("label", { class: "button upload" }, "Open a record…", input);
+  const head = html("div", { class: "heading" }, html("h1", null, "Saved games"), chooser);
+  fill(main, html("div", { class: "page" }, head, panel("The newest first", none, list, older)));
 }

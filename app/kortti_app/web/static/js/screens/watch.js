@@ -1,40 +1,52 @@
-// Going through a game with all hands open. At the end of a game among agents, they play on.
+// Going through a game with all hands open, with what policies make of each position.
 
-import { announce, gamePath, link, request } from "../api.js";
+import { gamePath, keepAddress, link, request } from "../api.js";
 import { button, dialog, field, fill, html, panel, pause, select } from "../dom.js";
 import { oncePerClick, shortcuts, update } from "../dom.js";
-import { beliefGrid, opinionColumns } from "../opinion.js";
+import { recall, remember } from "../memory.js";
+import { beliefGrid, opinionTable } from "../opinion.js";
 import { moveLog, outcome, pace, paceField, room, rulesText, scoreSheet } from "../parts.js";
 import { Table } from "../table.js";
+import { announce } from "../telling.js";
+import { waysOn } from "../ways.js";
 import { capital } from "../words.js";
 import { playerChoices } from "./new.js";
 
 const OWN_PLAYER = "";
 const NOBODY = "-";
+const ENDS_HERE = "The record ends here. Play from here goes on in a copy.";
 
 class Viewer {
-  constructor(state, game, signal) {
-    Object.assign(this, { state, game, signal, work: Promise.resolve(), opinions: [] });
+  constructor(about, game, signal) {
+    Object.assign(this, { about, game, signal, opinions: [] });
     this.table = new Table();
     this.thoughts = html("div");
     this.beliefs = html("div", { class: "stack" });
     this.log = html("div");
 
-    const onchange = () => this.enqueue(() => this.think());
+    const onchange = ({ target }) => {
+      remember(`compared ${game.id}`, [this.first.value, this.second.value]);
+      target.blur(); // Or it would keep the arrow keys.
+      return this.think();
+    };
     const choices = playerChoices(game);
-    this.first = select([[OWN_PLAYER, "its own"], ...choices], OWN_PLAYER, { onchange });
-    this.second = select([[NOBODY, "nobody"], ...choices], NOBODY, { onchange });
+    const [first, second] = recall(`compared ${game.id}`, []);
+    this.first = select([[OWN_PLAYER, "the seat's own"], ...choices], first, { onchange });
+    this.second = select([[NOBODY, "nobody"], ...choices], second, { onchange });
     const pair = [field("Player", this.first), field("Compare with", this.second)];
-    const takeSeat = oncePerClick(() => this.takeSeat());
     const tools = [
       button("Scores", () => this.showScores()),
-      button("Rules", () => dialog("Rules", rulesText(state.rules))),
-      button("Play from here", takeSeat),
+      button("Rules", () => dialog("Rules", rulesText(about.rules))),
+      button(
+        "Play from here",
+        oncePerClick(() => this.takeSeat()),
+      ),
+      waysOn(about, "watch"),
     ];
     this.element = room(
       this.table.element,
       this.controls(),
-      panel("The next move", html("div", { class: "opinions" }, pair), this.thoughts),
+      panel("The next move", html("div", { class: "pair" }, pair), this.thoughts),
       panel("Beliefs", this.beliefs),
       panel("This deal", this.log),
       panel("This game", html("div", { class: "buttons tools" }, tools), paceField()),
@@ -44,41 +56,31 @@ class Viewer {
   controls() {
     const byHand = (task) => () => {
       this.setRunning(false);
-      this.enqueue(task);
+      return task();
     };
     const [back, step] = [byHand(() => this.back()), byHand(() => this.step())];
     const toggle = () => this.setRunning(!this.run);
     shortcuts({ arrowleft: back, arrowright: step, p: toggle }, this.signal);
-    this.toggle = button("Play", toggle, { class: "button primary", "aria-keyshortcuts": "P" });
-    const jump = (deal, move) => byHand(() => this.goTo(deal, move))();
+    this.toggle = button("Play", toggle, { class: "button primary", "aria-keyshortcuts": "p" });
     this.slider = html("input", { type: "range", min: 1, "aria-label": "Move" });
-    this.slider.onchange = () => jump(this.position.deal, Number(this.slider.value));
+    this.slider.onchange = byHand(() => this.goTo(this.position.deal, Number(this.slider.value)));
     this.deals = select([], null, { "aria-label": "Deal" });
-    this.deals.onchange = () => jump(Number(this.deals.value), 1);
+    this.deals.onchange = byHand(() => this.goTo(Number(this.deals.value), 1, this.deals.blur()));
     const parts = [button("Back", back), this.toggle, button("Step", step), this.deals];
     return html("div", { class: "buttons tools" }, parts, this.slider);
   }
 
-  enqueue(task) {
-    const done = this.work.then(() => {
-      this.element.ariaBusy = true;
-      return task();
-    });
-    this.work = done
-      .catch(() => this.setRunning(false))
-      .finally(() => (this.element.ariaBusy = false));
-    return done.then(() => {});
-  }
-
-  ask(path, body) {
-    return request(gamePath(this.state.id) + path, body, this.signal);
+  ask(verb, body, signal = this.signal) {
+    return request(`${gamePath(this.about.id)}/${verb}`, body, signal);
   }
 
   async setRunning(isRunning) {
     const run = (this.run = isRunning && {});
     fill(this.toggle, isRunning ? "Pause" : "Play");
-    while (run && run === this.run) {
-      await Promise.all([this.enqueue(() => this.step()), pause(pace() * 1.5)]);
+    try {
+      while (run && run === this.run) await Promise.all([this.step(), pause(pace() * 1.5)]);
+    } finally {
+      if (run && run === this.run) this.setRunning(false);
     }
   }
 
@@ -88,63 +90,84 @@ class Viewer {
     return deal > 1 && this.goTo(deal - 1, lengths[deal - 2] + 1);
   }
 
-  async step() {
+  step() {
     const { deal, move, next, turn, lengths } = this.position;
+    if (next !== null) return this.goTo(deal, move + 1, true);
     if (turn === null && deal < lengths.length) return this.goTo(deal + 1, 1);
-    if (next === null) {
-      if (turn === null || !this.position.can_advance) return this.setRunning(false);
-      // Another tab may have made the move since.
-      const latest = await this.ask("/position", { deal, move });
-      if (latest.next === null) await this.ask("/advance", { version: latest.version });
-    }
-    return this.goTo(deal, move + 1, true);
+    if (turn !== null) this.table.say(ENDS_HERE);
+    return this.setRunning(false);
   }
 
+  /** Steps that are asked for while a position is on its way are dropped. */
   async goTo(deal, move, isStep) {
-    const position = (this.position = await this.ask("/position", { deal, move }));
-    const { scene, played, lengths } = position;
+    if (this.isMoving) return;
+    this.element.ariaBusy = this.isMoving = true;
+    this.forget();
+    try {
+      this.position = await this.ask("position", { deal, move });
+    } finally {
+      this.element.ariaBusy = this.isMoving = false;
+    }
+    const { scene, played, lengths } = this.position;
     const last = played.at(-1);
     const status = [last && outcome(last), `${capital(scene.status)}.`].filter(Boolean).join(" ");
-    const { actions, labels } = this.state;
+    const { actions, labels } = this.about;
     this.table.show(scene, { actions, labels, last: isStep && last, status });
     if (isStep) announce(`${last.text}. ${outcome(last)}`);
 
     update(this.log, moveLog(played));
-    if (this.deals.length !== lengths.length) {
-      fill(
-        this.deals,
-        lengths.map((_, n) => html("option", { value: n + 1 }, `Deal ${n + 1}`)),
-      );
-    }
+    const option = (_, index) => html("option", { value: index + 1 }, `Deal ${index + 1}`);
+    update(this.deals, lengths.map(option));
     this.deals.value = deal;
     Object.assign(this.slider, { max: lengths[deal - 1] + 1, value: move });
-    history.replaceState(null, "", link("watch", this.state.id, deal, move));
+    keepAddress(link("watch", this.about.id, deal, move), this.signal);
     await this.think();
   }
 
-  async think() {
-    const { deal, move, turn, next } = this.position;
-    const own = this.state.players[turn] === "human" ? null : this.state.players[turn];
-    const players = [this.first.value || own || this.game.usual_opponent, this.second.value];
-    const asked = turn === null ? [] : players.filter((player) => player !== NOBODY);
+  /** Figures of one position never stand beside another. */
+  forget() {
+    this.thinking?.abort();
     this.opinions = [];
+    fill(this.thoughts, html("p", { class: "quiet" }, "Thinking…"));
+    fill(this.beliefs);
+  }
+
+  askedPlayers(turn) {
+    const { agents, labels, names } = this.about;
+    const absent = labels[turn] === "person" ? names[turn] : labels[turn];
+    const own = agents[turn]
+      ? { player: agents[turn] }
+      : { player: this.game.usual_opponent, remark: `standing in for ${absent}` };
+    const first = this.first.value === OWN_PLAYER ? own : { player: this.first.value };
+    return this.second.value === NOBODY ? [first] : [first, { player: this.second.value }];
+  }
+
+  async think() {
+    this.forget();
+    const { deal, move, turn, next } = this.position;
+    if (turn === null)
+      return fill(this.thoughts, html("p", { class: "quiet" }, "The deal is over."));
+    const signal = AbortSignal.any([this.signal, (this.thinking = new AbortController()).signal]);
     try {
-      for (const player of asked) {
-        this.opinions.push(await this.ask("/opinion", { deal, move, player }));
+      for (const { player, remark } of this.askedPlayers(turn)) {
+        const opinion = await this.ask("opinion", { deal, move, player }, signal);
+        signal.throwIfAborted();
+        this.opinions.push({ ...opinion, remark });
+        fill(this.thoughts, opinionTable(this.opinions, next, this.about.actions));
+        this.showBeliefs();
       }
-    } finally {
-      const none = html("p", { class: "quiet" }, turn === null && "The deal is over.");
-      const columns = opinionColumns(this.opinions, next, this.state.actions);
-      fill(this.thoughts, this.opinions.length ? columns : none);
-      this.showBeliefs();
+    } catch (error) {
+      if (signal.aborted) return null;
+      const again = button("Try again", () => this.think());
+      fill(this.thoughts, html("p", { class: "objection" }, error.message), again);
     }
+    return null;
   }
 
   showBeliefs() {
     const { turn, scene } = this.position;
-    if (!this.opinions[0]?.beliefs) return fill(this.beliefs);
-    const isOther = this.about !== undefined && this.about !== turn;
-    const about = isOther ? this.about : (turn + 1) % scene.seats.length;
+    const isOther = this.holder !== undefined && this.holder !== turn;
+    const holder = isOther ? this.holder : (turn + 1) % scene.seats.length;
     const others = [...scene.seats.entries()].filter(([seat]) => seat !== turn);
     const grids = html("div", { class: "stack" });
     const draw = (seat) =>
@@ -152,39 +175,43 @@ class Viewer {
         grids,
         this.opinions.map((each) => beliefGrid(each, seat, scene.seats[seat].cards)),
       );
-    const onchange = (event) => draw((this.about = Number(event.target.value)));
+    const onchange = (event) => draw((this.holder = Number(event.target.value)));
     const chooser = select(
       others.map(([seat, { name }]) => [seat, name]),
-      about,
+      holder,
       { onchange },
     );
     const label = `What ${scene.seats[turn].name} can tell of the hand of`;
     const key = html("small", null, "Chances in percent. The cards that it holds are framed.");
-    return fill(this.beliefs, field(label, chooser), draw(about), key);
+    fill(this.beliefs, field(label, chooser), draw(holder), key);
   }
 
   async showScores() {
-    const { scores, scene } = await this.ask("", {});
-    await dialog("Score sheet", scoreSheet(scores, scene.seats));
+    await dialog("Score sheet", scoreSheet(await this.ask("scores"), this.position.scene.seats));
   }
 
   async takeSeat() {
     const { deal, move, turn } = this.position;
     if (turn === null) return this.table.say("Go back to a move that is still to be made.", true);
-    const { id } = await this.ask("/retry", { deal, move, seat: turn });
-    location.hash = link("play", id);
+    const { id } = await this.ask("retry", {
+      deal,
+      move,
+      seat: turn,
+      pace: recall("pace", "normal"),
+    });
+    return void (location.hash = link("play", id));
   }
 }
 
 export async function watch(main, signal, id, deal = 1, move = 1) {
-  const state = await request(gamePath(id), {}, signal);
+  const about = await request(`${gamePath(id)}/about`, null, signal);
   const games = await request("catalogue", null, signal);
   const viewer = new Viewer(
-    state,
-    games.find((game) => game.id === state.game),
+    about,
+    games.find((game) => game.id === about.game),
     signal,
   );
-  const shown = viewer.enqueue(() => viewer.goTo(Number(deal), Number(move)));
+  const shown = viewer.goTo(Number(deal), Number(move));
   fill(main, viewer.element);
   await shown;
 }
