@@ -7,20 +7,23 @@ import { chipPile, middle } from "./middle.js";
 import { capital, counted, signed } from "./words.js";
 
 const MOST_BACKS = 9;
+const MOST_IN_A_LINE = 6;
 const FLIGHT = { duration: 280, easing: "cubic-bezier(0.2, 0.7, 0.3, 1)" };
 
 /** A hand as a bridge diagram, which takes little room. */
 function diagram({ cards, groups }) {
+  const isShort = cards.length <= MOST_IN_A_LINE;
   const line = (suit) => {
     const held = cards.filter((card) => suitOf(card) === suit);
     if (groups.length) held.sort((a, b) => a - b);
     const ranks = held.map((card) => RANKS[rankOf(card)]).join(" ");
+    if (isShort && !ranks) return null;
     return html("div", { class: SUITS[suit] }, suitIcon(suit), html("span", null, ranks || "–"));
   };
   const names = { role: "img", "aria-label": cards.map(cardName).join(", ") };
   return html(
     "div",
-    { class: "diagram", ...names },
+    { class: ["diagram", isShort && "short"], ...names },
     SUITS.map((_, suit) => line(suit)),
   );
 }

@@ -39,7 +39,7 @@ export class Entry {
     this.element = html(
       "div",
       { class: "console alone" },
-      html("div", { class: "readout" }, title, this.chosen, this.fields, typing),
+      html("div", { class: "readout" }, title, this.chosen, typing, this.fields),
       html(
         "div",
         { class: "keypad" },

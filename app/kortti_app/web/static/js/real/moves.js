@@ -8,7 +8,7 @@ import { WORTH, figures, moveBars, shareAmong } from "../parts.js";
 import { Table } from "../table.js";
 import { announce } from "../telling.js";
 import { capital, signed } from "../words.js";
-import { debounced, read, seatChoice, seatName, write } from "./notebook.js";
+import { debounced, read, seatName, write } from "./notebook.js";
 
 const MOVES_COMPARED = 3;
 const UNSEEN = -1;
@@ -35,6 +35,7 @@ export class Moves {
     const key = (move) =>
       button(move === UNSEEN ? "Unseen" : capital(this.label(move)), () => tap(move));
     this.others = new Map(others.map((move) => [move, key(move)]));
+    this.otherKeys = html("div", { class: "keys others" }, [...this.others.values()]);
     this.status = html("p", { class: "due" });
     this.answer = html("div", { class: "stack" });
     this.log = html("ol", { class: "story", "aria-label": "The moves. Pick one to correct it." });
@@ -59,10 +60,15 @@ export class Moves {
     const keypad = [
       this.log,
       this.pack.element,
-      others.length > 0 && html("div", { class: "keys others" }, [...this.others.values()]),
+      this.otherKeys,
       html("div", { class: "keys" }, keys),
     ];
-    const readout = html("div", { class: "readout" }, this.status, this.answer);
+    const readout = html(
+      "div",
+      { class: "readout", role: "region", "aria-label": "Advice", tabindex: 0 },
+      this.status,
+      this.answer,
+    );
     const console = html(
       "div",
       { class: "console" },
@@ -201,6 +207,7 @@ export class Moves {
     const mine = next.size === 1 && next.has(0) && !awaited;
     this.say(isOpen ? `Correct move ${told.length + 1}` : mine ? "Your turn" : scene.status);
     fill(this.answer, isOpen && this.correction(told.length, moves.length));
+    this.drawOtherKeys();
     return !isOpen && next.has(0) && !awaited;
   }
 
@@ -237,30 +244,40 @@ export class Moves {
       : this.log.scrollWidth;
   }
 
+  replace(index, ...texts) {
+    return this.edit(({ moves }) => ({ moves: moves.toSpliced(index, 1, ...texts), at: null }));
+  }
+
+  /** Where it must be asked who played a card, the seats take the place of these keys. */
+  drawOtherKeys() {
+    const { movers, moves, told } = this.story;
+    const by = (seat) => () => this.replace(told.length, `${seat}:${moves[told.length]}`);
+    const seats = movers.map((seat) =>
+      button(seatName(seat), by(seat), { class: "button primary" }),
+    );
+    const facts = movers.length > 0 && [movers, moves, told];
+    redraw(this.otherKeys, facts, () => (facts ? seats : [...this.others.values()]));
+  }
+
   correction(index, count) {
     const { objection, movers } = this.story;
-    const { players } = read().setting;
-    const put = (label, ...texts) =>
-      button(label, () =>
-        this.edit(({ moves }) => ({ moves: moves.toSpliced(index, 1, ...texts), at: null })),
-      );
-    const text = this.story.moves[index];
+    if (movers.length) {
+      this.say(objection);
+      return html("p", { class: "quiet" }, "Tap the seat below. Seat 1 is on your left.");
+    }
     const insert = () =>
       this.edit(({ moves }) => ({ moves: moves.toSpliced(index, 0, "…"), at: index }));
     const cut = () => this.edit(({ moves }) => ({ moves: moves.slice(0, index), at: null }));
-    const ways = movers.length
-      ? movers.map((seat) => put(seatChoice(seat, players), `${seat}:${text}`))
-      : [
-          put("Remove it"),
-          button("Insert before it", insert),
-          index < count - 1 && button("Remove from here on", cut),
-        ];
-    if (movers.length) this.say(objection);
-    else announce(objection);
-    const plea = objection || "Tap the right move. The later ones stay.";
+    const ways = [
+      button("Remove it", () => this.replace(index)),
+      button("Insert before", insert),
+      index < count - 1 && button("Cut here", cut),
+    ];
+    const plea = capital(objection || "Tap the right move. The later ones stay.");
+    announce(plea);
     return [
-      !movers.length && html("p", { class: objection && "objection" }, withCards(capital(plea))),
-      html("div", { class: "buttons" }, ways),
+      html("p", { class: objection && "objection" }, withCards(plea)),
+      html("div", { class: "keys" }, ways),
     ];
   }
 

@@ -76,6 +76,7 @@ class Review {
       panel("Deals", this.deals),
       panel("This review", this.settings),
     );
+    this.element.classList.add("looking");
   }
 
   isPicked = ({ deal, move }) => deal === this.picked?.deal && move === this.picked.move;
@@ -204,8 +205,8 @@ class Review {
     this.picked = rated;
     this.markPicked();
     this.table.show(scene, { actions, labels, near: this.seat, marks, status });
-    const cost =
-      loss > 0 && ` lost ${loss.toFixed(1)} chips, give or take ${(2 * error).toFixed(1)}`;
+    const doubt = error >= 0.025 ? `, give or take ${(2 * error).toFixed(1)}` : "";
+    const cost = loss > 0 && ` lost ${loss.toFixed(1)} chips${doubt}`;
     const why = GRADES[grade] ?? reason;
     const label = html("b", { class: grade }, capital(grade), ": ");
     const summary = html("p", null, label, moveTag(played, actions), cost);

@@ -31,7 +31,7 @@ class Viewer {
     };
     const choices = playerChoices(game);
     const [first, second] = recall(`compared ${game.id}`, []);
-    this.first = select([[OWN_PLAYER, "the seat's own"], ...choices], first, { onchange });
+    this.first = select([[OWN_PLAYER, "its own"], ...choices], first, { onchange });
     this.second = select([[NOBODY, "nobody"], ...choices], second, { onchange });
     const pair = [field("Player", this.first), field("Compare with", this.second)];
     const tools = [
@@ -51,6 +51,7 @@ class Viewer {
       panel("This deal", this.log),
       panel("This game", html("div", { class: "buttons tools" }, tools), paceField()),
     );
+    this.element.classList.add("looking");
   }
 
   controls() {
@@ -67,7 +68,7 @@ class Viewer {
     this.deals = select([], null, { "aria-label": "Deal" });
     this.deals.onchange = byHand(() => this.goTo(Number(this.deals.value), 1, this.deals.blur()));
     const parts = [button("Back", back), this.toggle, button("Step", step), this.deals];
-    return html("div", { class: "buttons tools" }, parts, this.slider);
+    return html("div", { class: "buttons tools controls" }, parts, this.slider);
   }
 
   ask(verb, body, signal = this.signal) {
