@@ -31,11 +31,13 @@ def _arguments() -> argparse.ArgumentParser:
     return parser
 
 
-def _played(name: str, spec: str, seed: int, args: argparse.Namespace) -> GameRecord:
+def played(
+    name: str, spec: str, seed: int, others: str = "pretrained", players: int = 4
+) -> GameRecord:
     """A game with `spec` in seat 0, and the agent in the others."""
-    env = kortti.env(name, num_players=args.players, history=True)
+    env = kortti.env(name, num_players=players, history=True)
     env.reset(seed=seed)
-    own, agent = kortti.load_policy(spec, env, seed), kortti.load_policy(args.agent, env)
+    own, agent = kortti.load_policy(spec, env, seed), kortti.load_policy(others, env)
     while not env.terminations[seat := env.agent_selection]:
         env.step((own if seat == env.possible_agents[0] else agent)(env.observe(seat)))
     return record_of(env)
@@ -45,7 +47,7 @@ def _found(name: str, spec: str, games: int, args: argparse.Namespace) -> tuple[
     """The loss found in a game, and the most CPU seconds that a review took."""
     losses, seconds = [], []
     for seed in range(args.seed, args.seed + games):
-        record, start = _played(name, spec, seed, args), time.process_time()
+        record, start = played(name, spec, seed, args.agent, args.players), time.process_time()
         found = review(record, 0, spec=f"think::{args.agent}", effort=args.effort, seed=seed)
         losses.append(found.total_loss)
         seconds.append(time.process_time() - start)

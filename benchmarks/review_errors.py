@@ -10,7 +10,7 @@ import numpy as np
 import kortti
 from benchmarks import GAME_NAMES
 from benchmarks.markdown import table
-from kortti.records import GameRecord, record_of
+from benchmarks.review import played
 from kortti_app.analysis import review
 from kortti_training.evaluation.score import Estimate
 
@@ -25,38 +25,28 @@ def _arguments() -> argparse.ArgumentParser:
     return parser
 
 
-def _played(name: str, seed: int) -> GameRecord:
-    """With a random player in seat 0, and the shipped agent in the others."""
-    env = kortti.env(name)
-    env.reset(seed=seed)
-    own, agent = kortti.load_policy("random", env, seed), kortti.load_policy("pretrained", env)
-    while not env.terminations[seat := env.agent_selection]:
-        env.step((own if seat == env.possible_agents[0] else agent)(env.observe(seat)))
-    return record_of(env)
-
-
 def measure(args: argparse.Namespace) -> str:
     rows = []
     for name in args.game:
         rated = []
         for game in range(args.seed, args.seed + args.games):
-            record = _played(name, game)
+            record = played(name, "random", game)
             found = [review(record, 0, effort=args.effort, seed=s).moves for s in range(args.seeds)]
             rated += [[(m.loss, m.error) for m in alike] for alike in zip(*found, strict=True)]
         losses, errors = np.array(rated).transpose(2, 0, 1)
         varies = losses.std(axis=1) > 1e-9
-        losses, errors = losses[varies], errors[varies]
+        losses, errors, title = losses[varies], errors[varies], kortti.find_game(name).title
+        moves = f"{varies.sum()} of {len(varies)}"
+        if len(losses) < 2:
+            rows.append([title, moves, "-", "-"])
+            continue
         # Two reviews of one move should be within two standard errors of their difference.
         first, second = np.triu_indices(args.seeds, 1)
         gaps = np.abs(losses[:, first] - losses[:, second])
         is_covered = gaps <= 2 * np.hypot(errors[:, first], errors[:, second])
         covered = Estimate.of(100 * is_covered.mean(axis=1))
         ratio = np.sqrt(losses.var(axis=1, ddof=1).sum() / np.square(errors).mean(axis=1).sum())
-        moves, share = (
-            f"{varies.sum()} of {len(varies)}",
-            f"{covered.mean:.1f} ± {covered.margin:.1f} %",
-        )
-        rows.append([kortti.find_game(name).title, moves, share, f"{ratio:.2f}"])
+        rows.append([title, moves, f"{covered.mean:.1f} ± {covered.margin:.1f} %", f"{ratio:.2f}"])
     return table(["Game", "Moves whose loss varies", "Pairs covered", "Spread / error"], rows)
 
 

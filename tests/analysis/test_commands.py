@@ -1,10 +1,14 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
-from kortti.records import load_record
-from records.games import SAMPLES
+from kortti import env as make_env
+from kortti.records import load_record, record_of, save_record
+from kortti_app.analysis import review
+from kortti_training.evaluation import Estimate
+from records.games import SAMPLES, play_randomly
 from terminal.conftest import kortti as kortti
 
 HAND = "2C 3C KC 2D 3D 4D 2H 3H 4H 2S 3S 4S 5S"
@@ -103,3 +107,30 @@ def test_review_as_json_and_as_text(kortti):
     assert f"Lost {found['total_loss']:.1f} chips in {len(found['moves'])} unforced moves" in text
     ran = kortti("review", "päivä.json", "--seat", 9)
     assert ran.status == 2 and "--seat must be" in ran.err
+
+
+def test_a_folder_is_reviewed_by_name(kortti, tmp_path):
+    names = [["Åsa", "Bo", "tips", "tips"], ["tips", "åsa", "Bo", "tips"], ["Cai", "Bo", "x", "y"]]
+    games = []
+    for seed, players in enumerate(names):
+        env = make_env("fan_tan")
+        env.reset(seed=seed)
+        games.append(record_of(play_randomly(env, seed, 10**6 if seed < 2 else 9), players))
+        save_record(games[-1], tmp_path / f"{seed}.json")
+    (tmp_path / "notes.json").write_text("{}")
+    command = ["review", tmp_path, "--adviser", "search", *QUICK]
+    with pytest.warns(UserWarning, match="skipped .*notes.json"):
+        found, text = json.loads(kortti(*command, "--json").out), kortti(*command).out
+    players = {player["name"]: player for player in found["players"]}
+    assert players.keys() == {"Åsa", "Bo", "tips"} and found["skipped"] == ["notes.json"]
+    own = [review(games[n], n, spec="search", effort=0.05) for n in (0, 1)]
+    asa, choices = players["Åsa"], sum(len(each.moves) for each in own)
+    assert (asa["games"], asa["chips"]) == (2, games[0].chips[0] + games[1].chips[1])
+    assert asa["loss_per_move"]["mean"] == pytest.approx(sum(r.total_loss for r in own) / choices)
+    luck = Estimate.of(np.array([each.luck for each in own]))
+    assert asa["luck_per_deal"]["ci95"] == pytest.approx(luck.ci95)
+    assert asa["chips"] + players["Bo"]["chips"] + 2 * players["tips"]["chips"] == pytest.approx(0)
+    assert str(luck) in next(line for line in text.splitlines() if line.startswith("Åsa"))
+    assert "--seat is for one record" in kortti(*command, "--seat", 1).err
+    (tmp_path / "empty").mkdir()
+    assert "no record with a deal that is over" in kortti("review", "empty").err

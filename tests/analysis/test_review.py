@@ -1,14 +1,19 @@
 import json
+import math
 import re
+from itertools import combinations
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from numba.core.compiler_lock import global_compiler_lock
 
 import kortti
 from games import old_hearts
 from kortti import KorttiError, card_name, parse_card
 from kortti.records import record_of
 from kortti.records.steps import deals_of
-from kortti_app.analysis import advise, read_story, review
+from kortti_app.analysis import advise, clock, read_story, review, reviewing
 from records.games import play_randomly
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*was trained with the rule deals")
@@ -113,7 +118,7 @@ def test_every_choice_is_rated_and_the_totals_add_up(game, reviewed):
     assert reviewed.complete and reviewed.finished and reviewed.mistakes
     for move in reviewed.moves:
         assert (move.loss > 0) == (move.best != move.played) == bool(move.reason)
-        assert move.loss == 0 or move.loss > 2 * move.error
+        assert move.error > 0 or move.grade != "close"
     assert [deal.name for deal in reviewed.deals] == ["queens", "sevens"]
     assert sum(deal.loss for deal in reviewed.deals) == pytest.approx(reviewed.total_loss)
     assert reviewed.loss_per_move == pytest.approx(reviewed.total_loss / len(choices))
@@ -137,6 +142,50 @@ def test_a_stopped_review_keeps_what_it_has(game, reviewed):
     assert not review(game, 1, seconds=0).complete
     with pytest.raises(ZeroDivisionError):
         review(game, 1, effort=100, progress=lambda done, total: 1 / done)
+
+
+def test_a_stopped_review_says_what_is_unrated_and_goes_on(game, reviewed):
+    polls, known = iter(range(10**6)), {}
+    part = review(game, 1, should_stop=lambda: next(polls) > 24, known=known, **QUICK)
+    assert 0 < part.unrated == len(reviewed.moves) - len(part.moves) < len(reviewed.moves)
+    assert review(game, 1, known=known, seconds=0, **QUICK) == part
+    assert review(game, 1, known=known, **QUICK) == reviewed and reviewed.unrated == 0
+
+
+def test_compiling_does_not_count_toward_the_time_limit(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(clock, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr(clock._clock, "_lost", 0.0)
+
+    def an_hour_passes():
+        now[0] += 3600
+
+    for slow, is_complete in (
+        (global_compiler_lock(an_hour_passes), True),
+        (an_hour_passes, False),
+    ):
+        found = review(scripted("4C 7C QC KC"), 0, seconds=60, should_stop=slow, **QUICK)
+        assert found.complete == is_complete
+
+
+@pytest.mark.parametrize(
+    ("share", "grade"), [(0.05, "inaccuracy"), (0.2, "mistake"), (0.5, "blunder")]
+)
+def test_a_grade_goes_by_the_spread_of_its_own_kind_of_deal(monkeypatch, share, grade):
+    record = scripted("4C 7C QC KC")
+    spreads = np.full(6, 1000.0)
+    spreads[3] = review(record, 0, spec="search", effort=0.3).total_loss / share
+    monkeypatch.setattr(reviewing, "stakes", lambda *_: spreads)
+    assert review(record, 0, spec="search", effort=0.3).moves[0].grade == grade
+
+
+def test_errors_cover_the_spread_between_seeds():
+    record = random_game("davoserjazz", moves=24, deals=(3,))
+    found = [review(record, 0, spec="search", effort=0.3, seed=seed).moves for seed in range(8)]
+    pairs = [pair for alike in zip(*found, strict=True) for pair in combinations(alike, 2)]
+    pairs = [(a, b) for a, b in pairs if a.loss != b.loss]
+    covered = [abs(a.loss - b.loss) <= 2 * math.hypot(a.error, b.error) for a, b in pairs]
+    assert len(pairs) > 40 and sum(covered) >= 0.93 * len(pairs)
 
 
 def test_an_unfinished_deal_has_no_luck_yet():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from kortti_app.web import limits, pacing
 from web.helpers import serving
 
 SHIPPED = Path(__file__).parents[2] / "checkpoints/fan_tan_v0.safetensors"
@@ -14,6 +15,12 @@ SHIPPED = Path(__file__).parents[2] / "checkpoints/fan_tan_v0.safetensors"
 def same_deals(monkeypatch):
     """No request can name a seed."""
     monkeypatch.setattr(secrets, "randbits", random.Random(0).getrandbits)
+
+
+@pytest.fixture(autouse=True)
+def no_waiting(monkeypatch):
+    monkeypatch.setattr(pacing, "LEAST_BEAT", 0)
+    monkeypatch.setattr(limits, "REQUESTS_AT_ONCE", 10**6)
 
 
 @pytest.fixture

@@ -94,11 +94,12 @@ class Client:
                 yield states()
 
     def settled(self, name):
-        while not is_settled(table := self.look(name)):
-            threading.Event().wait(0.004)
-        return table
+        if is_settled(table := self.look(name)):
+            return table
+        with self.following(name) as states:
+            return next(filter(is_settled, states))
 
-    def change(self, table, verb, **form):
+    def change(self, table, verb, /, **form):
         self.post(f"games/{table['id']}/{verb}", version=table["version"], **form)
         return self.settled(table["id"])
 
@@ -126,6 +127,9 @@ class Client:
 
     def record(self, table):
         return records.load_record(self.file(table))
+
+    def moves_saved(self, table):
+        return [move for deal in self.record(table).deals for move in deal.moves]
 
     def data(self, table):
         return json.loads(self.file(table).read_text("utf-8"))

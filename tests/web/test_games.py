@@ -1,46 +1,47 @@
-"""Playing, saving, watching and reviewing through the API."""
+"""Playing and saving."""
 
-import json
+import os
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from kortti import parse_card, records
+from kortti import records
 from kortti_app import saving
-from kortti_app.web import limits, reviews, roster, shelf
-from web.helpers import Refused, has_choice, is_finished, legal, serving
+from kortti_app.web import roster, shelf
+from web.helpers import THREE, Refused, has_choice, legal, moves_shown, serving
 
 SAMPLES = Path(__file__).parent.parent / "samples"
-THREE = ("human", "random", "random")
 CHECKPOINT = "runs/yö <b>/best"
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*was trained with")
 
 
-def moves_saved(client, table):
-    deals = records.load_record(client.file(table["id"])).deals
-    return [move for deal in deals for move in deal.moves]
-
-
-def moves_shown(table):
-    return [played["move"] for played in table["played"]]
-
-
-def test_the_record_is_saved_after_every_move(client):
+def test_the_server_moves_for_the_agents_and_saves_before_it_shows(client):
     table = client.start("fan_tan", "human", "tips", CHECKPOINT, ace_low="true")
     while not table["finished"]:
+        assert client.moves_saved(table) == moves_shown(table)
         table = client.step(table)
-        assert moves_saved(client, table) == moves_shown(table)
-    record = records.load_record(client.file(table["id"]))
+    record = client.record(table)
     assert record.rules.ace_low and record.players == ("person", "tips", CHECKPOINT)
     assert list(record.chips) == table["scores"][-1]["totals"]
     assert [(game["id"], game["finished"]) for game in client.get("games")] == [(table["id"], True)]
 
 
+def test_a_low_ace_is_held_below_the_two(client):
+    hands = [
+        client.start("fan_tan", *THREE, ace_low="true")["scene"]["seats"][0]["cards"]
+        for _ in range(3)
+    ]
+    assert hands == [sorted(hand, key=lambda card: (card // 13, (card + 1) % 13)) for hand in hands]
+    assert hands != [sorted(hand) for hand in hands]
+
+
 def test_an_illegal_card_says_why_and_changes_nothing(client):
-    table = client.until(client.start("fan_tan", *THREE), legal)
+    table = client.start("fan_tan", *THREE)
     card = next(card for card in table["scene"]["seats"][0]["cards"] if card not in legal(table))
     with pytest.raises(Refused, match=r"422 .*row of"):
         client.change(table, "move", move=card)
@@ -48,20 +49,40 @@ def test_an_illegal_card_says_why_and_changes_nothing(client):
 
 
 def test_clicks_at_once_make_one_move(client):
-    table = client.until(client.start("fan_tan", *THREE), legal)
+    table = client.change(client.start("davoserjazz", "human", "human", "human"), "show")
     with ThreadPoolExecutor(4) as pool:
         clicks = [pool.submit(client.change, table, "move", move=legal(table)[0]) for _ in range(4)]
     assert sorted(str(click.exception())[:4] for click in clicks) == ["409 "] * 3 + ["None"]
-    assert moves_saved(client, table) == [*moves_shown(table), legal(table)[0]]
+    assert client.moves_saved(table) == [legal(table)[0]]
 
 
-def test_undo_goes_back_to_the_last_choice_and_is_saved(client):
-    before = client.until(client.start("davoserjazz", *THREE), has_choice)
-    back = client.change(client.step(before), "undo")
+def test_undo_takes_back_one_click_asks_before_leaving_a_deal_and_can_be_redone(client):
+    def is_forced(table):
+        return table["deal"] > 1 and len(legal(table)) == 1 and len(table["played"]) < 9
+
+    before = client.until(client.start("newmarket", "human", *["random"] * 6), is_forced)
+    after = client.step(before)
+    assert not after["between"]
+    whole, back = client.record(after), client.change(after, "undo")
     assert back["scene"] == before["scene"]
-    assert moves_saved(client, back) == moves_shown(before)
-    with pytest.raises(Refused, match="409"):
-        client.step(before)
+    while not back["reopens"]:
+        back = client.change(back, "undo")
+    with pytest.raises(Refused, match="400 that would reopen a deal"):
+        client.change(back, "undo")
+    back = client.change(back, "undo", sure=True)
+    assert len(client.record(back).deals) == back["deal"] < before["deal"]
+    while back["can_redo"]:
+        back = client.change(back, "undo", verb="redo")
+    assert client.record(back) == whole and back["scene"] == after["scene"]
+
+
+def test_an_only_move_can_be_left_to_the_server(client):
+    table = client.start("fan_tan", *THREE)
+    client.post(f"games/{table['id']}/customs", plays_forced=True)
+    table = client.settled(table["id"])
+    while not table["finished"]:
+        assert has_choice(table)
+        table = client.step(table)
 
 
 def test_a_move_that_cannot_be_saved_is_not_made(client, monkeypatch):
@@ -72,47 +93,76 @@ def test_a_move_that_cannot_be_saved_is_not_made(client, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(Refused, match=r"507 .*No space"):
         patch.setattr(saving, "write_atomically", full_disk)
         client.step(table)
-    assert client.look(table["id"]) == table
-    assert len(client.step(table)["played"]) == 1
+    assert client.look(table["id"])["scene"] == table["scene"]
+    assert len(client.step(table)["played"]) > len(table["played"])
 
 
 def test_two_servers_on_one_folder_follow_each_other(client):
-    table = client.until(client.start("newmarket", *THREE), legal)
+    table = client.start("newmarket", *THREE)
     with serving(client.folder) as other:
         further = other.step(other.look(table["id"]))
     with pytest.raises(Refused, match="409"):
         client.step(table)
-    assert client.look(table["id"])["scene"] == further["scene"]
+    assert moves_shown(client.look(table["id"])) == moves_shown(further)
 
 
 def test_of_two_servers_that_move_at_once_one_is_told_that_it_was_late(client, monkeypatch):
     def save_together(*arguments):
         both.wait(60)
-        return saving.save_game(*arguments)
+        return saving.save_unless_changed(*arguments)
 
-    table, both = client.until(client.start("fan_tan", *THREE), has_choice), threading.Barrier(2)
-    monkeypatch.setattr(shelf, "save_game", save_together)
+    table, both = client.start("davoserjazz", "human", "human", "human"), threading.Barrier(2)
     with serving(client.folder) as other, ThreadPoolExecutor(2) as pool:
+        table, _ = (each.change(table, "show") for each in (client, other))
+        monkeypatch.setattr(shelf, "save_unless_changed", save_together)
         clicks = {
-            move: pool.submit(each.change, each.look(table["id"]), "move", move=move)
+            move: pool.submit(each.change, table, "move", move=move)
             for each, move in zip((client, other), legal(table), strict=False)
         }
-        outcomes = {str(click.exception())[:4]: move for move, click in clicks.items()}
-    assert outcomes.keys() == {"409 ", "None"}
-    assert moves_saved(client, table) == [*moves_shown(table), outcomes["None"]]
+        outcomes = {str(click.exception())[:22]: move for move, click in clicks.items()}
+    assert outcomes.keys() == {"409 the game has moved", "None"}
+    assert client.moves_saved(table) == [outcomes["None"]]
+
+
+def test_what_is_shown_of_a_record_without_a_seed_has_been_saved(client):
+    table = client.until(
+        client.start("oh_hell", "human", "human", "human", hand_sizes="1 9"), lambda t: t["between"]
+    )
+    name = client.upload(client.get(f"games/{table['id']}/record"))
+    assert (client.record(name).seed, len(client.record(name).deals)) == (None, 1)
+    shown = client.change(client.look(name), "show")["scene"]
+    with serving(client.folder) as restarted:
+        assert restarted.change(restarted.look(name), "show")["scene"] == shown
+
+
+def test_the_whole_download_holds_the_deal_in_progress(client):
+    table = client.step(client.start("fan_tan", *THREE))
+    data = client.get(f"games/{table['id']}/record?whole=true")
+    client.post(f"games/{table['id']}/delete")
+    assert client.look(client.upload(data))["scene"] == table["scene"]
+
+
+def test_a_save_that_was_killed_is_cleared_away(tmp_path):
+    dead = subprocess.Popen([sys.executable, "-S", "-c", ""])
+    dead.wait()
+    left, live = (tmp_path / f".game.json.{pid}.partial" for pid in (dead.pid, os.getppid()))
+    left.touch(), live.touch()
+    with serving(tmp_path):
+        assert (left.exists(), live.exists()) == (False, True)
 
 
 @pytest.mark.parametrize(
-    ("rules", "cause"),
+    ("game", "rules", "cause"),
     [
-        ({"payout": "1 1 1"}, "payout must be"),
-        ({"ace_lov": "true"}, "did you mean 'ace_low'"),
-        ({"games": "61"}, "61 deals, and the limit in the browser is 60"),
+        ("fan_tan", {"payout": "1 1 1"}, r"payout must be 1 to 2 whole [^\[]*, not “1 1 1”$"),
+        ("fan_tan", {"ace_lov": "true"}, "did you mean 'ace_low'"),
+        ("fan_tan", {"games": "61"}, "61 deals, and the limit in the browser is 60"),
+        ("newmarket", {"boodle": "2 3 4 5"}, "four different cards, such as AH, not “2 3 4 5”$"),
     ],
 )
-def test_bad_house_rules_are_named(client, rules, cause):
+def test_bad_house_rules_are_named(client, game, rules, cause):
     with pytest.raises(Refused, match=f"400 .*{cause}"):
-        client.start("fan_tan", *THREE, **rules)
+        client.start(game, *THREE, **rules)
     assert client.get("games") == []
 
 
@@ -121,67 +171,53 @@ def test_the_form_has_the_house_rules_of_that_table(client):
     fields = {field["name"]: (field["type"], field["usual"]) for field in setting["fields"]}
     assert fields["payout"] == ("tuple", "3 2 1") and fields["ace_low"] == ("bool", "false")
     assert "from the ace to the king" in setting["rules"]
+    boodle = client.post(
+        "setting", game="newmarket", players=3, rules={"boodle": "pata A, 2h, 3h, 10d"}
+    )
+    assert "A♠ 2♥ 3♥ 10♦" in boodle["rules"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_record_is_uploaded_as_people_save_it(client, encoding):
     text = (SAMPLES / "record-v1.json").read_text("utf-8")
     name = client.upload(text.replace("\n", "\r\n").encode(encoding))
-    assert records.load_record(client.file(name)) == records.record_from_json(text)
+    assert client.record(name) == records.record_from_json(text)
 
 
-@pytest.mark.parametrize("data", [b"", b"\xff\x00\xd8", b"[" * 99, b'{"format": "other"}'])
-def test_what_is_no_record_is_not_kept(client, data):
-    with pytest.raises(Refused, match="400"):
-        client.upload(data)
-    assert list(client.folder.iterdir()) == []
+def test_what_is_no_record_is_not_kept(client):
+    for data in (b"", b"\xff\x00\xd8", b"[" * 99, b'{"format": "other"}'):
+        with pytest.raises(Refused, match="400"):
+            client.upload(data)
+    assert client.get("games") == []
 
 
-def test_a_damaged_file_is_listed_and_never_deleted(client):
-    name = client.start("fan_tan", *THREE)["id"]
+def test_a_stored_seating_opens(client):
+    name = "fan_tan-20270101-1900-0a1b2c3d"
+    client.file(name).write_bytes((SAMPLES / "record-v1-unfinished.json").read_bytes())
+    seating = client.folder / ".kortti" / f"{name}.json.table"
+    seating.write_bytes((SAMPLES / "seating-v1.table").read_bytes())
+    table = client.look(name)
+    assert [seat["name"] for seat in table["company"]][:2] == ["Aino", "Bo"] and table["own"] == [0]
+    assert table["earlier"] == [[3, -1, -2, 0, 0]] and table["customs"]["pace"] == "slow"
+
+
+def test_a_broken_file_is_listed_with_its_cause_and_can_be_deleted(client):
     client.file("notes").write_text("{}")
-    assert {game["id"]: "error" in game for game in client.get("games")} == {
-        name: False,
-        "notes": True,
-    }
-    with pytest.raises(Refused, match="not a kortti record"):
-        client.post("games/notes/delete")
-    client.post(f"games/{name}/delete")
-    assert list(client.folder.iterdir()) == [client.file("notes")]
+    (listed,) = client.get("games")
+    assert listed["id"] == "notes" and "not a kortti record" in listed["error"]
+    client.post("games/notes/delete")
+    assert not client.file("notes").exists()
 
 
-def test_an_opinion_is_that_of_the_seat_on_turn(client):
-    table = client.start("fan_tan", *["pretrained"] * 4)
-    table = client.until(table, lambda table: len(table["played"]) == 10)
-    path = f"games/{table['id']}"
-    for move in (1, 7, 8):
-        position = client.post(f"{path}/position", deal=1, move=move)
-        opinion = client.post(f"{path}/opinion", deal=1, move=move, player="pretrained")
-        shares, seat = dict(opinion["probabilities"]), position["scene"]["seats"][position["turn"]]
-        assert sorted(shares) == seat["legal"] and sum(shares.values()) == pytest.approx(1)
-        assert position["next"] == moves_shown(table)[move - 1] and shares[position["next"]] > 0
-        own = opinion["beliefs"][position["turn"]]
-        assert [card for card, chance in enumerate(own) if chance] == seat["cards"]
-    twin = client.post(f"{path}/opinion", deal=1, move=8, player=CHECKPOINT)
-    assert (twin["probabilities"], twin["value"]) == (opinion["probabilities"], opinion["value"])
-    assert client.post(f"{path}/opinion", deal=1, move=8, player="random")["value"] is None
-
-
-def test_trying_again_makes_a_new_game_and_keeps_the_old(client):
-    table = client.until(client.start("fan_tan", *["random"] * 3), is_finished)
-    old, seat = client.file(table["id"]).read_bytes(), table["played"][6]["seat"]
-    again = client.look(client.post(f"games/{table['id']}/retry", deal=1, move=7, seat=seat)["id"])
-    assert (again["asked"], moves_shown(again)) == (seat, moves_shown(table)[:6])
-    assert client.file(table["id"]).read_bytes() == old
-
-
-def test_a_downloaded_deal_is_listed_as_over_and_is_tried_from_another_seat(client):
-    table = client.start("newmarket", "human", "random", "tips")
-    client.until(table, lambda table: table["scores"])
-    name = client.upload(json.dumps(client.get(f"games/{table['id']}/record")).encode())
-    assert [game["deal"] for game in client.get("games")] == [2, 2]
-    again = client.post(f"games/{name}/retry", deal=1, move=1, seat=2)["id"]
-    assert client.look(again)["players"] == ["tips", "random", "human"]
+def test_of_many_files_the_newest_are_listed_first(client):
+    ages = {f"{number * 7919 % 1200}": number for number in range(1200)}
+    for name, age in ages.items():
+        client.file(name).touch()
+        os.utime(client.file(name), (10**9 - age,) * 2)
+    listed = client.get("games") + client.get("games?skip=200&count=5")
+    assert [game["id"] for game in listed] == list(ages)[:205]
+    name = client.start("fan_tan", *THREE)["id"]
+    assert [game["id"] for game in client.get("games?count=1")] == [name]
 
 
 def test_the_first_agent_is_offered_once_it_has_been_replaced(client, monkeypatch):
@@ -195,49 +231,9 @@ def test_the_first_agent_is_offered_once_it_has_been_replaced(client, monkeypatc
     assert "pretrained-0.1" in offered()
 
 
-def test_long_reviews_leave_the_other_games_free(client, monkeypatch):
-    release = threading.Event()
-    monkeypatch.setattr(reviews, "review", lambda *_, **__: release.wait())
-    over = client.until(client.start("fan_tan", *THREE), is_finished)
-    path = f"games/{over['id']}/review"
-    try:
-        for seat in range(limits.REVIEWS):
-            assert client.post(path, seat=seat)["review"] is None
-        with pytest.raises(Refused, match="429 2 reviews are running"):
-            client.post(path, seat=2)
-        assert len(client.step(client.start("fan_tan", *THREE))["played"]) == 1
-        assert client.change(over, "undo")["finished"] is False
-    finally:
-        release.set()
-
-
-def test_a_real_hand_is_followed_and_an_impossible_move_is_named(client):
-    hand = "7H 8H 7S 2C 3C 4C 5C 6C 9D TD JD QD KD".split()  # noqa: SIM905
-    story = {"game": "fan_tan", "players": 4, "hand": hand, "dealer": 2}
-    told = client.post("story", **story, moves="7C")
-    assert told["moves"] == [[3, parse_card("7C")]]
-    assert told["next_moves"] == [[0, sorted(map(parse_card, ["6C", "7H", "7S"]))]]
-    assert [seat["cards"] for seat in told["scene"]["seats"][1:]] == [None] * 3
-    typed = story | {"hand": "7.87.KQJT9.65432", "moves": ["1. pelaaja 3: ristiseiska"]}
-    assert client.post("story", **typed) == told
-    with pytest.raises(Refused, match="400 '7' may be a rank"):
-        client.post("story", **story, moves=["7", "C"])
-    with pytest.raises(Refused, match=r"400 move 2 \(8♥\) cannot be"):
-        client.post("advice", **story, moves="7C 8H")
-
-
-def test_a_record_without_people_opens_to_be_watched(client):
-    data = json.loads((SAMPLES / "record-v1-unfinished.json").read_text("utf-8"))
-    assert "players" not in data
-    table = client.look(client.upload(json.dumps(data).encode()))
-    assert table["people"] == [] and table["stand_ins"] == []
-    assert len(moves_saved(client, client.step(table))) == 1 + sum(
-        len(deal["moves"]) for deal in data["deals"]
-    )
-
-
 def test_a_file_with_its_ending_in_capitals_is_played_on_in_place(client):
-    client.file(client.start("fan_tan", *THREE)["id"]).rename(client.folder / "PELI.JSON")
+    table = client.start("fan_tan", *THREE)
+    client.file(table).rename(client.folder / "PELI.JSON")
     [listed] = client.get("games")
-    table = client.step(client.look(listed["id"]))
-    assert table["played"] and [file.name for file in client.folder.iterdir()] == ["PELI.JSON"]
+    assert len(client.step(client.look(listed["id"]))["played"]) > len(table["played"])
+    assert [file.name for file in client.folder.glob("[!.]*")] == ["PELI.JSON"]

@@ -1,36 +1,142 @@
 """`kortti serve` as a process."""
 
 import re
-import subprocess
+import signal
+import socket
 import sys
+import time
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
+from forks import KORTTI, Fork
 from kortti import KorttiError
 from kortti_app.cli.serve import serve
-from web.helpers import Client, has_choice
+from kortti_app.web import addresses, server
+from web.helpers import JSON, THREE, Client
+
+SLOW = """
+import time
+from kortti_app.web import site
+def slow(*_):
+    open("begun", "w").close()
+    time.sleep(600)
+site.all_games = slow
+"""
+
+
+def wait_for(condition):
+    for _ in range(20_000):
+        if found := condition():
+            return found
+        time.sleep(0.01)
+    raise TimeoutError
 
 
 @contextmanager
-def process_serving(folder):
-    command = [sys.executable, "-c", "from kortti_app.cli import main; main()", "serve"]
-    command += ["--port", "0", "--no-browser", "--games", folder]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=folder.parent) as process:
-        try:
-            yield process, Client(int(re.search(r":(\d+)/", process.stdout.readline())[1]), folder)
-        finally:
-            process.kill()
+def process_serving(folder, before=""):
+    code = f"import sys; sys.stdout = open('out', 'w')\n{before}\n{KORTTI}"
+    (out := folder.parent / "out").touch()
+    fork = Fork(code, "serve", "--port=0", "--no-browser", "--games", folder, cwd=folder.parent)
+    try:
+        link = wait_for(lambda: re.search(r"http://\S+:(\d+)/\S+", out.read_text()))
+        yield fork, Client(int(link[1]), folder, link[0])
+    finally:
+        fork.process.kill()
 
 
 def test_it_listens_on_loopback_and_loses_nothing_when_killed(client):
-    with process_serving(client.folder) as (process, killed):
-        sockets = psutil.Process(process.pid).net_connections("inet")
-        assert [each.laddr.ip for each in sockets] == ["127.0.0.1"]
-        table = killed.start("davoserjazz", "human", "random", "random")
-        table = killed.until(killed.step(killed.until(table, has_choice)), has_choice)
-    assert client.look(table["id"]) | {"version": None} == table | {"version": None}
+    with process_serving(client.folder) as (fork, killed):
+        sockets = psutil.Process(fork.process.pid).net_connections("inet")
+        assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
+        table = killed.step(killed.start("davoserjazz", *THREE))
+    after = client.other(killed.link).look(table["id"])
+    assert (after["scene"], after["version"]) == (table["scene"], table["version"])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX signals")
+def test_ctrl_c_during_a_slow_request_stops_it_quietly(client):
+    name = client.start("fan_tan", *THREE)["id"]
+    with (
+        process_serving(client.folder, SLOW) as (fork, own),
+        own.following(name),
+        own.connect() as slow,
+    ):
+        slow.request("GET", "/api/catalogue", None, own.cookie | JSON)
+        wait_for((client.folder.parent / "begun").exists)
+        psutil.Process(fork.process.pid).send_signal(signal.SIGINT)
+        assert slow.getresponse().status == 503
+        assert fork.wait() == (130, "", "")
+
+
+def test_a_connection_sends_without_delay():
+    with (
+        addresses.listen("127.0.0.1", 0) as listener,
+        socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as connection,
+    ):
+        assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
+@pytest.fixture
+def start(monkeypatch, capsys, tmp_path):
+    """Runs the command up to where it would serve. Whatever it asks for, it gets the loopback."""
+
+    def run(**flags):
+        def listen(host, port):
+            asked.append(host)
+            return socket.create_server(("127.0.0.1", 0))
+
+        def stop(self, _sockets):
+            raise SystemExit(self)
+
+        asked = []
+        monkeypatch.setattr(addresses, "listen", listen)
+        monkeypatch.setattr(server.Server, "run", stop)
+        monkeypatch.setattr(sys, "setswitchinterval", lambda _: None)
+        with pytest.raises(SystemExit) as stopped:
+            serve(games=tmp_path, **{"no_browser": True} | flags)
+        return asked[0], capsys.readouterr().out, stopped.value.code._site.links
+
+    return run
+
+
+def test_share_listens_on_the_network_and_gives_friends_that_address(start, monkeypatch):
+    found = {"lo": "127.0.0.1", "docker0": "172.17.0.1", "eth0": "10.0.0.2", "wlan0": "192.168.1.7"}
+    cards = {
+        name: [SimpleNamespace(family=socket.AF_INET, address=ip)] for name, ip in found.items()
+    }
+    states = {name: SimpleNamespace(isup=name != "eth0") for name in found}
+    monkeypatch.setattr(psutil, "net_if_addrs", lambda: cards)
+    monkeypatch.setattr(psutil, "net_if_stats", lambda: states)
+    host, out, links = start(share=True)
+    assert (
+        host == "0.0.0.0"
+        and links.base.startswith("http://192.168.1.7:")
+        and "not encrypted" in out
+    )
+    assert re.search(r"http://\S+", out)[0].startswith("http://127.0.0.1:")
+    assert start(share=True, host="10.0.0.2")[0] == "10.0.0.2"
+    assert "encrypted" not in start()[1]
+
+
+def test_the_first_address_is_the_public_one(start):
+    assert start(public_url="https://cards.example/a")[1].startswith(
+        "The table is at https://cards.example/a/?token="
+    )
+    for url in ("", "cards.example", "ftp://a", "http://a/?b", "http://a:x/"):
+        with pytest.raises(KorttiError, match="--public-url takes an address"):
+            start(public_url=url)
+
+
+def test_the_browser_is_opened_with_a_link_that_works_once(start, monkeypatch):
+    opened = []
+    monkeypatch.setattr("webbrowser.open", opened.append)
+    links = start(no_browser=False)[2]
+    token = wait_for(lambda: opened)[0].partition("?token=")[2]
+    assert links.admit(token).party == -1 and links.admit(token) is None
 
 
 def test_a_busy_port_is_named(client):

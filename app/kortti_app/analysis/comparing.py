@@ -4,6 +4,7 @@ import math
 import reprlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ from kortti_app.analysis.clock import working_time
 LEAST_EFFORT, MOST_EFFORT = 0.05, 100
 _STANDARD_ERRORS = 2
 _LEAST_SAMPLES = 16
-_MOST_AT_ONCE = 128  # So that a wish to stop is soon heard.
+MOST_AT_ONCE = 128  # So that a wish to stop is soon heard.
 
 
 def load_adviser(game: Game, rules: Rules, spec: str | None, network: Any) -> Search:
@@ -52,10 +53,10 @@ class Budget:
         self._effort, self._should_stop, self._is_cancelled = effort, should_stop, False
         self._deadline = math.inf if seconds is None else working_time() + seconds
 
-    def batches(self, usual: int) -> list[int]:
+    def batches(self, usual: int, most: int = MOST_AT_ONCE) -> list[int]:
         """Sizes that add up to this effort's share of the `usual` number of samples."""
         samples = max(round(usual * self._effort), _LEAST_SAMPLES)
-        count = math.ceil(samples / _MOST_AT_ONCE)
+        count = math.ceil(samples / most)
         return [samples // count] * count
 
     def cancel(self) -> None:
@@ -79,6 +80,14 @@ class Gap(NamedTuple):
         differences = first.astype(float) - second
         error = differences.std(ddof=1) / math.sqrt(len(differences))
         return cls(float(differences.mean()), float(error))
+
+    @property
+    def shortfall(self) -> float:
+        """The root mean square of what the true gap may lie below zero."""
+        if not self.error:
+            return max(-self.mean, 0.0)
+        z, normal = -self.mean / self.error, NormalDist()
+        return self.error * math.sqrt(max((z * z + 1) * normal.cdf(z) + z * normal.pdf(z), 0.0))
 
     def exceeds_noise(self, errors: float = _STANDARD_ERRORS) -> bool:
         return self.mean > errors * self.error + 1e-9
@@ -117,7 +126,14 @@ class Evidence:
         return max(moves, key=lambda move: self.chips(move).mean())
 
     def gap(self, better: int, worse: int) -> Gap:
-        return Gap.between(self.chips(better), self.chips(worse))
+        """The deals of one batch are akin, so the batches may differ by more than they suggest."""
+        gap = Gap.between(self.chips(better), self.chips(worse))
+        batches = [a - b for a, b in zip(self._chips[better], self._chips[worse], strict=False)]
+        if len(batches) < 2:
+            return gap
+        squares = sum(len(batch) * (batch.mean() - gap.mean) ** 2 for batch in batches)
+        error = math.sqrt(squares / (len(batches) - 1) / sum(map(len, batches)))
+        return gap._replace(error=max(gap.error, error))
 
     def outcomes(self, move: int) -> list[Outcome]:
         return [

@@ -4,17 +4,19 @@ The best of several noisy ratings is too high. So some deals choose a rival to t
 played, and others, drawn afresh, measure the gap between the two.
 """
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from kortti.compiling.compiled import Array
 from kortti.engine.game import Game
 from kortti.search.base import Search
-from kortti_app.analysis.comparing import Budget, Evidence, Outcome
+from kortti_app.analysis.comparing import MOST_AT_ONCE, Budget, Evidence, Outcome
 
 # The samples of each round. Moves that are plainly worse than another take no part in the next.
 _CHOOSING = (48, 80, 128)
 _MEASURING = (128, 128, 256)
+_BATCHES_A_ROUND = 4  # In measuring. Their spread is a check on the error.
 _EXPECTING = 256
 # In standard errors.
 _HOPELESS, _SETTLED = 2, 5
@@ -38,7 +40,7 @@ class RatedMove:
     loss: float = 0.0
     """In chips. None is counted within the noise."""
     error: float = 0.0
-    """The standard error of the gap to the rival."""
+    """The loss's standard error, with the doubt about which move is best."""
     grade: str = "best"
     """`best`, `close` (another move may be better), `inaccuracy`, `mistake` or `blunder`."""
     reason: str = ""
@@ -55,40 +57,47 @@ class Judge:
         """`group` gives each move the one that stands for it and its equivalents."""
         deal, number, played = unrated.deal, unrated.move, unrated.played
         own = int(group[played])
-        rival, samples = self._rival(own, sorted(set(group[group >= 0].tolist())))
+        rival, doubt, samples = self._rival(own, sorted(set(group[group >= 0].tolist())))
         if rival == own:
-            return RatedMove(deal, number, played, played, samples=samples)
+            return RatedMove(deal, number, played, played, error=doubt, samples=samples)
         fresh = Evidence(self.search.game)
         for usual in _MEASURING:
-            samples += self._try(fresh, [own, rival], usual)
+            samples += self._try(fresh, [own, rival], usual, usual // _BATCHES_A_ROUND)
             gap = fresh.gap(rival, own)
             if gap.exceeds_noise(_SETTLED) or gap.mean <= 0:
                 break
         if not gap.exceeds_noise():
             grade = "close" if gap.mean > 0 else "best"
-            return RatedMove(deal, number, played, played, 0.0, gap.error, grade, "", samples)
+            error = math.hypot(gap.error, doubt, max(gap.mean, 0.0))  # That is not counted.
+            return RatedMove(deal, number, played, played, 0.0, error, grade, "", samples)
         grade = next(name for name, least in _GRADES.items() if gap.mean >= least * at_stake)
         reason = _reason(self.search.game, rival, gap.mean, fresh.changes(own, rival))
-        return RatedMove(deal, number, played, rival, gap.mean, gap.error, grade, reason, samples)
+        error = math.hypot(gap.error, doubt)
+        return RatedMove(deal, number, played, rival, gap.mean, error, grade, reason, samples)
 
     def expected_chips(self, move: int) -> float:
         evidence = Evidence(self.search.game)
         self._try(evidence, [move], _EXPECTING)
         return float(evidence.chips(move).mean())
 
-    def _rival(self, own: int, moves: list[int]) -> tuple[int, int]:
-        evidence, samples = Evidence(self.search.game), 0
+    def _rival(self, own: int, moves: list[int]) -> tuple[int, float, int]:
+        """With how much better another move may be, and the number of samples."""
+        evidence, samples, doubts = Evidence(self.search.game), 0, {moves[0]: 0.0}
         for usual in _CHOOSING:
             if len(moves) == 1:
                 break
             samples += self._try(evidence, moves, usual)
             leader = evidence.best_of(sorted(moves, key=lambda move: move != own))
-            hopeful = [m for m in moves if not evidence.gap(leader, m).exceeds_noise(_HOPELESS)]
+            gaps = {move: evidence.gap(leader, move) for move in moves}
+            doubts |= {move: gap.shortfall for move, gap in gaps.items()}
+            hopeful = [move for move in moves if not gaps[move].exceeds_noise(_HOPELESS)]
             moves = [leader, *(move for move in hopeful if move != leader)]
-        return moves[0], samples
+        return moves[0], math.hypot(*doubts.values()), samples
 
-    def _try(self, evidence: Evidence, moves: list[int], usual: int) -> int:
-        batches = self.budget.batches(usual)
+    def _try(
+        self, evidence: Evidence, moves: list[int], usual: int, most: int = MOST_AT_ONCE
+    ) -> int:
+        batches = self.budget.batches(usual, most)
         for samples in batches:
             if self.budget.is_spent:
                 raise Stopped

@@ -75,7 +75,7 @@ class Room:
         self.labels = [
             self.policies[n].name if n in self.policies else PERSON for n in range(len(seats))
         ]
-        self._adviser = usual_adviser(game, seats) if hint is None else self.load(hint)
+        self.adviser = usual_adviser(game, seats) if hint is None else self.load(hint)
 
         tables = Tables(game, rules, 1)
         tables.reset(self.seed, script)
@@ -180,7 +180,7 @@ class Room:
         if not self.legal:
             raise KorttiError("there is no hint, as it is not your turn")
         observation, seed = self.observation(), self._seed_of_turn(1)
-        return lambda: hint_of(self.load(self._adviser), observation, seed)
+        return lambda: hint_of(self.load(self.adviser), observation, seed)
 
     def _seed_of_turn(self, stream: int) -> int:
         """Chance depends on the position alone, so no hint, undo or restart changes a move."""

@@ -92,25 +92,22 @@ class Roster:
         ]
 
     def seat(self, game: Game, rules: Rules, chairs: Sequence[Chair], script: Any = None) -> Room:
-        room = Room(game, rules, self._seats(game, chairs), script=script, **self._options(game))
+        room = Room(game, rules, self._seats(game, chairs), script=script, network=self.network)
         return self._furnished(room, chairs, chairs)
 
     def resume(
         self, record: GameRecord, chairs: Sequence[Chair], at: tuple[int, int] | None = None
     ) -> Room:
         game, playing = record.game, self.on_offer(record.game, chairs)
-        room = Room.resume(record, self._seats(game, playing), at=at, **self._options(game))
+        room = Room.resume(record, self._seats(game, playing), at=at, network=self.network)
         return self._furnished(room, chairs, playing)
 
     def _seats(self, game: Game, chairs: Sequence[Chair]) -> list[PolicySpec]:
         return [HUMAN if chair.is_person else self.spec(game, chair.player) for chair in chairs]
 
-    def _options(self, game: Game) -> dict[str, Any]:
-        offered = [player.id for player in self.built_in(game)]
-        return {"hint": "think" if "think" in offered else "search", "network": self.network}
-
     def _furnished(self, room: Room, chairs: Sequence[Chair], playing: Sequence[Chair]) -> Room:
         room.labels = [chair.label for chair in chairs]
+        room.adviser = self.find(room.game, "think") or "search"
         for seat, chair in enumerate(playing):
             if chair.agent:
                 agent = self.find(room.game, chair.agent) or usual_opponent(room.game)

@@ -17,7 +17,7 @@ from kortti.compiling.compiled import Record
 from kortti.engine.options import whole_number
 from kortti.engine.views import observation_at
 from kortti.records import GameRecord, Step, record_to_json
-from kortti.records.steps import deals_of
+from kortti.records.steps import checked_deal, deals_of
 from kortti.render.guide import Guide
 from kortti.render.staging import checked_seat
 from kortti.support.errors import KorttiError
@@ -182,6 +182,7 @@ class Watching:
         def branch() -> tuple[Room, Evening]:
             record = (past := self._past(visitor, name)).seen_from(None)
             checked_seat(form.seat, record.rules)
+            checked_deal(record, form.deal)
             usual, chairs = usual_opponent(record.game), past.evening.chairs
             players = [
                 c.player if c.player == HUMAN else self._roster.find(record.game, c.player) or usual
