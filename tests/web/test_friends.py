@@ -133,6 +133,9 @@ def test_again_keeps_the_links_and_the_score_and_moves_the_deal_on(client):
         assert client.record(table).dealer == 1 - client.record(over).dealer
         with pytest.raises(Refused, match="409"):
             client.change(over, "again")
+    for alias in (table["record"], f"{table['record']}.json"):
+        with pytest.raises(Refused, match=r"40[34]"):
+            client.get(f"games/{alias}/record?whole=true")
     with serving(client.folder) as restarted:
         assert restarted.other(devices[1].link).look(table["id"])["earlier"] == totals
     assert devices[1].get(f"games/{over['record']}/about")["finished"]

@@ -47,7 +47,7 @@ class Keeper:
         for folder in (games_folder, tempfile.gettempdir):
             with suppress(OSError):
                 path = Path(folder(), f"{new_name(record)}.json")
-                path.parent.mkdir(parents=True, exist_ok=True)
+                path.parent.mkdir(0o700, parents=True, exist_ok=True)
                 self.follow(path, save_game(record, path, None), record)
                 break
         if trouble:

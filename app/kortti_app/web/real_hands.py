@@ -85,7 +85,7 @@ def _opening(facts: str) -> Story:
     )
 
 
-_then = lru_cache(1024)(Story.then)  # Each request repeats the moves of the one before.
+_then = lru_cache(512)(Story.then)  # Each request repeats the moves of the one before.
 
 
 def _tell(form: forms.RealHand) -> _Telling:

@@ -51,8 +51,8 @@ class Shelf:
         """An ending in other letters, such as `.JSON`, stays in the id."""
         if not name.isprintable() or name.startswith(".") or re.search(r"[/\\]|^.:|^$", name):
             raise limits.Missing("there is no saved game of that name")
-        usual = self._folder / f"{name}.json"
-        is_whole = name.lower().endswith(".json") and not os.path.lexists(usual)
+        usual, ending = self._folder / f"{name}.json", name[-5:]
+        is_whole = ending != ending.lower() == ".json" and not os.path.lexists(usual)
         return self._folder / name if is_whole else usual
 
     def has(self, name: str) -> bool:
@@ -93,7 +93,9 @@ class Shelf:
         """Of the evening that a game belongs to."""
         first = name.rpartition(SEQUEL)[0]
         evening = self.stored_evening(first) if first else None
-        return first if evening and name in (evening.game, *evening.earlier) else name
+        games = [evening.game, *evening.earlier] if evening else []
+        # Some file systems take a name in any case.
+        return first if name.lower().removesuffix(".json") in map(str.lower, games) else name
 
     def evening_of(self, name: str, record: GameRecord) -> Evening:
         """For a record that came from elsewhere, its labels tell who sits where."""

@@ -11,6 +11,7 @@ from kortti_app.room import usual_opponent
 from kortti_app.saving import new_name
 from kortti_app.web import forms, limits, real_hands
 from kortti_app.web.links import Links
+from kortti_app.web.playing import Playing
 from kortti_app.web.roster import Roster
 from kortti_app.web.scenes import Json
 from kortti_app.web.setting import house_rule_fields
@@ -42,18 +43,19 @@ class Site:
         self.shelf, self._roster = shelf, roster = Shelf(games), Roster(runs, network)
         self.links = Links(shelf, base, new_links)
         self._thinkers = limits.Workers(limits.THINKERS, "positions are being worked out already")
-        self.tables = tables = Tables(shelf, roster, self.links, self._thinkers)
+        self.tables = tables = Tables(shelf, roster, self.links)
+        playing = Playing(tables, shelf, roster, self.links, self._thinkers)
         watching, game = Watching(shelf, roster, tables, self._thinkers), "games/{name}"
         self.for_friends = [
             Offer("GET", game, tables.look),
             Offer("GET", f"{game}/events", tables.events),
-            Offer("POST", f"{game}/move", tables.move, forms.Move),
-            Offer("POST", f"{game}/next", tables.next_deal, forms.Form),
-            Offer("POST", f"{game}/undo", tables.take_back, forms.TakeBack),
-            Offer("POST", f"{game}/answer", tables.answer, forms.Answer),
-            Offer("POST", f"{game}/hint", tables.hint, forms.Change),
-            Offer("POST", f"{game}/name", tables.rename, forms.Name),
-            Offer("POST", f"{game}/stand-in", tables.stand_in, forms.StandIn),
+            Offer("POST", f"{game}/move", playing.move, forms.Move),
+            Offer("POST", f"{game}/next", playing.next_deal, forms.Form),
+            Offer("POST", f"{game}/undo", playing.take_back, forms.TakeBack),
+            Offer("POST", f"{game}/answer", playing.answer, forms.Answer),
+            Offer("POST", f"{game}/hint", playing.hint, forms.Change),
+            Offer("POST", f"{game}/name", playing.rename, forms.Name),
+            Offer("POST", f"{game}/stand-in", playing.stand_in, forms.StandIn),
             Offer("GET", f"{game}/about", watching.about),
             Offer("POST", f"{game}/position", watching.position, forms.Moment),
             Offer("POST", f"{game}/review", watching.review, forms.ReviewOf),
@@ -64,12 +66,12 @@ class Site:
             Offer("GET", "games", lambda page: shelf.summaries(page.skip, page.count), forms.Page),
             Offer("POST", "games", tables.start, forms.NewGame),
             Offer("POST", "uploads", self._upload, bytes),
-            Offer("POST", f"{game}/show", tables.show, forms.Change),
-            Offer("POST", f"{game}/customs", tables.agree_on, forms.Customs),
-            Offer("POST", f"{game}/again", tables.again, forms.Change),
-            Offer("GET", f"{game}/links", tables.links),
-            Offer("GET", f"{game}/qr", tables.qr_code, forms.OfSeat),
-            Offer("POST", f"{game}/withdraw", tables.withdraw, forms.OfSeat),
+            Offer("POST", f"{game}/show", playing.show, forms.Change),
+            Offer("POST", f"{game}/customs", playing.agree_on, forms.Customs),
+            Offer("POST", f"{game}/again", playing.again, forms.Change),
+            Offer("GET", f"{game}/links", playing.links),
+            Offer("GET", f"{game}/qr", playing.qr_code, forms.OfSeat),
+            Offer("POST", f"{game}/withdraw", playing.withdraw, forms.OfSeat),
             Offer("POST", f"{game}/delete", tables.delete, forms.Form),
             Offer("GET", f"{game}/record", watching.download, forms.Download),
             Offer("GET", f"{game}/scores", watching.scores),

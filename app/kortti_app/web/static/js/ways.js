@@ -29,7 +29,7 @@ export function waysOn(game, here, isHost = true) {
   const table = here === "saved" && !finished ? "Resume" : "Table";
   const ways = [
     ["play", table, people.length > 0 && (game.is_current || here !== "saved")],
-    ["review", "Review", over > 0],
+    ["review", "Review", over > 0 || here === "watch"],
     ["watch", people.length ? "Replay" : "Watch", seesAll && (over > 0 || !people.length)],
   ];
   return [

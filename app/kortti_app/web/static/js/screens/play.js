@@ -307,6 +307,8 @@ export async function play(main, signal, id) {
   const game = new Game(id, signal);
   await follow(id, signal, (state, isFirst) => {
     if (!state.company.some(isPerson)) return location.replace(link("watch", id));
+    // A hand that another tab shows is not for whoever opens this one. The stream will hide it.
+    if (!game.state && state.own.length > 1 && state.viewer !== null) return null;
     if (!game.element.isConnected) fill(main, game.element);
     return game.receive(state, isFirst);
   });

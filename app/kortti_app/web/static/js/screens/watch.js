@@ -106,6 +106,9 @@ class Viewer {
     this.forget();
     try {
       this.position = await this.ask("position", { deal, move });
+    } catch (error) {
+      if (this.position && !this.signal.aborted) this.think();
+      throw error;
     } finally {
       this.element.ariaBusy = this.isMoving = false;
     }
