@@ -230,3 +230,10 @@ def test_a_list_in_a_rule_may_have_spaces_for_commas(kortti):
     ran = kortti("play", "fan_tan", "--against", "tips", "--rule", "payout=3 1", "--record", "g")
     assert ran.status == 0
     assert records.load_record("g").rules.payout == (3, 1)
+
+
+def test_redo_makes_again_what_undo_took_back(kortti):
+    kortti(*TRICKS, "--record=plain.json", typed=["kh"])
+    out = kortti(*TRICKS, "--record=again.json", typed=["redo", "kh", "undo", "redo"]).out
+    assert "There is no move to make again." in out and out.count("you K♥") >= 3
+    assert moves_in("again.json") == moves_in("plain.json")

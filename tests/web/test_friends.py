@@ -93,7 +93,7 @@ def test_undo_needs_everyones_consent(client):
 
 
 def test_hints_are_off_until_the_host_allows_them(client):
-    table = client.start("kuhn_poker", "friend", "friend")
+    table = client.start("leduc_poker", "friend", "friend")
     devices, path = client.invite(table), f"games/{table['id']}"
     on_turn, other = devices[table["asked"]], devices[1 - table["asked"]]
     with pytest.raises(Refused, match="403 this table plays without hints"):
@@ -122,7 +122,7 @@ def test_the_next_deal_waits_for_those_who_are_there(client):
 
 
 def test_again_keeps_the_links_and_the_score_and_moves_the_deal_on(client):
-    table = client.start("kuhn_poker", "human", "friend")
+    table = client.start("leduc_poker", "human", "friend")
     devices, totals = client.invite(table), []
     with pytest.raises(Refused, match="not over yet"):
         client.change(table, "again")

@@ -235,5 +235,6 @@ def test_a_file_with_its_ending_in_capitals_is_played_on_in_place(client):
     table = client.start("fan_tan", *THREE)
     client.file(table).rename(client.folder / "PELI.JSON")
     [listed] = client.get("games")
+    client.post(f"games/{listed['id']}/customs", pace="instant")
     assert len(client.step(client.look(listed["id"]))["played"]) > len(table["played"])
     assert [file.name for file in client.folder.glob("[!.]*")] == ["PELI.JSON"]

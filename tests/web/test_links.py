@@ -90,7 +90,7 @@ def test_the_host_sees_no_friends_hand_until_the_game_is_over(client):
 
 
 def test_when_it_is_over_the_host_has_the_record_and_a_friend_a_review(client):
-    table = client.start("kuhn_poker", "friend", "friend")
+    table = client.start("leduc_poker", "friend", "friend")
     devices, path = client.invite(table), f"games/{table['id']}"
     table = client.until(table, is_finished, devices)
     assert client.get(f"{path}/record?whole=true") == client.data(table)

@@ -13,9 +13,11 @@ from web.helpers import serving
 from web.page.using import DEVICES
 
 PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")  # The quickest first.
+# Without a graphics card, drawing takes most of the time. A transparent page is only laid out.
 PREFERENCES = """if (location.host) {
     localStorage["kortti.pace"] = '"instant"';
     localStorage["kortti.effort"] = 0.05;
+    addEventListener("DOMContentLoaded", () => (document.body.style.opacity = 0));
 }"""
 
 
@@ -23,10 +25,9 @@ class Browser:
     def __init__(self, chromium):
         self.chromium, self.faults, self.pages = chromium, [], {}
 
-    def open(self, device, link, context=None):
-        # Without a graphics card, drawing takes most of the time.
+    def open(self, device, link):
         looks = {"reduced_motion": "reduce", "device_scale_factor": 0.1}
-        page = (context or self.chromium.new_context(**DEVICES[device], **looks)).new_page()
+        page = self.chromium.new_page(**DEVICES[device], **looks)
         page.set_default_timeout(120_000)  # The first use of a game compiles it.
         page.add_init_script(PREFERENCES)
         page.on("pageerror", lambda error: self.faults.append(error.stack))

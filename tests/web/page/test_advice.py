@@ -32,15 +32,15 @@ def begin(visit, title, players):
     return page
 
 
-def test_a_hand_is_entered_corrected_and_advised_on_and_nothing_is_lost(client, browser, visit):
+def test_a_hand_is_entered_corrected_and_advised_on_and_nothing_is_lost(client, visit):
     page = begin(visit, "Fan-Tan", 7)
     cards = [parse_card(card) for card in ("7H", "8H", "7S", "6C", "KD", "AD", "3S")]
     story = {"game": "fan_tan", "players": 7, "hand": cards, "dealer": 5, "moves": ["7C"]}
     advice = client.post("advice", **story)  # Which also compiles, with no time limit.
-    page.route("**/advice", lambda route: route.fulfill(json=advice))
     tap(page, "7H", "8H", "7S")
     page.reload()
     wait_for(page, ".chosen", "3 of 7")
+    page.route("**/advice", lambda route: route.fulfill(json=advice))
     tap(page, "6C", "KD", "AD", "3S")
     page.get_by_label("Dealer").select_option("5")
     press(page, "Start the deal")
@@ -69,20 +69,19 @@ def test_a_hand_is_entered_corrected_and_advised_on_and_nothing_is_lost(client, 
     wait_for(page, ".due", "Seat 6 to play")
     assert len(story_on(page)) == 7
 
-    other = browser.open("phone", "about:blank", page.context)
-    other.route("**/advice", lambda route: None)
-    other.add_init_script(
-        "addEventListener('storage', (event) => event.stopImmediatePropagation())"
-    )
-    other.goto(page.url)  # It is a tab that hears of nothing.
-    wait_for(other, ".due", "Seat 6 to play")
     page.locator(".story button").nth(6).dispatch_event("click")
     wait_for(page, ".due", "Correct move 7")
     tap(page, "7D")
     assert story_on(page)[6] == "7.Seat 5 7"
-    type_in(other, "8d")
-    assert story_on(other)[6:] == ["7.Seat 5 7", "8.Seat 6 8"]
-    other.close()
+    page.evaluate(  # Another tab adds a move, and this one does not hear of it.
+        """() => {
+            const real = JSON.parse(localStorage["kortti.real hand"]);
+            real.moves.push("8D");
+            localStorage["kortti.real hand"] = JSON.stringify(real);
+        }"""
+    )
+    tap(page, "8H")
+    assert story_on(page)[7:] == ["8.Seat 6 8", "9.You 8"]
 
     press(page, "Edit my hand")
     tap(page, "3S", "9C")
@@ -91,8 +90,8 @@ def test_a_hand_is_entered_corrected_and_advised_on_and_nothing_is_lost(client, 
     press(page, "Edit my hand")
     tap(page, "4S", "9C")
     press(page, "Back to the moves")
-    wait_for(page, ".due", "Your turn")
-    assert len(story_on(page)) == 8
+    wait_for(page, ".due", "Seat 1 to play")
+    assert len(story_on(page)) == 9
 
 
 def test_newmarket_asks_who_played_and_goes_on_to_the_next_deal(visit):

@@ -97,12 +97,14 @@ def test_a_review_survives_busy_answers_failures_and_a_reload(client, visit):
     while not (rated := client.post(path, seat=0, effort=0.05))["complete"]:
         pass
     part = rated | {"complete": False, "unrated": 3, "moves": []}
-    answers = [BUSY, {"json": part}, {"status": 400, "json": {"error": "it broke"}}]
+    answers = [{"json": part}, {"status": 400, "json": {"error": "it broke"}}]
     page.route(
         "**/review", lambda route: route.fulfill(**answers.pop(0)) if answers else route.continue_()
     )
+    page.route("**/review", busy := lambda route: route.fulfill(**BUSY))
     visit(f"review/{table['id']}")
     wait_for(page, "#notice", "It is busy")
+    page.unroute("**/review", busy)
     wait_for(page, ".panel", "It broke")
     assert (
         "3 choices not rated yet" in (text := page.text_content("main"))
@@ -114,12 +116,13 @@ def test_a_review_survives_busy_answers_failures_and_a_reload(client, visit):
     shown = [float(text.lstrip("−")) for text in texts(page, ".mistakes b")]
     assert shown == pytest.approx(losses, abs=0.051) and losses
 
+    page.unroute_all()
     for seat in "1210":
         page.get_by_label("Player").select_option(seat)
     last = rated["moves"][-1]
-    page.locator(".timeline button").nth(len(rated["moves"]) - 1).click(force=True)
+    page.locator(".timeline button").nth(len(rated["moves"]) - 1).dispatch_event("click")
     page.wait_for_url(f"**/0/{last['deal']}/{last['move']}")
-    page.reload()
+    visit(page.url.partition("#/")[2])
     wait_for(page, ".status", f"Move {last['move']}:")
     assert texts(page, "aside a") == ["Table", "Replay"]
 

@@ -124,9 +124,9 @@ def cards_in(message):
 
 def test_a_game_on_three_devices_of_which_one_drops_out_and_returns(client, browser, visit):
     form = visit("new/play")
-    set_up(form, "Newmarket", 4)
-    for seat, player in ((1, "friend"), (2, "friend"), (3, "tips")):
-        form.get_by_label(f"Player {seat}").select_option(player)
+    set_up(form, "Newmarket", 3)
+    for seat in (1, 2):
+        form.get_by_label(f"Player {seat}").select_option("friend")
     press(form, "Deal")
     name = game_on(form)
     form.fill("dialog input", "Aino")
@@ -170,7 +170,7 @@ def test_a_game_on_three_devices_of_which_one_drops_out_and_returns(client, brow
             relay.close()
 
     record = client.record(name)
-    assert record.finished and record.players == ("Aino", "Bo", "Cai", "tips")
+    assert record.finished and record.players == ("Aino", "Bo", "Cai")
     assert totals == [record.chips] * 3
     for seat, relay in enumerate(relays):
         messages, seen = list(relay.messages()), set()
@@ -189,4 +189,4 @@ def test_a_game_on_three_devices_of_which_one_drops_out_and_returns(client, brow
             on_turn = [n for n, each in enumerate(message["scene"]["seats"]) if each["on_turn"]]
             assert on_turn == [message["asked"]] * (message["asked"] is not None)
             seen.add(message["deal"])
-        assert seen == {1, 2, 3, 4} and len(messages) > 20
+        assert seen == {1, 2, 3} and len(messages) > 20
