@@ -1,4 +1,4 @@
-"""Starts `kortti serve` with the given program, fetches the page's files, and seats a friend."""
+"""Starts `kortti serve` with the given program, fetches its files, and has a friend play."""
 
 import json
 import re
@@ -47,7 +47,9 @@ with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             if state["asked"] == 0:
                 move = state["scene"]["seats"][0]["legal"][0]
                 post(friend, f"{path}/move", version=state["version"], move=move)
-        assert state["finished"]
+        while not (review := post(friend, f"{path}/review", seat=0, effort=0.05))["complete"]:
+            pass
+        assert review["finished"] and review["deals"]
         print(f"{len(files)} files were served, and a friend saw {len(state['played'])} moves")
     finally:
         server.terminate()

@@ -5,6 +5,7 @@ import json
 import multiprocessing
 import socket
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -15,6 +16,7 @@ from urllib.parse import urlsplit
 from kortti_app.cli import main
 
 NO_ANSWER = (OSError, http.client.HTTPException)
+_IDLE_SECONDS = 4  # The server closes a connection after five.
 
 
 def _serve(folder: Path, port: int) -> None:
@@ -58,15 +60,21 @@ class Device:
             connection.request("GET", f"/?{self._address.query}")
             cookie = connection.getresponse().headers["Set-Cookie"]
         self._headers["Cookie"] = cookie.partition(";")[0]
+        self._kept, self._used, self._lock = connection, 0.0, threading.Lock()
 
     def _connect(self) -> closing[http.client.HTTPConnection]:
         return closing(http.client.HTTPConnection(self._address.netloc, timeout=300))
 
     def post(self, path: str, **form: Any) -> tuple[int, Any]:
-        with self._connect() as connection:
-            connection.request("POST", f"/api/{path}", json.dumps(form).encode(), self._headers)
-            response = connection.getresponse()
-            return response.status, json.load(response)
+        """On a connection that is kept for as long as it is in use, as a browser's is."""
+        with self._lock:
+            if time.monotonic() - self._used > _IDLE_SECONDS:
+                self._kept.close()
+            self._used = 0.0
+            self._kept.request("POST", f"/api/{path}", json.dumps(form).encode(), self._headers)
+            response = self._kept.getresponse()
+            answer, self._used = json.load(response), time.monotonic()
+            return response.status, answer
 
     def states(self, name: str) -> Iterator[dict[str, Any]]:
         with self._connect() as connection:

@@ -1,3 +1,4 @@
+import pickle
 import random
 import secrets
 import shutil
@@ -5,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from kortti_app.web import limits, pacing
+from kortti_app.web import limits, pacing, reviews
 from web.helpers import serving
 
 SHIPPED = Path(__file__).parents[2] / "checkpoints/fan_tan_v0.safetensors"
@@ -21,6 +22,17 @@ def same_deals(monkeypatch):
 def no_waiting(monkeypatch):
     monkeypatch.setattr(pacing, "LEAST_BEAT", 0)
     monkeypatch.setattr(limits, "REQUESTS_AT_ONCE", 10**6)
+
+
+@pytest.fixture(autouse=True)
+def reviews_in_this_process(monkeypatch):
+    """Another takes seconds to start. .ci/check-serve.py has a real one."""
+
+    async def elsewhere(*call):
+        work, *arguments = pickle.loads(pickle.dumps(call))
+        return pickle.loads(pickle.dumps(await limits.aside(lambda: work(*arguments))))
+
+    monkeypatch.setattr(reviews, "elsewhere", elsewhere)
 
 
 @pytest.fixture

@@ -96,6 +96,7 @@ def start(monkeypatch, capsys, tmp_path):
         monkeypatch.setattr(addresses, "listen", listen)
         monkeypatch.setattr(server.Server, "run", stop)
         monkeypatch.setattr(sys, "setswitchinterval", lambda _: None)
+        monkeypatch.setattr("gc.freeze", lambda: None)
         with pytest.raises(SystemExit) as stopped:
             serve(games=tmp_path, **{"no_browser": True} | flags)
         return asked[0], capsys.readouterr().out, stopped.value.code._site.links

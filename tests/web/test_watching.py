@@ -2,14 +2,16 @@
 
 import json
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from kortti import parse_card
 from kortti_app import analysis
-from kortti_app.web import watching
-from web.helpers import THREE, is_finished, moves_shown
+from kortti_app.web import limits, reviews
+from web.helpers import THREE, Refused, is_finished, moves_shown
 
 ROOT = Path(__file__).parents[2]
 CHECKPOINT = "runs/yö <b>/best"
@@ -67,7 +69,7 @@ def test_trying_again_makes_a_new_game_and_keeps_the_old(client):
 
 
 def test_a_review_says_what_is_unrated_and_goes_on(client, monkeypatch):
-    monkeypatch.setattr(watching, "REVIEW_SECONDS", 0)
+    monkeypatch.setattr(reviews, "PIECE_SECONDS", 0)
     table = client.until(client.start("oh_hell", *THREE, hand_sizes="6"), is_finished)
     parts = [client.post(f"games/{table['id']}/review", seat=0, effort=0.05)]
     while not parts[-1]["complete"]:
@@ -75,6 +77,28 @@ def test_a_review_says_what_is_unrated_and_goes_on(client, monkeypatch):
     whole = analysis.review(client.record(table), 0, effort=0.05)
     assert [part["unrated"] for part in parts] == list(range(len(whole.moves)))[::-1] != [0]
     assert [move["loss"] for move in parts[-1]["moves"]] == [move.loss for move in whole.moves]
+
+
+def test_long_reviews_are_limited_and_leave_the_tables_free(client, monkeypatch):
+    def piece(*_):
+        begun.wait()
+        begun.wait()
+        return {}, {}
+
+    async def elsewhere(*_):
+        return await limits.aside(piece)
+
+    begun = threading.Barrier(limits.REVIEWS + 1, timeout=60)
+    monkeypatch.setattr(reviews, "elsewhere", elsewhere)
+    over = client.until(client.start("leduc_poker", "human", "random"), is_finished)
+    with ThreadPoolExecutor(limits.REVIEWS) as pool:
+        for _ in range(limits.REVIEWS):
+            pool.submit(client.post, f"games/{over['id']}/review", seat=0)
+        begun.wait()
+        with pytest.raises(Refused, match="429 2 reviews are running"):
+            client.post(f"games/{over['id']}/review", seat=1)
+        assert client.change(over, "undo", sure=True)["finished"] is False
+        begun.wait()
 
 
 SEVENS = {"game": "fan_tan", "players": 4, "dealer": 2}

@@ -1,5 +1,6 @@
 """`kortti serve`."""
 
+import gc
 import os
 import signal
 import sys
@@ -18,7 +19,7 @@ from kortti_app.cli import shared
 from kortti_training.extras import require_extra
 
 _PACKAGES = ("anyio", "psutil", "segno", "sse_starlette", "starlette", "uvicorn")
-_SWITCH_SECONDS = 0.001  # A move must not wait long for a thread that reviews or thinks.
+_SWITCH_SECONDS = 0.001  # A move must not wait long for a thread that thinks.
 
 
 def serve(
@@ -108,6 +109,7 @@ def serve(
             address = f"{public or local}?token={links.ticket()}"
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         sys.setswitchinterval(_SWITCH_SECONDS)
+        gc.freeze()  # Or each full collection would halt the tables, to read all that is imported.
         with suppress(KeyboardInterrupt):
             server.run([listener])
     # All is saved, and Python would wait for a thread that is still compiling.

@@ -82,6 +82,7 @@ class Room:
         self._cursor = Cursor(tables)
         self._table, self._first_table = self._cursor.table, self._cursor.table.copy()
         self._steps: list[Step] = []
+        self._has_choice: bool | None = None
         self.closings: list[Step] = []
         """The last step of each deal that is over."""
         self._sheet: list[DealScore] = []
@@ -154,9 +155,12 @@ class Room:
 
     def _is_choice(self) -> bool:
         """Among several people also a forced move, unless the others can tell that it is one."""
-        if len(self.people) > 1:
-            return not is_plainly_forced(self.game, self._table)
-        return len(self.legal) > 1
+        if self._has_choice is None:
+            is_shared = len(self.people) > 1
+            self._has_choice = len(self.legal) > 1 or (
+                is_shared and not is_plainly_forced(self.game, self._table)
+            )
+        return self._has_choice
 
     def automatic_move(self) -> int | None:
         """A policy's move, or one that a person need not be asked for. It changes nothing."""
@@ -205,6 +209,7 @@ class Room:
 
     def _step(self, move: int) -> Step:
         self._steps.append(step := self._cursor.step(move))
+        self._has_choice = None
         if step.ends_deal:
             self.closings.append(step)
             self._steps = self._steps if self.finished else []
@@ -245,7 +250,7 @@ class Room:
         made = [each for moves in self.moves[deal - 1 :] for each in moves]
         self._cursor.go_back(self._opening_of(deal))
         self.closings[deal - 1 :], self._sheet[deal - 1 :] = [], []
-        self._steps, self._undone = [], []
+        self._steps, self._undone, self._has_choice = [], [], None
         for each in made[: move - 1]:
             self._step(each)
         self._taken_back += reversed(made[move - 1 :])

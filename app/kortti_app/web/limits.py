@@ -72,18 +72,18 @@ class Rates:
         self._full_at[caller] = full_at
 
 
-class Workers:
+class Thinkers:
     """Threads for slow work. It is given a function that tells when nobody waits for it."""
 
-    def __init__(self, count: int, what: str) -> None:
-        self._free, self._refusal = threading.Semaphore(count), f"{count} {what}: try again shortly"
+    def __init__(self) -> None:
+        self._free = threading.Semaphore(THINKERS)
 
     async def run(self, work: Callable[[Callable[[], bool]], T]) -> T:
         abandoned = threading.Event()
 
         def in_a_free_place() -> T:
             if not self._free.acquire(blocking=False):
-                raise Busy(self._refusal)
+                raise Busy(f"{THINKERS} positions are being worked out, which is the limit")
             try:
                 return work(abandoned.is_set)
             finally:

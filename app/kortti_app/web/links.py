@@ -1,6 +1,7 @@
 """Who is invited. A link's token is signed with the folder's key, and is stored nowhere."""
 
 import base64
+import hashlib
 import hmac
 import os
 import secrets
@@ -40,8 +41,8 @@ class Links:
         self._ticket: str | None = None
 
     def signed(self, *parts: object) -> str:
-        digest = hmac.digest(self._key, repr(parts).encode(), "sha256")
-        return base64.b32encode(digest[:20]).decode().lower()
+        digest = hashlib.blake2b(repr(parts).encode(), key=self._key, digest_size=20).digest()
+        return base64.b32encode(digest).decode().lower()
 
     def token(self, visitor: Visitor) -> str:
         seat = "" if visitor.party == HOST else f"{visitor.evening}.{visitor.party}."

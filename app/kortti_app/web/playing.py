@@ -25,7 +25,7 @@ from kortti_app.web.views import reopens_a_deal
 
 class Playing:
     def __init__(
-        self, tables: Tables, shelf: Shelf, roster: Roster, links: Links, thinkers: limits.Workers
+        self, tables: Tables, shelf: Shelf, roster: Roster, links: Links, thinkers: limits.Thinkers
     ) -> None:
         self._tables, self._shelf, self._roster = tables, shelf, roster
         self._links, self._thinkers = links, thinkers

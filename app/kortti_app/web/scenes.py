@@ -14,9 +14,7 @@ Json = dict[str, Any]
 def scene_json(scene: Scene, hide_turn: bool = False) -> Json:
     """Whose turn it is can tell a card: in a run, it goes to whoever holds the next one."""
     seats = [
-        dataclasses.asdict(seat)
-        | ({"on_turn": False, "legal": []} if hide_turn else {"legal": seat.legal})
-        for seat in scene.seats
+        vars(seat) | ({"on_turn": False, "legal": []} if hide_turn else {}) for seat in scene.seats
     ]
     middle = scene.middle
     return {

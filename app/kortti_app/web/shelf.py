@@ -1,5 +1,6 @@
 """The folder of saved games. A game's id is its file's name, and is only ever looked up."""
 
+import errno
 import os
 import re
 from contextlib import suppress
@@ -74,17 +75,16 @@ class Shelf:
         return self.private / f"{self._file(name).name}.table"
 
     def evening_stamp(self, name: str) -> Stamp | None:
-        return stamp_of(file) if os.path.exists(file := self._evening_file(name)) else None
+        try:
+            return stamp_of(self._evening_file(name))
+        except OSError as error:
+            if error.errno not in (errno.ENOENT, errno.ENAMETOOLONG):
+                raise  # Without its seating, a game's hands would be open to the host.
+            return None
 
     def stored_evening(self, name: str) -> Evening | None:
-        if not self.evening_stamp(name):
-            return None
-        try:
-            return Evening.model_validate_json(self._evening_file(name).read_bytes())
-        except ValidationError:
-            raise limits.Refusal(
-                "the seating of this game is damaged, or from a newer kortti"
-            ) from None
+        stamp = self.evening_stamp(name)
+        return stamp and _evening_in(self._evening_file(name), stamp)
 
     def save_evening(self, name: str, evening: Evening, known: Stamp | None = None) -> Stamp:
         return _write(self._evening_file(name), evening.model_dump_json(), known)
@@ -119,6 +119,7 @@ class Shelf:
         self._file(name).unlink()
         if evening and evening.game != name:
             return
+        evening = evening and evening.model_copy(deep=True)
         while evening and evening.earlier and not self.has(evening.game):
             evening.game = evening.earlier.popitem()[0]
         if evening and self.has(evening.game):
@@ -170,3 +171,14 @@ def _write(file: Path, text: str, known: Stamp | None) -> Stamp:
 def _loaded(file: Path, _stamp: Stamp) -> Saved:
     record = record_from_json(read_bytes(file, limits.RECORD_BYTES))
     return Saved(record, finished_part(record))
+
+
+@lru_cache(256)
+def _evening_in(file: Path, _stamp: Stamp) -> Evening:
+    """Callers share it, so one who would change it makes a copy."""
+    try:
+        return Evening.model_validate_json(file.read_bytes())
+    except ValidationError:
+        raise limits.Refusal(
+            "the seating of this game is damaged, or from a newer kortti"
+        ) from None

@@ -42,7 +42,7 @@ class Site:
     ) -> None:
         self.shelf, self._roster = shelf, roster = Shelf(games), Roster(runs, network)
         self.links = Links(shelf, base, new_links)
-        self._thinkers = limits.Workers(limits.THINKERS, "positions are being worked out already")
+        self._thinkers = limits.Thinkers()
         self.tables = tables = Tables(shelf, roster, self.links)
         playing = Playing(tables, shelf, roster, self.links, self._thinkers)
         watching, game = Watching(shelf, roster, tables, self._thinkers), "games/{name}"

@@ -89,13 +89,10 @@ class Table:
         return self.unread & self.evening.parties() & {device.party for device in self.devices}
 
     @asynccontextmanager
-    async def reading(self) -> AsyncIterator[None]:
+    async def reading(self, trusting: bool = False) -> AsyncIterator[None]:
+        """With `trusting`, it does not look whether another program has changed the files."""
         async with self.lock:
-            stored, shelf = self._stored, self._shelf
-            if not stored or (
-                stored.evening_stamp != shelf.evening_stamp(self.name)
-                or stored.record_stamp != shelf.stamp(stored.evening.game)
-            ):
+            if not self._stored or not (trusting or self._is_on_disk(self._stored)):
                 self._stored = None
                 self.room, self._beat, self._stored = await limits.aside(self._load)
                 self.evening = self._stored.evening.model_copy(deep=True)
@@ -122,6 +119,10 @@ class Table:
                     self._stored = await anyio.to_thread.run_sync(self._save, stored)
             finally:
                 self.publish()
+
+    def _is_on_disk(self, stored: _Stored) -> bool:
+        is_seated_alike = stored.evening_stamp == self._shelf.evening_stamp(self.name)
+        return is_seated_alike and stored.record_stamp == self._shelf.stamp(stored.evening.game)
 
     def _load(self) -> tuple[Room, float, _Stored]:
         shelf, evening_stamp = self._shelf, self._shelf.evening_stamp(self.name)

@@ -98,7 +98,7 @@ class Tables:
             sent = None
             while not self._is_closing:
                 try:
-                    async with table.reading():
+                    async with table.reading(trusting=table.number != sent):
                         if not visitor.is_invited_to(table.evening):
                             return
                         view = table.number != sent and view_for(table, visitor.party)

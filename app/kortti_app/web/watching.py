@@ -4,10 +4,8 @@ All of it reads the saved record, and changes no file.
 """
 
 import dataclasses
-from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from starlette.responses import Response
@@ -21,22 +19,19 @@ from kortti.records.steps import checked_deal, deals_of
 from kortti.render.guide import Guide
 from kortti.render.staging import checked_seat
 from kortti.support.errors import KorttiError
-from kortti_app.analysis import review
-from kortti_app.analysis.clock import working_time
 from kortti_app.room import HUMAN, Played, Room, usual_opponent
 from kortti_app.room.telling import scene_for
 from kortti_app.web import forms, limits
 from kortti_app.web.evening import HOST, Chair, Evening
 from kortti_app.web.limits import Forbidden, Refusal, aside
 from kortti_app.web.links import Visitor
+from kortti_app.web.reviews import Reviews
 from kortti_app.web.roster import Roster
 from kortti_app.web.scenes import Json, played_json, scene_json
 from kortti_app.web.shelf import Shelf
 from kortti_app.web.tables import Tables
 
 _BELIEF_SAMPLES = 256
-REVIEW_SECONDS = 1.0
-"""A review is made in pieces of about this length, so one that nobody asks for stops."""
 _HIDDEN = "the cards of a game with friends stay hidden until it is over"
 
 
@@ -64,10 +59,9 @@ class _Past(NamedTuple):
 
 
 class Watching:
-    def __init__(self, shelf: Shelf, roster: Roster, tables: Tables, thinkers: limits.Workers):
+    def __init__(self, shelf: Shelf, roster: Roster, tables: Tables, thinkers: limits.Thinkers):
         self._shelf, self._roster, self._tables, self._thinkers = shelf, roster, tables, thinkers
-        self._reviewers = limits.Workers(limits.REVIEWS, "reviews are running, which is the limit")
-        self._findings: Callable[..., dict[Any, Any]] = lru_cache(64)(lambda *_: {})
+        self._reviews = Reviews()
 
     def _past(self, visitor: Visitor, name: str) -> _Past:
         record, over = self._shelf.load(name)
@@ -151,30 +145,8 @@ class Watching:
         }
 
     async def review(self, visitor: Visitor, name: str, form: forms.ReviewOf) -> Json:
-        """As `kortti review --json` has it so far, with the moves as ids and in order."""
-
-        def rate_some_more(is_abandoned: Callable[[], bool]) -> Json:
-            record, start = self._past(visitor, name).seen_from(form.seat), working_time()
-            key = (record.game, repr(record.rules), record.dealer, record.deals, record.draws)
-            rated = len(known := self._findings(*key, form.seat, form.effort))
-
-            def has_done_enough() -> bool:
-                return len(known) > rated and working_time() - start > REVIEW_SECONDS
-
-            data = review(
-                record,
-                form.seat,
-                effort=form.effort,
-                known=known,
-                should_stop=lambda: is_abandoned() or has_done_enough(),
-            ).to_dict()
-            action = record.game.parse_move
-            for move in data["moves"]:
-                move.update(played=action(move["played"]), best=action(move["best"]))
-            data["moves"].sort(key=lambda move: (move["deal"], move["move"]))
-            return data
-
-        return await self._reviewers.run(rate_some_more)
+        record = (await aside(lambda: self._past(visitor, name))).seen_from(form.seat)
+        return await self._reviews.rate_some_more(record, form.seat, form.effort)
 
     async def retry(self, visitor: Visitor, name: str, form: forms.Retry) -> Json:
         """A new game, which has followed this one up to a move."""
