@@ -233,10 +233,10 @@ class Game {
         const totals = eveningTotals({ scores, earlier });
         const chips = scene.seats.map(({ name }, seat) => {
           const figure = signed(finished ? totals[seat] : scores.at(-1).chips[seat]);
-          return html("span", null, `${capital(name)} `, html("b", null, figure));
+          return html("span", null, `${capital(name)}: `, html("b", null, figure));
         });
-        const total = earlier.length ? `After ${earlier.length + 1} games:` : "In all:";
-        const title = html("span", { class: "quiet" }, finished ? total : `Deal ${scores.length}:`);
+        const total = earlier.length ? `After ${earlier.length + 1} games` : "In all";
+        const title = html("span", { class: "quiet" }, finished ? total : `Deal ${scores.length}`);
         const ways = [
           between && primary("Next deal", () => this.change("next", {})),
           finished && isHost && primary("Play again", () => this.change("again", { version })),
