@@ -1,7 +1,7 @@
 import pytest
 
 from kortti import parse_card
-from web.page.using import press, set_up, texts, wait_for
+from web.page.using import FLAWS, press, set_up, texts, wait_for
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*was trained with")
 
@@ -56,7 +56,7 @@ def test_a_hand_is_entered_corrected_and_advised_on_and_nothing_is_lost(client, 
     rated = [tag.get_attribute("aria-label") for tag in page.locator(".bars .tag").all()]
     assert sorted(rated) == ["6 of clubs", "7 of hearts", "7 of spades"]
     assert keys == (page.locator(".keys").last.bounding_box(), page.locator(".pack").bounding_box())
-    assert keys[0]["y"] + keys[0]["height"] <= 700
+    assert keys[0]["y"] + keys[0]["height"] <= 700 and page.evaluate(FLAWS) == []
 
     tap(page, "7H")
     page.evaluate("[1, 2].forEach(() => document.querySelector('.others button').click())")
