@@ -1,69 +1,72 @@
-"""Reviews take long, so each runs in the background while its page asks how far it is."""
+"""Reviews, which are made in other processes: in a thread, one would hold up every table.
 
-import threading
-import time
-from concurrent.futures import Executor, ThreadPoolExecutor
+Each request rates a little more, so a review that nobody asks for stops.
+"""
+
+import asyncio
+import os
+import signal
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from anyio import BrokenWorkerProcess, to_process
 
 from kortti.records import GameRecord
-from kortti_app.analysis import Review, review
+from kortti_app.analysis import review
+from kortti_app.analysis.clock import working_time
 from kortti_app.web import limits
 from kortti_app.web.scenes import Json
 
-_KEPT = 16
-_ABANDONED_SECONDS = 5
-
-
-class _Job:
-    def __init__(self, pool: Executor, record: GameRecord, seat: int, effort: float) -> None:
-        self.asked, self.share, self.is_abandoned = time.monotonic(), 0.0, False
-        self.future = pool.submit(
-            review,
-            record,
-            seat,
-            effort=effort,
-            progress=self._progress,
-            should_stop=self._should_stop,
-            seconds=limits.REVIEW_SECONDS,
-        )
-
-    def _progress(self, done: int, total: int) -> None:
-        self.share = done / max(total, 1)
-
-    def _should_stop(self) -> bool:
-        self.is_abandoned |= time.monotonic() - self.asked > _ABANDONED_SECONDS
-        return self.is_abandoned
+PIECE_SECONDS = 1.0
+_NICENESS = 10
+Findings = dict[tuple[int, int], Any]
 
 
 class Reviews:
     def __init__(self) -> None:
-        self._jobs: dict[object, _Job] = {}
-        self._pool, self._lock = ThreadPoolExecutor(limits.REVIEWS), threading.Lock()
+        self._findings: Callable[..., Findings] = lru_cache(64)(lambda *_: {})
+        self._running: set[asyncio.Task[Json]] = set()
 
-    def ask(self, record: GameRecord, seat: int, effort: float) -> Json:
-        """Start the review unless it is under way, and give its progress or its result."""
-        key = (record.game, repr(record.rules), record.dealer, record.deals, seat, effort)
-        with self._lock:
-            job = self._jobs.get(key)
-            if job is None or (job.is_abandoned and job.future.done()):
-                self._make_room()
-                job = self._jobs[key] = _Job(self._pool, record, seat, effort)
-            job.asked = time.monotonic()
-            if not job.future.done() or job.is_abandoned:
-                return {"progress": job.share, "review": None}
-            if job.future.exception():
-                del self._jobs[key]
-        return {"progress": 1, "review": _review_json(job.future.result(), record)}
-
-    def _make_room(self) -> None:
-        ended = [key for key, job in self._jobs.items() if job.future.done()]
-        if len(self._jobs) - len(ended) >= limits.REVIEWS:
+    async def rate_some_more(self, record: GameRecord, seat: int, effort: float) -> Json:
+        """As `kortti review --json` has it so far, with the moves as ids and in order."""
+        if len(self._running) >= limits.REVIEWS:
             raise limits.Busy(f"{limits.REVIEWS} reviews are running, which is the limit")
-        for key in ended[:-_KEPT]:
-            del self._jobs[key]
+        self._running.add(piece := asyncio.create_task(self._rate(record, seat, effort)))
+        piece.add_done_callback(self._running.remove)
+        return await asyncio.shield(piece)  # To give it up would end its process.
+
+    async def _rate(self, record: GameRecord, seat: int, effort: float) -> Json:
+        game = (record.game, repr(record.rules), record.dealer, record.deals, record.draws)
+        known = self._findings(*game, seat, effort)
+        data, found = await elsewhere(_piece, record, seat, effort, known.copy())
+        known |= found
+        return data
 
 
-def _review_json(result: Review, record: GameRecord) -> Json:
-    """As `kortti review --json` has it, with the moves as ids and in the order of play."""
-    data, action = result.to_dict(), record.game.parse_move
-    moves = [m | {"played": action(m["played"]), "best": action(m["best"])} for m in data["moves"]]
-    return data | {"moves": sorted(moves, key=lambda move: (move["deal"], move["move"]))}
+async def elsewhere(work: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return await to_process.run_sync(_in_the_background, work, *arguments, cancellable=True)
+    except (BrokenWorkerProcess, KeyboardInterrupt):  # Ctrl-C may reach one that is starting.
+        raise limits.Refusal("the process that made the review has stopped") from None
+
+
+def _in_the_background(work: Callable[..., Any], *arguments: Any) -> Any:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends this.
+    if hasattr(os, "nice"):
+        os.nice(max(_NICENESS - os.nice(0), 0))
+    return work(*arguments)
+
+
+def _piece(record: GameRecord, seat: int, effort: float, known: Findings) -> tuple[Json, Findings]:
+    rated, start = len(known), working_time()
+
+    def has_done_enough() -> bool:
+        return len(known) > rated and working_time() - start > PIECE_SECONDS
+
+    data = review(record, seat, effort=effort, known=known, should_stop=has_done_enough).to_dict()
+    action = record.game.parse_move
+    for move in data["moves"]:
+        move.update(played=action(move["played"]), best=action(move["best"]))
+    data["moves"].sort(key=lambda move: (move["deal"], move["move"]))
+    return data, known
