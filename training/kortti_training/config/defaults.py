@@ -49,7 +49,7 @@ def defaults_for(game: Game, given: dict[str, Any]) -> dict[str, Any]:
     usual = "features" if game.features else "general"
     network = given.get("network")
     kind = str(network.get("kind", usual) if isinstance(network, dict) else usual).strip().lower()
-    defaults = {"network.kind": usual, "evaluation.against": default_opponent(game)}
+    defaults: dict[str, Any] = {"network.kind": usual, "evaluation.against": default_opponent(game)}
     if kind == "general":
         defaults |= _OF_GENERAL
     tables, ppo = _tables(game, given), given.get("ppo")
