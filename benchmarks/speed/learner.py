@@ -25,11 +25,11 @@ _READ_FEATURES = ("suit", "aside", "move")
 def _workloads(name: str) -> tuple[list[Work], float, float]:
     """Acting, learning, and learning in PyTorch; and the multiply-adds of a decision in two."""
     config, random = load_config(name), np.random.default_rng(0)
-    game, network, rules = config.played_game(), config.network, config.table_rules()
+    game, network = config.played_game(), config.network
     shape = Shape(network.width, network.depth, architecture_for(network.kind, game))
     weights = initial_weights(game, shape, random)
     model, tables = Model(game, shape, weights, Hardware()), config.table_counts(512)
-    collector = Collector(model.reading, fresh_tables(game, tables, random), rules, {})
+    collector = Collector(model.reading, fresh_tables(game, tables, random), tables, {})
     seen = collector.collect([], random, player := model.player())
     seen.advantages[:] = random.standard_normal(len(seen))
     settings = config.ppo.model_copy(update={"minibatches": len(seen) // 1000, "epochs": 1})

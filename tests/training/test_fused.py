@@ -32,7 +32,7 @@ def one_step(game, players, shape, **settings):
     """The gradient and the measures. Another network has played, so that ratios are clipped."""
     rules, random = game.options.from_options({"num_players": players}), np.random.default_rng(0)
     model, gradients = model_of(game, shape, 0), []
-    collector = Collector(model.reading, fresh_tables(game, {rules: 48}, random), [rules], {})
+    collector = Collector(model.reading, fresh_tables(game, {rules: 48}, random), {rules: 48}, {})
     decisions = collector.collect([], random, model_of(game, shape, 1, 1.5).player())
     model.player()
     magnet = model_of(game, shape, 2) if settings.get("magnet") else None
@@ -78,7 +78,7 @@ def test_the_second_process_compiles_what_a_run_calls(config, run, monkeypatch):
 def test_thinning_keeps_large_advantages_and_biases_neither_the_policy_nor_the_beliefs():
     game, random = kortti.find_game("spades"), np.random.default_rng(0)
     model, rules = model_of(game, Shape(8, 0, "general-1"), 0), game.options.from_options({})
-    collector = Collector(model.reading, fresh_tables(game, {rules: 512}, random), [rules], {})
+    collector = Collector(model.reading, fresh_tables(game, {rules: 512}, random), {rules: 512}, {})
     decisions = collector.collect([], random, model.player())
     (every,), ace = decisions.by_expert, kortti.parse_card("AS")
     is_left = decisions.held[:, 1] >> ace & 1

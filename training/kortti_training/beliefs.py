@@ -18,6 +18,7 @@ from kortti.networks.belief_features import BeliefInputs, belief_inputs
 from kortti.networks.beliefs import SHAPES, Beliefs, forward
 from kortti.policies.base import Policy
 from kortti.policies.bots import RandomPolicy, Sampling, TipsPolicy
+from kortti.policies.stakes import usual_rules
 from kortti.support.errors import KorttiError
 from kortti_training.ppo.models import TORCH
 from kortti_training.ppo.optimiser import Optimiser
@@ -34,7 +35,7 @@ def tables_for(policy: Policy, usual: Rules) -> list[int]:
     """The player counts that a network was trained for, or else all. The usual one counts twice."""
     counts = list(policy.game.options.seats)
     if checkpoint := getattr(policy, "checkpoint", None):
-        counts = [rules.num_players for rules in checkpoint.tables]
+        counts = list(usual_rules(checkpoint.tables))
     return counts + [usual.num_players] * (usual.num_players in counts)
 
 

@@ -24,7 +24,7 @@ from kortti.networks.general import GeneralEncoder
 from kortti.networks.own_network import OwnNetwork, OwnShape, class_for
 from kortti.policies.base import AnyObservation, Judgement, Policy, drawn
 from kortti.policies.checkpoint import Checkpoint
-from kortti.policies.stakes import stakes
+from kortti.policies.stakes import stakes, usual_rules
 from kortti.search.positions import are_settled
 from kortti.support.errors import CheckpointError, KorttiError
 from kortti.support.files import shipped_file
@@ -150,6 +150,8 @@ class NetworkPolicy(GreedyPolicy):
         self.file, self.draws = file, checkpoint.draws
         self.checkpoint, self.own, shape = checkpoint, None, checkpoint.shape
         self.trained_under = next(iter(checkpoint.tables), None)
+        if len(checkpoint.tables) > len(usual_rules(checkpoint.tables)):
+            self.trained_under = max(checkpoint.tables, key=self._moves_offered)
         self._prepare()
         if isinstance(shape, OwnShape):
             trained_as = None
@@ -157,6 +159,9 @@ class NetworkPolicy(GreedyPolicy):
                 trained_as = checkpoint.training["config"]["network"]["kind"]
             kind = class_for(shape, network, name, trained_as)
             self.own = OwnNetwork(kind, self.game, shape.options, checkpoint.weights)
+
+    def _moves_offered(self, rules: Rules) -> int:
+        return int(as_mask(rules.offered(~self.game.no_moves(1)), self.game.num_actions).sum())
 
     def _prepare(self) -> None:
         shape, weights = self.checkpoint.shape, self.checkpoint.weights
@@ -207,9 +212,15 @@ class NetworkPolicy(GreedyPolicy):
 
     def knows_payouts(self, views: Array) -> bool:
         """For a player count that it has not met, those of its first must do."""
-        trained, counts = {t.num_players: t for t in self.checkpoint.tables}, views["players"]
-        tables = ((n, trained.get(n, self.trained_under)) for n in np.unique(counts).tolist())
-        return all(rules.pays_alike(views[counts == n]) for n, rules in tables if rules)
+        for players in np.unique(views["players"]).tolist():
+            own = views[views["players"] == players]
+            trained = self._trained_with(players) or self.checkpoint.tables[:1]
+            if trained and not any(rules.pays_alike(own) for rules in trained):
+                return False
+        return True
+
+    def _trained_with(self, players: int) -> list[Rules]:
+        return [rules for rules in self.checkpoint.tables if rules.num_players == players]
 
     def _in_chips(self, views: Array, values: Array) -> Array:
         if not self.knows_payouts(views):
@@ -219,7 +230,7 @@ class NetworkPolicy(GreedyPolicy):
         values[are_settled(self.game, views)] = 0  # Training never shows the network these.
         stages = self.game.stages
         stage = views["stage"] if len(stages) > 1 else np.full(len(views), min(stages))
-        trained = {table.num_players: table for table in self.checkpoint.tables}
+        trained = usual_rules(self.checkpoint.tables)
         for players in np.unique(views["players"]).tolist():
             rules = trained.get(players) or self.game.options.from_options({"num_players": players})
             rows = views["players"] == players
@@ -227,10 +238,11 @@ class NetworkPolicy(GreedyPolicy):
         return values
 
     def warn_unless_trained_for(self, rules: Rules) -> None:
-        trained = {table.num_players: table for table in self.checkpoint.tables}
-        differences = []
-        if rules.num_players in trained:
-            then, now = dataclasses.asdict(trained[rules.num_players]), dataclasses.asdict(rules)
+        """An option that has had several values in training may have any."""
+        trained, differences = usual_rules(self.checkpoint.tables), []
+        if known := list(map(dataclasses.asdict, self._trained_with(rules.num_players))):
+            then = {k: v for k, v in known[0].items() if all(each[k] == v for each in known)}
+            now = {option: dataclasses.asdict(rules)[option] for option in then}
         else:
             counts = ", ".join(map(str, trained))
             differences.append(f"{counts} players, not {rules.num_players}")

@@ -24,7 +24,7 @@ FORMAT = TensorFormat("kortti checkpoint", version=2, most_bytes=256 << 20)
 class Checkpoint:
     game: Game
     tables: tuple[Rules, ...]
-    """The rules that it was trained under, for each player count."""
+    """The rules that it was trained under, by player count, with any variants after each."""
     shape: Shape | OwnShape
     weights: dict[str, Array] = dataclasses.field(repr=False)
     training: dict[str, Any]

@@ -1,6 +1,7 @@
 """How much is at stake in each kind of deal, so that rewards can be put on one scale, and
 whether it reaches into later deals."""
 
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
@@ -23,6 +24,14 @@ def play_deal_at_random(tables: Tables, rows: Array, policy: RandomPolicy) -> No
     while len(rows):
         tables.move(rows, policy.choose_at(tables, rows), flow.SKIP_WITHIN_DEAL)
         rows = rows[(deal[rows] == started[rows]) & (tables.in_play[rows] != 0)]
+
+
+def usual_rules(trained: Iterable[Rules]) -> dict[int, Rules]:
+    """The first of each player count. Its stakes are the unit of value in its variants too."""
+    usual: dict[int, Rules] = {}
+    for rules in trained:
+        usual.setdefault(rules.num_players, rules)
+    return usual
 
 
 @cache

@@ -118,6 +118,9 @@ class Ppo(Section):
     player_weights: dict[str, Annotated[float, Field(ge=0.01, le=100)]] = key(
         {}, "By player count: its share of the tables, beside 1 for the others; 0.01 to 100."
     )
+    variant_share: float = key(
+        0.25, "Of each player count's tables, the share that its `variants` have.", ge=0, le=1
+    )
     deal_repeats: dict[str, Annotated[float, Field(ge=1, le=100)]] = key(
         {}, "How often a kind of deal is played, on average, before a table moves on; 1 to 100."
     )
@@ -182,6 +185,9 @@ class Config(Section):
         120.0, "How long a rank waits for the others before it fails.", ge=1, le=86_400
     )
     rules: dict[str, Any] = key({}, "The game's house rules.")
+    variants: Annotated[list[dict[str, Any]], BeforeValidator(listed)] = key(
+        [], "[Other house rules](#house-rules-and-matches) to train under too.", max_length=32
+    )
     network: Network = Network()
     ppo: Ppo = Ppo()
     opponents: Opponents = Opponents()
@@ -207,25 +213,35 @@ class Config(Section):
     def _in_order(cls, counts: list[int]) -> list[int]:
         return sorted(set(counts))
 
+    @field_validator("variants")
+    @classmethod
+    def _with_plain_keys(cls, variants: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        return [flattened(variant) for variant in variants]
+
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         if (self.minutes is None) == (self.decisions is None):
             raise KorttiError("give the budget as either minutes or decisions")
-        if "num_players" in self.rules:
+        if any("num_players" in rules for rules in (self.rules, *self.variants)):
             raise KorttiError("the player count is the key players, not a rule")
         game = self.played_game()
         seats = [str(players) for players in game.options.seats]
         for players in {*map(str, self.players)} - {*seats}:
             raise KorttiError(f"players must be among {', '.join(seats)}, not {players[:20]}")
-        self.table_rules()
+        for players in (n for each in self.variants for n in listed(each.get("players", []))):
+            if players not in self.players:
+                raise KorttiError(f"a variant is for {reprlib.repr(players)} players, but no table")
+        kinds_of_table = len(self.trained_rules())
         if self.network.kind == "features":
             game.require("features", 'network.kind = "features"')
         if self.network.kind == "tells":
             tells_of(game)
         if self.network.options and not self.network.is_own:
             raise KorttiError("network.options are for your own class, named in network.kind")
-        if self.ppo.tables < self.threads * len(self.players):
-            raise KorttiError("ppo.tables must be at least threads times the player counts")
+        if self.ppo.tables < self.threads * kinds_of_table:
+            raise KorttiError(
+                "ppo.tables must be at least threads times the player counts and their variants"
+            )
         for name in self.ppo.player_weights.keys() - {*seats}:
             raise KorttiError(
                 f"ppo.player_weights has the key {reprlib.repr(name)}; "
@@ -275,11 +291,33 @@ class Config(Section):
     def table_rules(self) -> tuple[Rules, ...]:
         return tuple(rules_from(self.played_game(), n, self.rules) for n in self.players)
 
+    def trained_rules(self) -> dict[Rules, float]:
+        """With their weights: for each player count its own rules, and then its variants."""
+        game, weights = self.played_game(), dict[Rules, float]()
+        for usual in self.table_rules():
+            players = usual.num_players
+            changes = (
+                {name: value for name, value in variant.items() if name != "players"}
+                for variant in self.variants
+                if players in listed(variant.get("players", players))
+            )
+            varied = dict.fromkeys(rules_from(game, players, self.rules | c) for c in changes)
+            varied.pop(usual, None)
+            weight = self.ppo.player_weights.get(str(players), 1)
+            theirs = weight * self.ppo.variant_share * bool(varied)
+            weights[usual] = weight - theirs
+            weights |= {rules: theirs / len(varied) for rules in varied if theirs}
+        return weights
+
     def table_counts(self, tables: int) -> dict[Rules, int]:
-        """For each player count: one table, and its share of the rest."""
-        weights = np.cumsum([self.ppo.player_weights.get(str(n), 1) for n in self.players])
+        """For each of those: one table, and its share of the rest."""
+        weights = np.cumsum([*(trained := self.trained_rules()).values()])
         ends = np.rint(weights / weights[-1] * (tables - len(weights))).astype(int)
-        return dict(zip(self.table_rules(), (1 + np.diff(ends, prepend=0)).tolist(), strict=True))
+        return dict(zip(trained, (1 + np.diff(ends, prepend=0)).tolist(), strict=True))
+
+    def counts_by_thread(self, threads: int) -> list[dict[Rules, int]]:
+        shares = np.array_split(np.arange(self.ppo.tables), threads)
+        return [self.table_counts(len(rows)) for rows in shares]
 
     def budget_spent(self, decisions: int, seconds: float) -> float:
         share = seconds / (60 * self.minutes) if self.minutes else decisions / (self.decisions or 1)

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from kortti.engine.options import Rules
 from kortti.engine.registry import game_of
 from kortti.networks.architecture import Shape, architecture_for
 from kortti.policies.base import Policy
 from kortti.policies.checkpoint import Checkpoint
 from kortti.policies.spec import Spec
+from kortti.policies.stakes import usual_rules
 from kortti.records.targets import write_file
 from kortti.support.errors import KorttiError
 from kortti.support.files import typed_path
@@ -68,10 +68,10 @@ class _Teacher:
             policy.reseed(int(self._random.integers(1 << 63)))
 
     def _seated(self) -> Collector:
-        config, rules = self._config, self._config.table_rules()
-        counts = config.table_counts(max(self._tables, len(rules)))
+        config = self._config
+        counts = config.table_counts(max(self._tables, len(config.trained_rules())))
         tables = fresh_tables(config.played_game(), counts, self._random)
-        return Collector(self._model.reading, tables, rules, {})
+        return Collector(self._model.reading, tables, counts, {})
 
     def fresh(self, learner: Player) -> Examples:
         decisions = self._collector.collect([], self._random, learner)
@@ -174,13 +174,13 @@ def imitate(
     model = Model(game, shape, initial_weights(game, shape, random), hardware)
     threads = 1 if hardware.device.type == "mps" else config.threads
     randoms = [generator(config.seed, Purpose.ITERATION, thread) for thread in range(threads)]
-    tables: dict[int, Rules] = {rules.num_players: rules for rules in config.table_rules()}
+    tables = list(config.trained_rules())
     teachers, draws = [], config.draws
     if kinds == {True}:
-        games, tables, labels = [], {}, set[str]()
+        games, tables, labels = [], [], set[str]()
         for record in records_in([*map(typed_path, sources)], game, skipped):
             games.append(recorded(record, model.reading, players))
-            tables.setdefault(record.rules.num_players, record.rules)
+            tables = [*usual_rules([*tables, record.rules]).values()]
             labels |= {label.strip().lower() for label in record.players or ()}
         for name in players:
             if name.strip().lower() not in labels:
@@ -207,7 +207,7 @@ def imitate(
 
     def save() -> None:
         facts = {"method": "imitation", "decisions": best_at, "config": config.publishable()}
-        rules = tuple(tables[n] for n in sorted(tables))
+        rules = tuple(sorted(tables, key=lambda each: each.num_players))
         if decisions:
             checkpoint = Checkpoint(game, rules, shape, best, facts, draws)
             write_file(folder / _CHECKPOINT, checkpoint.to_bytes(), overwrite=True)

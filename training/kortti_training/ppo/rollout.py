@@ -27,7 +27,7 @@ from kortti.engine.views import view_type, with_history_at
 from kortti.networks.encoding import Reading
 from kortti.policies.base import Policy
 from kortti.policies.bots import RandomPolicy
-from kortti.policies.stakes import carries_over, play_deal_at_random, stakes
+from kortti.policies.stakes import carries_over, play_deal_at_random, stakes, usual_rules
 from kortti.support.errors import KorttiError
 from kortti_training.ppo.experience import Decisions
 from kortti_training.ppo.models import Player
@@ -62,22 +62,24 @@ def fresh_tables(game: Game, counts: Mapping[Rules, int], random: np.random.Gene
 class Collector:
     """One thread's tables. Between rollouts, each is at the end of a deal or at its very start.
 
-    `repeats` says by stage how often a deal is played, on average, before a table moves on.
+    The tables are in the order of `counts`. `repeats` says by stage how often a deal is played, on
+    average, before a table moves on.
     """
 
     def __init__(
         self,
         reading: Reading,
         tables: Array,
-        all_rules: Sequence[Rules],
+        counts: Mapping[Rules, int],
         repeats: Mapping[int, float],
     ) -> None:
         self.game = game = reading.game
         self.tables, self._play_to_decisions = recast(tables, game.rules.TABLE), _kernel(reading)
         self._stakes = np.ones((MAX_PLAYERS + 1, max(game.stages) + 1))
-        for rules in all_rules:
-            self._stakes[rules.num_players] = stakes(game, rules)
-        self._carries_over = any(carries_over(game, rules) for rules in all_rules)
+        for players, rules in usual_rules(counts).items():
+            self._stakes[players] = stakes(game, rules)
+        carry = [carries_over(game, rules) for rules in counts]
+        self._carries_over = np.repeat(carry, [*counts.values()])[: len(tables)]
         self._moves_on = np.array([1 / repeats.get(s, 1) for s in range(max(game.stages) + 1)])
 
     def collect(
@@ -105,7 +107,7 @@ class Collector:
             *(self.game, views, hands, candidates, actions, log_p, values),
             *(stake, won, next_rows, by_expert),
         )
-        if self._carries_over:
+        if self._carries_over.any():
             expected = self._expected_leads([learner, *policies], seating, random)
             decisions.beyond = (expected - final)[rows, seats] * decisions.done / LEAD_A_CHIP
 
@@ -134,7 +136,8 @@ class Collector:
         has a choice."""
         tables, expected = taken(self.tables, np.arange(len(seating))), np.zeros(seating.shape)
         is_seated = (seating == LEARNER) & (np.arange(MAX_PLAYERS) < tables["players"][:, None])
-        owed = is_seated.copy()
+        owed = is_seated & self._carries_over[:, None]
+        is_judged = owed.copy()
         for _ in range(_MOST_DEALS_AHEAD):
             if not len(rows := np.flatnonzero(owed.any(axis=1) & ~in_last_deal(tables))):
                 break
@@ -145,7 +148,7 @@ class Collector:
                 stake = self._stakes[tables["players"][at], tables["stage"][at]]
                 expected[at, seats] += owed[at, seats] * (leads + values * stake * LEAD_A_CHIP)
                 owed[at, seats] = False
-        return np.where(owed, _all_leads(tables), expected)
+        return np.where(is_judged & ~owed, expected, _all_leads(tables))
 
     def _play(
         self,

@@ -83,7 +83,7 @@ def resumed_run(request: Request, state: RunState, folder: Path) -> RunState:
         )
     if old.start_from:  # As at the start, so that the same command resumes the run.
         config = _with_network_of(state.shape, config, request)
-    fixed = ("game", "players", "rules", "seed", "start_from")
+    fixed = ("game", "players", "rules", "variants", "seed", "start_from")
     values = {name: (getattr(old, name), getattr(config, name)) for name in fixed}
     if values["game"][0] == values["game"][1] and not old.start_from:
         values["network"] = (state.shape, _shape_of(config))
@@ -93,7 +93,7 @@ def resumed_run(request: Request, state: RunState, folder: Path) -> RunState:
                 f"the run in {folder} has {name} = {was}, which --resume cannot change to "
                 f"{wanted}; to build on it, begin a new run with --start-from {folder}"
             )
-    if config.ppo.player_weights != old.ppo.player_weights:
+    if config.trained_rules() != old.trained_rules():
         state.tables, state.table_split = {}, []
     state.config, state.file_settings = config, state.file_settings if is_its_own else now
     state.set_pool(state.pool)

@@ -102,7 +102,7 @@ class RunState(_Facts):
             "seconds": round(snapshot.seconds, 1),
             "config": self.config.publishable(),
         }
-        game, tables = self.config.played_game(), self.config.table_rules()
+        game, tables = self.config.played_game(), tuple(self.config.trained_rules())
         return Checkpoint(
             game, tables, self.shape, snapshot.weights, training | facts, self.config.draws
         )
@@ -176,15 +176,16 @@ class RunState(_Facts):
         fields = {name: tables[name] for name in stored_fields(game)}
         if split != self.table_split or not _layout(stored).items() >= _layout(fields).items():
             return None
-        fits = np.zeros(len(tables), np.bool_)
-        for rules in self.config.table_rules():
-            own = tables[rows := stored["players"] == rules.num_players]
+        fits, end = np.zeros(len(tables), np.bool_), 0
+        of_threads = self.config.counts_by_thread(split[1]) * split[0]
+        for rules, count in (each for counts in of_threads for each in counts.items()):
+            own = tables[rows := slice(end, end := end + count)]
             rules.set_up(own)
             for name in fields:
                 own[name] = stored[name][rows]
             rules.set_up(wanted := own.copy())
             wanted["hand_size"] = np.where(own["_sizes"], own["hand_size"], wanted["hand_size"])
-            tables[rows], fits[rows] = own, wanted == own
+            fits[rows] = wanted == own
         for number, limit in (("dealer", "players"), ("turn", "players"), ("deal", "deals_total")):
             fits &= (tables[number] >= 0) & (tables[number] < tables[limit])
         fits &= np.isin(tables["stage"], list(game.stages)) & (tables["scripted_deals"] == 0)

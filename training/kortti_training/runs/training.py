@@ -55,6 +55,7 @@ class Training:
         self._threads = Threads(workers)
         stack.callback(self._threads.close)
         self._split = [ranks.count, workers, config.ppo.tables]
+        self._counts = config.counts_by_thread(workers)
         self._fixed = [list(map(self._opponent, config.opponents.specs)) for _ in range(workers)]
         self.learner = self._learner(self._own_tables(workers))
 
@@ -133,9 +134,12 @@ class Training:
             if not model.fits(state.adam_mean) or not model.fits(state.adam_square):
                 raise CheckpointError("the run's optimiser does not fit the weights that it trains")
             model.restore_moments(state.adam_steps, state.adam_mean, state.adam_square)
-        rules, stages = self._config.table_rules(), stage_keys(self._game)
+        stages = stage_keys(self._game)
         repeats = {stages[name]: times for name, times in ppo.deal_repeats.items()}
-        collectors = [Collector(model.reading, t, rules, repeats) for t in shares]
+        collectors = [
+            Collector(model.reading, tables, counts, repeats)
+            for tables, counts in zip(shares, self._counts, strict=False)
+        ]
         loss, reward = named_loss(ppo.loss), named_reward(ppo.reward)
         magnet = self._model(Snapshot(state.magnet or state.latest.weights)) if ppo.magnet else None
         return Learner(model, collectors, ppo, self._threads, loss, reward, magnet)
@@ -173,10 +177,8 @@ class Training:
         if (stored := state.tables_for(self._split)) is None:
             path = (Purpose.TRAINING, state.iteration, rank)
             return [
-                fresh_tables(
-                    self._game, config.table_counts(len(rows)), generator(config.seed, *path, n)
-                )
-                for n, rows in enumerate(shares)
+                fresh_tables(self._game, counts, generator(config.seed, *path, n))
+                for n, counts in enumerate(self._counts)
             ]
         return [stored[rank * config.ppo.tables + rows] for rows in shares]
 
