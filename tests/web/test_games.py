@@ -5,12 +5,15 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from kortti import records
 from kortti_app import saving
+from kortti_app.room import Room
 from kortti_app.web import roster, shelf
 from web.helpers import THREE, Refused, has_choice, legal, moves_shown, serving
 
@@ -29,6 +32,19 @@ def test_the_server_moves_for_the_agents_and_saves_before_it_shows(client):
     assert record.rules.ace_low and record.players == ("person", "tips", CHECKPOINT)
     assert list(record.chips) == table["scores"][-1]["totals"]
     assert [(game["id"], game["finished"]) for game in client.get("games")] == [(table["id"], True)]
+
+
+def test_a_scene_may_hold_numbers_as_it_reads_them_from_the_table(client, monkeypatch):
+    scene = Room.scene
+
+    def with_numpy(*arguments):
+        plain = scene(*arguments)
+        return replace(plain, middle=replace(plain.middle, pot=np.int64(7)))
+
+    monkeypatch.setattr(Room, "scene", with_numpy)
+    table = client.start("fan_tan", *THREE)
+    with client.following(table["id"]) as states:
+        assert table["scene"]["pot"] == next(states)["scene"]["pot"] == 7
 
 
 def test_a_low_ace_is_held_below_the_two(client):

@@ -1,6 +1,7 @@
 """Scenes and moves as JSON."""
 
 import dataclasses
+import json
 from typing import Any
 
 from kortti.engine.cards import members
@@ -9,6 +10,11 @@ from kortti.engine.scene import Piles, Rows, Scene, Stakes, Trick
 from kortti_app.room import Played
 
 Json = dict[str, Any]
+
+
+def as_text(answer: Any) -> str:
+    """A game's scene may hold NumPy's numbers, as it reads them from the table."""
+    return json.dumps(answer, default=lambda numbers: numbers.tolist())
 
 
 def scene_json(scene: Scene, hide_turn: bool = False) -> Json:

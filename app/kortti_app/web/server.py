@@ -1,7 +1,6 @@
 """From HTTP to what a `Site` offers."""
 
 import inspect
-import json
 import socket
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -24,6 +23,7 @@ from kortti_app.web import forms, limits
 from kortti_app.web.evening import HOST
 from kortti_app.web.guards import Guards
 from kortti_app.web.links import Visitor
+from kortti_app.web.scenes import as_text
 from kortti_app.web.site import Offer, Site
 
 _STATIC = Path(__file__).with_name("static")
@@ -164,7 +164,7 @@ async def _body(request: Request, most: int) -> bytes:
 
 
 def _json(answer: Any, status: int = 200) -> Response:
-    return Response(json.dumps(answer), status, media_type="application/json")
+    return Response(as_text(answer), status, media_type="application/json")
 
 
 async def _refused(_request: Request, error: Exception) -> Response:

@@ -1,7 +1,6 @@
 """The tables that are open, and the stream of each to its devices."""
 
 import asyncio
-import json
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
@@ -17,7 +16,7 @@ from kortti_app.web.evening import FRIEND, Chair, Evening
 from kortti_app.web.limits import aside
 from kortti_app.web.links import Links, Visitor
 from kortti_app.web.roster import Roster
-from kortti_app.web.scenes import Json
+from kortti_app.web.scenes import Json, as_text
 from kortti_app.web.shelf import SEQUEL, Shelf
 from kortti_app.web.table import Table
 from kortti_app.web.views import view_for
@@ -106,7 +105,7 @@ class Tables:
                 except (KorttiError, OSError):
                     return  # The device will ask why.
                 if view:
-                    yield ServerSentEvent(json.dumps(view), id=str(sent))
+                    yield ServerSentEvent(as_text(view), id=str(sent))
                 with anyio.move_on_after(_LOOK_SECONDS):
                     await news.wait()
 
