@@ -92,6 +92,18 @@ def test_undo_needs_everyones_consent(client):
     assert client.step(back, devices)["proposal"] is None
 
 
+def test_cards_that_an_agent_played_for_a_friend_come_back_only_with_their_consent(client):
+    table = client.start("davoserjazz", "human", "friend", "random")
+    friend = client.invite(table)[1]
+    client.post(f"games/{table['id']}/stand-in", seat=1, agent="random")
+    before = client.settled(table["id"])
+    after = client.step(before)
+    assert client.change(after, "undo")["proposal"]["awaited"] == [1]
+    assert client.moves_saved(after) == moves_shown(after)
+    friend.post(f"games/{table['id']}/answer", version=after["version"], agrees=True)
+    assert client.moves_saved(after) == moves_shown(before)
+
+
 def test_hints_are_off_until_the_host_allows_them(client):
     table = client.start("leduc_poker", "friend", "friend")
     devices, path = client.invite(table), f"games/{table['id']}"

@@ -66,9 +66,8 @@ class Evening(BaseModel):
         return at_the_screen if party == HOST else [party]
 
     def parties(self) -> set[int]:
-        """Those that have a say: who play a seat themselves."""
-        playing = {seat for seat in self.friends if not self.chairs[seat].agent}
-        return playing | ({HOST} if self.seats_of(HOST) else set())
+        """Those that have a say. A friend keeps it while an agent plays, and shows, their cards."""
+        return {*self.friends, *[HOST] * bool(self.seats_of(HOST))}
 
     def names(self, you: Sequence[int] = ()) -> list[str]:
         return [

@@ -128,7 +128,6 @@ class Playing:
             if policy:
                 table.room.policies[form.seat] = policy
             table.slow_down_for(beat)
-            _settle(table)
         return {"number": table.number}
 
     async def withdraw(self, visitor: Visitor, name: str, form: forms.OfSeat) -> Json:

@@ -161,6 +161,8 @@ def test_the_host_answers_an_undo_and_seats_an_agent(client, visit):
     press(page, "Seat an agent")
     page.select_option("dialog select", "tips")
     press(page, "Seat it")
+    wait_for(page, '[data-seat="2"]', "tips plays")
+    devices[2].change(table, "answer", agrees=True)
     wait_for(page, ".status", "Waiting for Bo, who is not here.")
     press(page, "Give it back")
     wait_for(page, '[data-seat="2"]', "away")
