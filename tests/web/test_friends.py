@@ -165,3 +165,14 @@ def test_again_carries_the_pot_over(client):
     over = client.until(table, is_finished)
     assert over["scene"]["pot"] == 14 == -sum(records.load_record(client.file(over)).chips)
     assert client.record(over).deals[0] == before.deals[0]
+
+
+def test_once_the_pot_is_won_again_starts_a_game_as_long_as_the_first(client):
+    table, has_carried = client.start("fan_tan", "human", *["random"] * 4), False
+    while True:
+        over = client.until(table, is_finished)
+        table = client.change(over, "again")
+        if has_carried and not over["scene"]["pot"]:
+            break
+        has_carried = bool(over["scene"]["pot"])
+    assert client.record(over).rules.games > client.record(table).rules.games == 1

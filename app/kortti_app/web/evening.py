@@ -56,6 +56,8 @@ class Evening(BaseModel):
     plays_forced: bool = False
     """Whether the only move of someone who plays alone is made for them."""
     undos: int = 0
+    games: int | None = None
+    """The rule of that name as it was chosen, once a leftover pot has raised it."""
 
     @property
     def friends(self) -> list[int]:

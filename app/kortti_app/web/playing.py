@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 import segno
 from starlette.responses import Response
 
+from kortti.engine.options import Rules
 from kortti.support.errors import IllegalMoveError
 from kortti_app.web import forms, limits
 from kortti_app.web.evening import HOST, Chair, new_salt
@@ -160,13 +161,15 @@ class Playing:
             record, seats = room.record(), room.rules.num_players
             if room.scene(None).middle.pot and (games := getattr(room.rules, "games", None)):
                 # No record begins with a pot, so one that leaves a pot gets one more game.
-                rules = room.rules.from_options(vars(room.rules) | {"games": games + 1})
+                rules = _with_games(room.rules, games + 1)
                 record = dataclasses.replace(record, rules=rules, seed=None)
                 table.room = await aside(lambda: roster.resume(record, evening.chairs))
+                evening.games = evening.games or games
             else:
+                rules = _with_games(room.rules, evening.games) if evening.games else room.rules
                 script = {"dealer": (record.dealer + len(record.deals)) % seats}
                 chairs = roster.on_offer(room.game, evening.chairs)
-                table.room = await aside(lambda: roster.seat(room.game, room.rules, chairs, script))
+                table.room = await aside(lambda: roster.seat(room.game, rules, chairs, script))
                 names = (f"{table.name}{SEQUEL}{n}" for n in itertools.count(2))
                 evening.earlier[evening.game] = list(record.chips)
                 evening.game = next(
@@ -175,6 +178,10 @@ class Playing:
                 evening.chairs = [chair.model_copy(update={"helped_by": None}) for chair in chairs]
             table.start_afresh()
         return {"number": table.number}
+
+
+def _with_games(rules: Rules, games: int) -> Rules:
+    return rules.from_options(vars(rules) | {"games": games})
 
 
 def _expect(table: Table, visitor: Visitor, form: forms.Form) -> None:
