@@ -174,6 +174,7 @@ def test_a_save_that_was_killed_is_cleared_away(tmp_path):
         ("fan_tan", {"ace_lov": "true"}, "did you mean 'ace_low'"),
         ("fan_tan", {"games": "61"}, "61 deals, and the limit in the browser is 60"),
         ("newmarket", {"boodle": "2 3 4 5"}, "four different cards, such as AH, not “2 3 4 5”$"),
+        ("newmarket", {"boodle": "2,3,4,5"}, "four different cards, such as AH, not “2,3,4,5”$"),
     ],
 )
 def test_bad_house_rules_are_named(client, game, rules, cause):

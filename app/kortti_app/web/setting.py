@@ -16,8 +16,7 @@ from kortti_training.config.typed import parse_value, rules_from
 
 def typed_rules(game: Game, players: int, typed: Mapping[str, str]) -> Rules:
     """The values are text, as `--rule` takes them."""
-    usual = game.options.from_options({"num_players": players})
-    options = {name: _value(text, getattr(usual, name, None)) for name, text in typed.items()}
+    options = {name: parse_value(text) for name, text in typed.items()}
     try:
         rules = rules_from(game, None, options | {"num_players": players})
     except KorttiError as error:
@@ -28,13 +27,6 @@ def typed_rules(game: Game, players: int, typed: Mapping[str, str]) -> Rules:
             f"and the limit in the browser is {limits.DEALS}"
         )
     return rules
-
-
-def _value(text: str, usual: Any) -> Any:
-    """Words stay words: among cards, a 2 is no id."""
-    if is_list(usual) and all(isinstance(item, str) for item in usual) and len(usual):
-        return [item.strip() for item in text.split("," if "," in text else None)]
-    return parse_value(text)
 
 
 def _as_on_the_form(message: str, typed: Mapping[str, str]) -> str:

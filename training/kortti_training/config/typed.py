@@ -79,12 +79,17 @@ def parse_value(text: str) -> Any:
 
 def rules_from(game: "Game", players: int | None, options: dict[str, Any]) -> "Rules":
     """Rules from typed options, where `deals=6` and `deals="1 6"` are lists and `1e2` is 100."""
-    lists = {f.name for f in dataclasses.fields(game.options) if "tuple" in str(f.type)}
-    floats = {f.name for f in dataclasses.fields(game.options) if "float" in str(f.type)}
-    typed = {}
+    types, typed = {f.name: str(f.type) for f in dataclasses.fields(game.options)}, {}
     for name, value in options.items():
-        value = value if name in floats else whole(value)
-        if name in lists and isinstance(value, str):
-            value = [parse_value(item) for item in value.split()]
-        typed[name] = [value] if name in lists and not isinstance(value, list | tuple) else value
+        kind = types.get(name, "")
+        value = value if "float" in kind else whole(value)
+        typed[name] = _listed(value, "tuple[str" in kind) if "tuple" in kind else value
     return game.options.from_options(({} if players is None else {"num_players": players}) | typed)
+
+
+def _listed(value: Any, has_words: bool) -> list[Any]:
+    """Words stay words: among cards, a 2 is no id."""
+    if isinstance(value, str):
+        return value.split() if has_words else [*map(parse_value, value.split())]
+    items = value if isinstance(value, list | tuple) else [value]
+    return [str(item) if has_words and isinstance(item, int) else item for item in items]
