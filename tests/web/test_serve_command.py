@@ -5,6 +5,7 @@ import signal
 import socket
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from types import SimpleNamespace
 
@@ -23,7 +24,15 @@ from kortti_app.web import site
 def slow(*_):
     open("begun", "w").close()
     time.sleep(600)
-site.all_games = slow
+site.usual_opponent = slow
+"""
+SLOW_GAMES = """
+import time
+from importlib.metadata import EntryPoint
+def slowly(entry, load=EntryPoint.load):
+    time.sleep(0.3 * entry.name.startswith("spades"))
+    return load(entry)
+EntryPoint.load = slowly
 """
 
 
@@ -54,6 +63,12 @@ def test_it_listens_on_loopback_and_loses_nothing_when_killed(client):
         table = killed.step(killed.start("davoserjazz", *THREE))
     after = client.other(killed.link).look(table["id"])
     assert (after["scene"], after["version"]) == (table["scene"], table["version"])
+
+
+def test_first_requests_that_come_at_once_all_find_their_game(tmp_path):
+    with process_serving(tmp_path / "games", SLOW_GAMES) as (_, served), ThreadPoolExecutor() as at:
+        asked = [at.submit(served.post, "setting", game="spades", players=4) for _ in range(3)]
+        assert all("Spades" in each.result()["rules"] for each in asked)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX signals")
