@@ -26,7 +26,7 @@ def no_waiting(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def reviews_in_this_process(monkeypatch):
-    """Another takes seconds to start. .ci/check-serve.py has a real one."""
+    """Another takes seconds to start. test_serve_command.py has a real one."""
 
     async def elsewhere(*call):
         work, *arguments = pickle.loads(pickle.dumps(call))

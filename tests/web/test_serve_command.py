@@ -6,7 +6,7 @@ import socket
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 
 import psutil
@@ -16,7 +16,7 @@ from forks import KORTTI, Fork
 from kortti import KorttiError
 from kortti_app.cli.serve import serve
 from kortti_app.web import addresses, server
-from web.helpers import JSON, THREE, Client
+from web.helpers import JSON, THREE, Client, is_finished
 
 SLOW = """
 import time
@@ -63,6 +63,16 @@ def test_it_listens_on_loopback_and_loses_nothing_when_killed(client):
         table = killed.step(killed.start("davoserjazz", *THREE))
     after = client.other(killed.link).look(table["id"])
     assert (after["scene"], after["version"]) == (table["scene"], table["version"])
+
+
+def test_a_review_is_made_in_another_process_which_ends_with_the_server(client):
+    over = client.until(client.start("kuhn_poker", "human", "random"), is_finished)
+    path = f"games/{over['id']}/review"
+    with process_serving(client.folder) as (fork, served):
+        assert served.post(path, seat=0, effort=0.05) == client.post(path, seat=0, effort=0.05)
+        (worker,) = psutil.Process(fork.process.pid).children()
+    with suppress(psutil.NoSuchProcess):
+        wait_for(lambda: worker.status() == psutil.STATUS_ZOMBIE)
 
 
 def test_first_requests_that_come_at_once_all_find_their_game(tmp_path):
