@@ -35,7 +35,7 @@ def test_names_are_shown_to_all_and_label_the_record(client):
         "Åsa <b>",
         "you",
     ]
-    for name in ("", " ", "x" * 25, "a\x1b[2J", "runs/a", "AINO", "Pretrained", "human", "You"):
+    for name in ("", " ", "x" * 25, "a\x1b[2J", "r/a", "K♠", "AINO", "Pretrained", "human", "You"):
         with pytest.raises(Refused, match=r"400 .*name"):
             devices[2].post(path, name=name)
     skipped = []

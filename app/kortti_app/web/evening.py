@@ -15,6 +15,8 @@ FRIEND = "friend"
 HOST = -1
 """A *party* is the host, with all the people at that screen, or a friend, by seat."""
 LONGEST_NAME = 24
+_SIGNS = {*"/+♣♦♥♠"}
+"""With one, a name would read as a checkpoint, as a seat with an agent, or as a card."""
 PACES = {"slow": 1.5, "normal": 0.8, "fast": 0.35, "instant": 0.0}
 Pace = Literal["slow", "normal", "fast", "instant"]
 
@@ -80,8 +82,8 @@ class Evening(BaseModel):
     def rename(self, seat: int, typed: str) -> None:
         """A name becomes a label, by which reports tell players apart."""
         name = " ".join(unicodedata.normalize("NFC", typed).split())
-        if not name or len(name) > LONGEST_NAME or not name.isprintable() or {*"/+"} & {*name}:
-            raise Refusal(f"a name has 1 to {LONGEST_NAME} characters, and no / or +")
+        if not 0 < len(name) <= LONGEST_NAME or not name.isprintable() or _SIGNS & {*name}:
+            raise Refusal(f"a name has 1 to {LONGEST_NAME} characters, and no /, + or suit sign")
         others = [each.casefold() for n, each in enumerate(self.names()) if n != seat]
         if name.casefold() in (*others, "you", HUMAN, PERSON, FRIEND) or Spec.named(name):
             raise Refusal(f"the name {name} is taken: choose another")
