@@ -166,3 +166,6 @@ def test_the_host_answers_an_undo_and_seats_an_agent(client, visit):
     wait_for(page, ".status", "Waiting for Bo, who is not here.")
     press(page, "Give it back")
     wait_for(page, '[data-seat="2"]', "away")
+    press(page, "Invite friends")  # They look at this screen, so it must hide the host's hand.
+    behind = "(box) => getComputedStyle(box, '::backdrop').backgroundColor"
+    assert wait_for(page, "dialog").evaluate(behind) == "rgb(0, 0, 0)"
