@@ -93,6 +93,13 @@ def test_answers_that_make_no_move(kortti, arguments, typed, answer):
     assert moves_in("game.json") == moves_in("untouched.json")
 
 
+@pytest.mark.parametrize("cards", ["2 3 4 5", "2,3,4,5"])
+def test_ranks_alone_are_no_boodle_cards(kortti, cards):
+    ran = kortti(*RUNS, f"--rule=boodle={cards}")
+    assert ran.status and "four different cards" in ran.err
+    assert "4♣ 5♣ 6♣ 7♣" in kortti(*RUNS, "--rule=boodle=[2,3,4,5]", typed=["rules", "quit"]).out
+
+
 def test_a_hint_ranks_the_moves_and_changes_nothing(kortti):
     arguments = ("play", "davoserjazz", "--against=random", "--seed=3", "--rule=deals=1")
     kortti(*arguments, "--record=plain.json", typed=first_legal)

@@ -23,6 +23,10 @@ class _Grouped(float):
     text: str
 
 
+class _Bare(list[Any]):
+    """Written as `2,3`, without the brackets that would make ids of numbers among cards."""
+
+
 def parse_float(text: str) -> float:
     if not re.fullmatch(r"\+?[1-9][0-9]{0,2}\.[0-9]{3}", text):
         return float(text)
@@ -70,7 +74,8 @@ def parse_value(text: str) -> Any:
     bracketed = text[:1] + text[-1:] in ("()", "[]")
     if bracketed or "," in text:
         items = (text[1:-1] if bracketed else text).split(",")
-        return [parse_value(item.strip("()[] ")) for item in items if item.strip()]
+        values = [parse_value(item.strip("()[] ")) for item in items if item.strip()]
+        return values if bracketed else _Bare(values)
     try:
         return float(text) if "." in text else text
     except ValueError:
@@ -91,5 +96,6 @@ def _listed(value: Any, has_words: bool) -> list[Any]:
     """Words stay words: among cards, a 2 is no id."""
     if isinstance(value, str):
         return value.split() if has_words else [*map(parse_value, value.split())]
-    items = value if isinstance(value, list | tuple) else [value]
-    return [str(item) if has_words and isinstance(item, int) else item for item in items]
+    if has_words and isinstance(value, _Bare):
+        return [*map(str, value)]
+    return list(value) if isinstance(value, list | tuple) else [value]
