@@ -125,6 +125,16 @@ def test_in_newmarket_a_card_without_its_seat_is_asked_about(client):
     assert client.post("story", **RUNS, moves=["3D 2:4D"])["told"][-1] == [2, parse_card("4D")]
 
 
+def test_a_card_that_is_still_to_be_named_is_not_made_up(client):
+    hand = list(range(10))
+    bids = client.post("story", game="oh_hell", players=3, dealer=2, hand=hand)["scene"]
+    assert (bids["facts"], bids["seats"][0]["legal"]) == ([], [])
+    for moves in ("", "KS pass pass stock"):
+        gin = client.post("story", game="gin_rummy", players=2, dealer=1, hand=hand, moves=[moves])
+        assert gin["awaited"] and sorted(gin["scene"]["seats"][0]["cards"]) == hand
+        assert not any(pile["cards"] for pile in gin["scene"]["cards"]["piles"])
+
+
 def test_the_pot_and_the_boodle_chips_go_on_to_the_next_deal(client):
     tricks = SEVENS | {"game": "davoserjazz", "deal": 2, "stakes": {"pot": 15}}
     assert client.post("story", **tricks)["next_stakes"] == {"pot": 15 + 13}

@@ -14,7 +14,7 @@ from kortti.engine.game import Game
 from kortti.engine.log import UNSEEN
 from kortti.engine.moves import legal_at
 from kortti.engine.options import Rules, is_list, whole_number
-from kortti.engine.scene import Scene, Stakes
+from kortti.engine.scene import Piles, Scene, Stakes
 from kortti.engine.script import read_hand
 from kortti.engine.views import unpack, views_at
 from kortti.render.staging import scene_of
@@ -225,7 +225,8 @@ class Story:
         # The made-up hands have settled whose turn it is, and what for.
         turns = list(self.next_moves)
         status = f"{' or '.join(names[seat] for seat in turns)} to play"
-        status = f"Name {self._reading.awaited}" if self._reading.awaited else status
+        if self._reading.awaited:
+            status, scene = f"Name {self._reading.awaited}", self._without_the_awaited(scene)
         return replace(
             scene,
             title=title,
@@ -233,3 +234,13 @@ class Story:
             middle=replace(scene.middle, task="to play"),
             status=status if turns else "The deal is over",
         )
+
+    def _without_the_awaited(self, scene: Scene) -> Scene:
+        """A card has been made up in its place: in the hand, on a pile, or as the trumps."""
+        own, *others = scene.seats
+        named = {*self.hand, *(move for _, move in self.moves)}
+        cards = [card for card in own.cards or () if card in named]
+        own = replace(own, cards=cards, legal=[], notes=[], groups=[])
+        laid = Piles([]) if isinstance(scene.middle.cards, Piles) else scene.middle.cards
+        middle = replace(scene.middle, cards=laid, facts=[])
+        return replace(scene, seats=[own, *others], middle=middle)
