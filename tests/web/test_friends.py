@@ -4,7 +4,7 @@ import pytest
 
 from kortti import records
 from kortti_training.imitation.examples import records_in
-from web.helpers import FRIENDS, Refused, is_finished, legal, moves_shown, serving
+from web.helpers import FRIENDS, THREE, Refused, is_finished, legal, moves_shown, serving
 
 
 def test_each_device_is_pushed_numbered_states_and_knows_who_is_there(client):
@@ -168,7 +168,7 @@ def test_again_carries_the_pot_over(client):
 
 
 def test_once_the_pot_is_won_again_starts_a_game_as_long_as_the_first(client):
-    table, has_carried = client.start("fan_tan", "human", *["random"] * 4), False
+    table, has_carried = client.start("fan_tan", *THREE, payout="1 1"), False
     while True:
         over = client.until(table, is_finished)
         table = client.change(over, "again")
