@@ -4,7 +4,7 @@ import pytest
 
 from kortti import records
 from kortti_training.imitation.examples import records_in
-from web.helpers import FRIENDS, Refused, is_finished, legal, moves_shown, serving
+from web.helpers import FRIENDS, THREE, Refused, is_finished, legal, moves_shown, serving
 
 
 def test_each_device_is_pushed_numbered_states_and_knows_who_is_there(client):
@@ -35,7 +35,7 @@ def test_names_are_shown_to_all_and_label_the_record(client):
         "Åsa <b>",
         "you",
     ]
-    for name in ("", " ", "x" * 25, "a\x1b[2J", "runs/a", "AINO", "Pretrained", "human", "You"):
+    for name in ("", " ", "x" * 25, "a\x1b[2J", "r/a", "K♠", "AINO", "Pretrained", "human", "You"):
         with pytest.raises(Refused, match=r"400 .*name"):
             devices[2].post(path, name=name)
     skipped = []
@@ -90,6 +90,18 @@ def test_undo_needs_everyones_consent(client):
         devices[1].change(before, "move", move=moves_shown(after)[-2])
     assert devices[1].change(back, "undo", verb="redo")["proposal"]["verb"] == "redo"
     assert client.step(back, devices)["proposal"] is None
+
+
+def test_cards_that_an_agent_played_for_a_friend_come_back_only_with_their_consent(client):
+    table = client.start("davoserjazz", "human", "friend", "random")
+    friend = client.invite(table)[1]
+    client.post(f"games/{table['id']}/stand-in", seat=1, agent="random")
+    before = client.settled(table["id"])
+    after = client.step(before)
+    assert client.change(after, "undo")["proposal"]["awaited"] == [1]
+    assert client.moves_saved(after) == moves_shown(after)
+    friend.post(f"games/{table['id']}/answer", version=after["version"], agrees=True)
+    assert client.moves_saved(after) == moves_shown(before)
 
 
 def test_hints_are_off_until_the_host_allows_them(client):
@@ -153,3 +165,14 @@ def test_again_carries_the_pot_over(client):
     over = client.until(table, is_finished)
     assert over["scene"]["pot"] == 14 == -sum(records.load_record(client.file(over)).chips)
     assert client.record(over).deals[0] == before.deals[0]
+
+
+def test_once_the_pot_is_won_again_starts_a_game_as_long_as_the_first(client):
+    table, has_carried = client.start("fan_tan", *THREE, payout="1 1"), False
+    while True:
+        over = client.until(table, is_finished)
+        table = client.change(over, "again")
+        if has_carried and not over["scene"]["pot"]:
+            break
+        has_carried = bool(over["scene"]["pot"])
+    assert client.record(over).rules.games > client.record(table).rules.games == 1

@@ -23,6 +23,10 @@ class _Grouped(float):
     text: str
 
 
+class _Bare(list[Any]):
+    """Written as `2,3`, without the brackets that would make ids of numbers among cards."""
+
+
 def parse_float(text: str) -> float:
     if not re.fullmatch(r"\+?[1-9][0-9]{0,2}\.[0-9]{3}", text):
         return float(text)
@@ -70,7 +74,8 @@ def parse_value(text: str) -> Any:
     bracketed = text[:1] + text[-1:] in ("()", "[]")
     if bracketed or "," in text:
         items = (text[1:-1] if bracketed else text).split(",")
-        return [parse_value(item.strip("()[] ")) for item in items if item.strip()]
+        values = [parse_value(item.strip("()[] ")) for item in items if item.strip()]
+        return values if bracketed else _Bare(values)
     try:
         return float(text) if "." in text else text
     except ValueError:
@@ -79,12 +84,18 @@ def parse_value(text: str) -> Any:
 
 def rules_from(game: "Game", players: int | None, options: dict[str, Any]) -> "Rules":
     """Rules from typed options, where `deals=6` and `deals="1 6"` are lists and `1e2` is 100."""
-    lists = {f.name for f in dataclasses.fields(game.options) if "tuple" in str(f.type)}
-    floats = {f.name for f in dataclasses.fields(game.options) if "float" in str(f.type)}
-    typed = {}
+    types, typed = {f.name: str(f.type) for f in dataclasses.fields(game.options)}, {}
     for name, value in options.items():
-        value = value if name in floats else whole(value)
-        if name in lists and isinstance(value, str):
-            value = [parse_value(item) for item in value.split()]
-        typed[name] = [value] if name in lists and not isinstance(value, list | tuple) else value
+        kind = types.get(name, "")
+        value = value if "float" in kind else whole(value)
+        typed[name] = _listed(value, "tuple[str" in kind) if "tuple" in kind else value
     return game.options.from_options(({} if players is None else {"num_players": players}) | typed)
+
+
+def _listed(value: Any, has_words: bool) -> list[Any]:
+    """Words stay words: among cards, a 2 is no id."""
+    if isinstance(value, str):
+        return value.split() if has_words else [*map(parse_value, value.split())]
+    if has_words and isinstance(value, _Bare):
+        return [*map(str, value)]
+    return list(value) if isinstance(value, list | tuple) else [value]
