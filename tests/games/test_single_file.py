@@ -125,8 +125,8 @@ def test_the_server_offers_it_and_a_request_imports_nothing(home):
     line = [*MAIN, "serve", "--port", "0", "--no-browser", "--games", "games", "--game", SPEC]
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True, cwd=home) as process:
         try:
-            port = int(re.search(r":(\d+)/", process.stdout.readline())[1])
-            client = Client(port, home / "games")
+            link = re.search(r"http://\S+:(\d+)/\S+", process.stdout.readline())
+            client = Client(int(link[1]), home / "games", link[0])
             assert client.start("solo", "human", "random")["game"] == "solo_v0"
             with pytest.raises(Refused, match="unknown game"):
                 client.start("trap.py:GAME", "human", "random")

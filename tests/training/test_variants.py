@@ -95,3 +95,10 @@ def test_a_move_that_only_a_variant_offers_stays_open(tmp_path):
         more |= ((policy.probabilities(turn) > 0) & (plain.probabilities(turn) == 0)).any()
         turn = tables.step(plain(turn))
     assert more
+
+
+def test_more_games_are_no_other_rules():
+    with warnings.catch_warnings(action="error"):
+        kortti.load_policy("pretrained", kortti.env("fan_tan", games=3))
+    with pytest.warns(UserWarning, match="trained with the rule ace_low at False, not True: it"):
+        kortti.load_policy("pretrained", kortti.env("fan_tan", games=3, ace_low=True))

@@ -40,7 +40,6 @@ class Site:
         network: Any = None,
         new_links: bool = False,
     ) -> None:
-        all_games()  # A game that one thread is loading would be unknown to the others.
         self.shelf, self._roster = shelf, roster = Shelf(games), Roster(runs, network)
         self.links = Links(shelf, base, new_links)
         self._thinkers = limits.Thinkers()

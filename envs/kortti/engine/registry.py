@@ -10,6 +10,7 @@ name a game as `file.py:GAME`. A user's game goes before a built-in one of the s
 import re
 import reprlib
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -36,6 +37,7 @@ _installed: set[str] = set()  # The ids that any process finds by itself.
 _built_in: dict[str, EntryPoint] = {}  # By game id, also where a user's game has taken that.
 _named: dict["Game", Named] = {}  # Those that were given as `file.py:GAME` or `module:GAME`.
 _unloaded: list[EntryPoint] = []
+_loading: set[tuple[int, EntryPoint]] = set()  # By thread. Others must wait for that import.
 _broken: dict[EntryPoint, str] = {}
 on_register: list[Callable[["Game"], object]] = []  # For registries that are imported on request.
 
@@ -158,20 +160,26 @@ def standing_in(game: "Game") -> Iterator[None]:
 
 def _load(entry: EntryPoint) -> None:
     import_module("kortti.engine.game")  # If this fails, the plug-in is not to blame.
-    with suppress(ValueError):
-        _unloaded.remove(entry)
+    if (own := (threading.get_ident(), entry)) in _loading:  # Its module asks for a game.
+        return
+    _loading.add(own)
     try:
         _add(entry.load(), entry.module)
     except (Exception, SystemExit) as error:
         cause = f"{type(error).__name__}: {error}"
         _broken[entry] = f"the plug-in {entry.name} = {entry.value} is broken ({cause})"
         warnings.warn(_broken[entry], stacklevel=2)
+    finally:
+        _loading.remove(own)
+        with suppress(ValueError):
+            _unloaded.remove(entry)
 
 
 def all_games() -> list["Game"]:
     """Every game that can be loaded. A plug-in that cannot is named in a warning."""
-    while _unloaded:
-        _load(_unloaded[0])
+    for entry in [*_unloaded]:
+        if entry in _unloaded:  # A user's game may have taken its place.
+            _load(entry)
     return sorted(_games.values(), key=_precedence)
 
 
@@ -195,9 +203,9 @@ def find_game(name: str) -> "Game":
     def is_meant(title: str, version: int, *aliases: str) -> bool:
         return plain(name) in map(plain, (title, f"{title}_v{version}", *aliases))
 
-    for entry in [entry for entry in _unloaded if is_meant(*_name_and_version(entry))]:
+    for entry in [entry for entry in [*_unloaded] if is_meant(*_name_and_version(entry))]:
         _load(entry)
-    found = [game for game in _games.values() if is_meant(game.name, game.version)]
+    found = [game for game in [*_games.values()] if is_meant(game.name, game.version)]
     for entry in (entry for entry in _broken if is_meant(*_name_and_version(entry))):
         if not any(map(is_users, found)):  # A built-in game must not stand in for it unseen.
             raise KorttiError(_broken[entry])

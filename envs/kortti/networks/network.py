@@ -238,7 +238,8 @@ class NetworkPolicy(GreedyPolicy):
         return values
 
     def warn_unless_trained_for(self, rules: Rules) -> None:
-        """An option that has had several values in training may have any."""
+        """An option that has had several values in training may have any, as may one that only
+        `repeats` the game."""
         trained, differences = usual_rules(self.checkpoint.tables), []
         if known := list(map(dataclasses.asdict, self._trained_with(rules.num_players))):
             then = {k: v for k, v in known[0].items() if all(each[k] == v for each in known)}
@@ -248,7 +249,8 @@ class NetworkPolicy(GreedyPolicy):
             differences.append(f"{counts} players, not {rules.num_players}")
             then = {k: v for table in trained.values() for k, v in table.house_rules().items()}
             now = rules.house_rules()
-        for option in sorted(then.keys() | now.keys()):
+        repeats = {each.name for each in dataclasses.fields(rules) if each.metadata.get("repeats")}
+        for option in sorted((then.keys() | now.keys()) - repeats):
             if then.get(option) != now.get(option):
                 old, new = (side.get(option, "its default") for side in (then, now))
                 differences.append(f"the rule {option} at {old}, not {new}")

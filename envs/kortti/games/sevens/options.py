@@ -31,7 +31,7 @@ def numbers_up_to(values: Any, most: int, longest: int) -> bool:
 class FanTanRules(Rules):
     carries_over = False  # A pot is worth the same to every seat.
 
-    games: int = field(default=1, metadata={"help": "How many games are played."})
+    games: int = field(default=1, metadata={"help": "How many games are played.", "repeats": True})
     payout: tuple[int, ...] | None = field(
         default=None, metadata={"help": "The shares of the pot by finishing place, such as 2 1."}
     )
