@@ -121,6 +121,9 @@ class Ppo(Section):
     variant_share: float = key(
         0.25, "Of each player count's tables, the share that its `variants` have.", ge=0, le=1
     )
+    bare_share: float = key(
+        0.0, "Share of tables where the learner has no history, as with bare arrays.", ge=0, le=1
+    )
     deal_repeats: dict[str, Annotated[float, Field(ge=1, le=100)]] = key(
         {}, "How often a kind of deal is played, on average, before a table moves on; 1 to 100."
     )
@@ -128,6 +131,11 @@ class Ppo(Section):
         None, 'Your own loss, as `file.py:name` or `package.module:name`; `""` for the usual one.'
     )
     reward: Code | None = key(None, "Your own reward, likewise.")
+
+
+class Teacher(Section):
+    spec: str | None = key(None, "A policy that a general network [imitates](#imitation) first.")
+    share: float = key(0.1, "The share of the budget for that.", gt=0, lt=1)
 
 
 class Opponents(Section):
@@ -190,6 +198,7 @@ class Config(Section):
     )
     network: Network = Network()
     ppo: Ppo = Ppo()
+    teacher: Teacher = Teacher()
     opponents: Opponents = Opponents()
     evaluation: Evaluation = Evaluation()
 
@@ -236,6 +245,8 @@ class Config(Section):
             game.require("features", 'network.kind = "features"')
         if self.network.kind == "tells":
             tells_of(game)
+        if self.teacher.spec and self.network.kind != "general":
+            raise KorttiError('only network.kind = "general" takes a teacher')
         if self.network.options and not self.network.is_own:
             raise KorttiError("network.options are for your own class, named in network.kind")
         if self.ppo.tables < self.threads * kinds_of_table:

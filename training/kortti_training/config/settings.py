@@ -20,7 +20,7 @@ _MAX_NESTING = 3
 _MAX_BITS = 1024  # Python refuses even to print a much longer number.
 # Users choose the keys of these, so an empty one means something: it clears the table.
 _OPEN_TABLES = ("ppo.player_weights", "ppo.deal_repeats", OWN_OPTIONS)
-_POLICY_KEYS = ("start_from", "opponents.specs", "evaluation.against")
+_POLICY_KEYS = ("start_from", "teacher.spec", "opponents.specs", "evaluation.against")
 _CODE_KEYS = ("network.kind", "ppo.loss", "ppo.reward", "opponents.networks")
 
 Settings = dict[str, Any]

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self
@@ -21,6 +22,7 @@ from kortti.records.decisions import choices_in
 from kortti.support.errors import KorttiError
 from kortti_training.ppo.experience import Decisions
 from kortti_training.ppo.rollout import held
+from kortti_training.ppo.threads import own_code
 
 
 @dataclass
@@ -64,9 +66,10 @@ def taught(decisions: Decisions, teacher: Policy) -> Examples:
     """What a teacher would have done in the learner's place."""
     views, options, values = decisions.views, decisions.candidates, decisions.chips.copy()
     _add_later(decisions.next, values)
-    odds = teacher.judge(views, options).odds if teacher.draws else None
-    if odds is None:
-        odds = np.eye(decisions.game.num_actions, dtype=np.float32)[teacher.choose(views, options)]
+    with own_code if teacher.origin else nullcontext():
+        odds = teacher.judge(views, options).odds if teacher.draws else None
+        if odds is None:
+            odds = np.eye(decisions.game.num_actions)[teacher.choose(views, options)]
     return Examples(
         views, decisions.held, options, odds.astype(np.float32), values / decisions.stakes
     )

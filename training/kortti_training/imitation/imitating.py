@@ -1,15 +1,14 @@
-"""`imitate`: PPO's own learner, with examples in place of experience and another loss."""
+"""`imitate`: a new network learns from policies or records, and is judged on held-out games."""
 
 import os
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from torch import Tensor
 
 from kortti.engine.registry import game_of
 from kortti.networks.architecture import Shape, architecture_for
@@ -24,11 +23,11 @@ from kortti_training.config.keys import Config
 from kortti_training.config.settings import flattened, merged
 from kortti_training.evaluation.match import Progress
 from kortti_training.imitation.examples import Examples, recorded, records_in, taught
+from kortti_training.imitation.lessons import PPO_OF_LESSONS, imitation_loss
 from kortti_training.ppo.algorithm import Learner, chips_won
-from kortti_training.ppo.experience import Batch
 from kortti_training.ppo.models import Model, Player, initial_weights
 from kortti_training.ppo.rollout import Collector, fresh_tables
-from kortti_training.ppo.threads import Threads, own_code
+from kortti_training.ppo.threads import Threads
 from kortti_training.runs.errors import Interrupted
 from kortti_training.runs.hardware import choose_hardware, usual_settings
 from kortti_training.runs.ranks import Ranks
@@ -36,10 +35,9 @@ from kortti_training.runs.signals import Signals
 from kortti_training.seeds import Purpose, generator
 
 _DEFAULTS = {"minutes": 2, "network.kind": "general", "network.width": 64}
-_DEFAULTS |= {"ppo.learning_rate": 0.01, "ppo.magnet": 0.0, "ppo.minibatches": 24, "ppo.epochs": 1}
-_DEFAULTS |= {"ppo.keep": 1.0}
-_UNUSED: tuple[str, ...] = ("game", "ppo.keep", "ppo.loss", "ppo.reward", "opponents.specs")
-_CHECKPOINT, _VALUE_WEIGHT = "best.safetensors", 0.25
+_DEFAULTS |= flattened({"ppo": PPO_OF_LESSONS | {"minibatches": 24}})
+_UNUSED = ("game", "ppo.keep", "ppo.loss", "ppo.reward", "opponents.specs", "teacher.")
+_CHECKPOINT = "best.safetensors"
 _AN_ITERATION, _MOST_KEPT, _HELD_OUT = 12_288, 200_000, 20_000
 _FEWEST_TABLES, _SECONDS_TO_TEACH, _PASSES_WITHOUT_GAIN = 2, 0.5, 30
 
@@ -71,7 +69,7 @@ class _Teacher:
         config = self._config
         counts = config.table_counts(max(self._tables, len(config.trained_rules())))
         tables = fresh_tables(config.played_game(), counts, self._random)
-        return Collector(self._model.reading, tables, counts, {})
+        return Collector(self._model.reading, tables, counts, {}, config.ppo.bare_share)
 
     def fresh(self, learner: Player) -> Examples:
         decisions = self._collector.collect([], self._random, learner)
@@ -79,8 +77,7 @@ class _Teacher:
             self._policies[self._random.integers(len(self._policies))],
             time.monotonic(),
         )
-        with own_code if teacher.origin else nullcontext():
-            examples = taught(decisions, teacher)
+        examples = taught(decisions, teacher)
         seconds = time.monotonic() - start
         self._owed = int(seconds / _SECONDS_TO_TEACH * 4) * (len(examples) < _AN_ITERATION / 2)
         if (
@@ -105,13 +102,6 @@ class _Teacher:
 
 def _some(examples: Examples, random: np.random.Generator) -> Examples:
     return examples.take(np.sort(random.permutation(len(examples))[:_AN_ITERATION]))
-
-
-def _loss(batch: Batch) -> Tensor:
-    assert batch.guides is not None
-    surprise = -(batch.guides.softmax(dim=1) * batch.log_probabilities).sum(dim=1).mean()
-    has_value = batch.old_log_probabilities
-    return surprise + _VALUE_WEIGHT * (has_value * (batch.values - batch.returns).square()).mean()
 
 
 def _judged(player: Player, examples: Examples) -> tuple[float, float]:
@@ -216,7 +206,7 @@ def imitate(
         signals, pool = stack.enter_context(Signals()), Threads(threads)
         stack.callback(pool.close)
         stack.callback(save)
-        learner, saved_at = Learner(model, [], config.ppo, pool, _loss, chips_won), start
+        learner, saved_at = Learner(model, [], config.ppo, pool, imitation_loss, chips_won), start
         while (spent := config.budget_spent(decisions, time.monotonic() - start)) < 1 or (
             not decisions
         ):

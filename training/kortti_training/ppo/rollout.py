@@ -63,7 +63,7 @@ class Collector:
     """One thread's tables. Between rollouts, each is at the end of a deal or at its very start.
 
     The tables are in the order of `counts`. `repeats` says by stage how often a deal is played, on
-    average, before a table moves on.
+    average, before a table moves on. At a `bare_share` of the tables, the learner has no history.
     """
 
     def __init__(
@@ -72,6 +72,7 @@ class Collector:
         tables: Array,
         counts: Mapping[Rules, int],
         repeats: Mapping[int, float],
+        bare_share: float = 0.0,
     ) -> None:
         self.game = game = reading.game
         self.tables, self._play_to_decisions = recast(tables, game.rules.TABLE), _kernel(reading)
@@ -80,6 +81,7 @@ class Collector:
             self._stakes[players] = stakes(game, rules)
         carry = [carries_over(game, rules) for rules in counts]
         self._carries_over = np.repeat(carry, [*counts.values()])[: len(tables)]
+        self._is_bare = np.diff(np.floor(bare_share * np.arange(len(tables) + 1))) > 0
         self._moves_on = np.array([1 / repeats.get(s, 1) for s in range(max(game.stages) + 1)])
 
     def collect(
@@ -174,6 +176,8 @@ class Collector:
 
         def answer(expert: int, rows: Array) -> tuple[Array, ...]:
             seen, candidates = seen_by(learner, rows), options[rows]
+            if learner.history:
+                seen["history"][self._is_bare[rows]] = -1
             log_p, values = np.empty((2, len(rows)), np.float32)
             if len(rows):
                 encoder = learner.reading.encoders[expert]

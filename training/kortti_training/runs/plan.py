@@ -187,8 +187,9 @@ def _check(state: RunState, request: Request) -> None:
     ppo, network, pool_size = config.ppo, config.network, config.opponents.pool_size
     opened = [
         config.load_policy(spec, rules)
-        for spec in (*config.opponents.specs, config.evaluation.against)
+        for spec in (*config.opponents.specs, config.evaluation.against, config.teacher.spec)
         for rules in config.table_rules()
+        if spec
     ]
     shapes = (getattr(p, "source", p) for p in opened)
     needed = [state.shape, *(p.checkpoint.shape for p in shapes if isinstance(p, NetworkPolicy))]

@@ -15,6 +15,7 @@ from kortti.networks.own_network import network_class
 from kortti.policies.base import Policy
 from kortti.support.errors import CheckpointError, KorttiError
 from kortti_training.config.keys import stage_keys
+from kortti_training.imitation.lessons import lesson
 from kortti_training.ppo.algorithm import Learner
 from kortti_training.ppo.models import Hardware, Model, Player, model_of
 from kortti_training.ppo.own import named_loss, named_reward
@@ -57,6 +58,8 @@ class Training:
         self._split = [ranks.count, workers, config.ppo.tables]
         self._counts = config.counts_by_thread(workers)
         self._fixed = [list(map(self._opponent, config.opponents.specs)) for _ in range(workers)]
+        spec = config.teacher.spec
+        self._teachers = [config.load_policy(spec) for _ in range(workers)] if spec else []
         self.learner = self._learner(self._own_tables(workers))
 
     def warm_up(self) -> None:
@@ -67,7 +70,10 @@ class Training:
             learner.settings = learner.settings.model_copy(update={"epochs": 1, "minibatches": 1})
             others = [learner.model.player(), *self._fixed[0]]
             shares = [(policy, 0.5 / len(others)) for policy in others]
-            _, measures = learner.iterate(0, [shares], [np.random.default_rng(0)], lambda own: own)
+            randoms = [np.random.default_rng(0)]
+            if self._teachers:
+                lesson(learner, 0, self._teachers[:1], randoms, lambda own: own)
+            _, measures = learner.iterate(0, [shares], randoms, lambda own: own)
             if not math.isfinite(measures["gradient_norm"]):
                 raise KorttiError("the loss or its gradient is not finite at the very first step")
 
@@ -78,8 +84,13 @@ class Training:
         randoms = [self._random(thread + 1) for thread in range(len(self._fixed))]
         opponents = [self._table(f, snapshot, r) for f, r in zip(self._fixed, randoms, strict=True)]
         self.seed_torch(0)
-        decisions, measures = self.learner.iterate(progress, opponents, randoms, self._ranks.mean)
-        model = self.learner.model
+        learner, model, mean = self.learner, self.learner.model, self._ranks.mean
+        taught = self._config.teacher.share * bool(self._teachers)
+        if progress < taught:
+            decisions, measures = lesson(learner, progress / taught, self._teachers, randoms, mean)
+        else:
+            progress = (progress - taught) / (1 - taught)
+            decisions, measures = learner.iterate(progress, opponents, randoms, mean)
         if not math.isfinite(measures["gradient_norm"]) or not model.vector.isfinite().all():
             raise NotFinite("the loss or its gradient is not finite")
         model.share_buffers(self._ranks.writers)
@@ -137,7 +148,7 @@ class Training:
         stages = stage_keys(self._game)
         repeats = {stages[name]: times for name, times in ppo.deal_repeats.items()}
         collectors = [
-            Collector(model.reading, tables, counts, repeats)
+            Collector(model.reading, tables, counts, repeats, ppo.bare_share)
             for tables, counts in zip(shares, self._counts, strict=False)
         ]
         loss, reward = named_loss(ppo.loss), named_reward(ppo.reward)
