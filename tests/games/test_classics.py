@@ -280,3 +280,19 @@ print(json.dumps([loaded, *(kortti.find_game(name).id for name in ("hearts", "he
         [sys.executable, "-c", program], env=os.environ | {"PYTHONPATH": path}
     )
     assert json.loads(out) == [["kortti.games.spades"], "hearts_v0", "hearts_v1"]
+
+
+def test_a_deal_is_found_in_which_the_very_highest_cards_were_passed():
+    hands = [
+        "TC AC 4D QD KD 4H JH AH 4S 6S 7S 9S JS",
+        "4C 7C 9C KC 6D 7D 9D TD 5H 7H 9H QH 5S",
+        "5C 6C 3D 5D 8D JD 6H KH 2S 8S QS KS AS",
+        "2C 3C 8C JC QC 2D AD 2H 3H 8H TH 3S TS",
+    ]
+    moves = "AD 8C 3H JH QD AH 5H TD 7H AS QS KS 2C TC 9C 6C 4D 6D 5D 2D 4C 5C 3C AC JS 5S 2S TS"
+    env, cards = kortti.env("hearts", passing="across"), [*map(card_name, range(52))]
+    env.reset(seed=0, options={"dealer": 2, "hands": [hands]})
+    for move in moves.split():
+        env.step(cards.index(move))
+    chances = kortti.card_chances(env.last()[0], env, None, n=4)
+    assert (chances[2, [cards.index(passed) for passed in ("JH", "QD", "AH")]] == 1).all()

@@ -156,6 +156,17 @@ def compare(worlds: Array, logs: Array, told: Array, alike: Array) -> None:
 
 
 @compiled
+def _in_one_go(events: Array, at: int, end: int) -> int:
+    """The cards of an event, and of the next ones with the same actor."""
+    cards = 0
+    for row in range(at, min(end, len(events))):
+        if events[row, ACTOR] != events[at, ACTOR] or not 0 <= events[row, VALUE] < NUM_CARDS:
+            break
+        cards |= only(int(np.int64(events[row, VALUE])))
+    return cards
+
+
+@compiled
 def _suspects(
     stream: int, world: Record, log: Array, told: Array, at: int, fresh: int
 ) -> tuple[int, int]:
@@ -176,6 +187,10 @@ def _suspects(
     if at < min(world.logged, len(log)):
         kind, card = log[at, ACTOR] & ~SEAT_BITS, int(np.int64(log[at, VALUE]))
         if kind >= TURN_UP and kind == actor & ~SEAT_BITS and is_card and card != wanted:
+            # Rules often pass or show a set in rising order, which each single change would upset.
+            came, due = _in_one_go(log, at, world.logged), _in_one_go(told, at, world.events)
+            if kind > DRAW and came & ~due and due & ~came:
+                return lowest(came & ~due), lowest(due & ~came)
             return card, wanted
         if kind > DRAW and first & 3:  # That card should not have moved, or been shown.
             return card, _any_of(pool, second)
