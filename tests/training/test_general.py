@@ -14,6 +14,7 @@ from kortti import KorttiError, records
 from kortti.engine.tables import Tables
 from kortti.networks.architecture import NUMPY, Shape, forward
 from kortti.networks.compiled_forward import compiled_experts
+from kortti.support import memory
 from kortti.testing.leaks import swapped
 from kortti_app.cli import app
 from kortti_training import Interrupted, evaluate, imitate, load_config, train
@@ -117,6 +118,14 @@ def test_a_run_resumes_exactly(game, tmp_path):
     assert weights(resumed.latest) == weights(whole.latest)
     bests = [kortti.load_policy(run.best, game).checkpoint for run in (resumed, whole)]
     assert weights(bests[0]) == weights(bests[1])
+
+
+def test_merged_decisions_need_little_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "_room", lambda: (2 * 10**9, "a small container"))
+    brief = QUICK | {"decisions": 1, "network.width": 256}
+    assert train("kuhn_poker", tmp_path / "merged", settings=brief).best.is_file()
+    with pytest.raises(KorttiError, match="a small container has room for 2,000 MB"):
+        train("kuhn_poker", tmp_path / "not", settings=brief | {"ppo.keep": 0.9})
 
 
 def test_the_defaults_go_by_the_game_and_the_network():

@@ -94,6 +94,11 @@ class Tree:
     def information_states(self) -> int:
         return len(self._legal)
 
+    @property
+    def choices(self) -> int:
+        """The legal moves of all information states."""
+        return int(as_mask(self._legal, self.game.num_actions).sum())
+
     def _admit(self, positions: int) -> None:
         if self._size + positions > MOST_POSITIONS:
             raise TooLarge(self.game, f"its tree has over {MOST_POSITIONS:,} positions")

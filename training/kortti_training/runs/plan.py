@@ -3,6 +3,7 @@
 import json
 import math
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from kortti_training.config.explain import all_keys
 from kortti_training.config.files import Request, shipped_configs
 from kortti_training.config.keys import Config
 from kortti_training.config.settings import BUDGETS, Settings, code_in, flattened, merged
+from kortti_training.evaluation.exact import TooLarge, tree_of
 from kortti_training.ppo.models import initial_weights, weights_of
 from kortti_training.runs.results import RESULT
 from kortti_training.runs.state import RunState, Snapshot
@@ -182,6 +184,16 @@ def _storable(settings: Settings) -> Settings:
     return json.loads(json.dumps(settings, default=str))
 
 
+def _rows_learnt(config: Config, decisions: int) -> int:
+    """In a small game, each thread merges the decisions that repeat a position and a move."""
+    merges = config.network.kind == "general" and config.ppo.keep == 1 and not config.ppo.loss
+    if merges and config.draws:  # Such a run has one large minibatch, and walks its trees anyway.
+        with suppress(TooLarge):
+            trees = [tree_of(config.played_game(), rules) for rules in config.trained_rules()]
+            return min(decisions, config.threads * sum(tree.choices for tree in trees))
+    return decisions
+
+
 def _check(state: RunState, request: Request) -> None:
     config, game = state.config, state.config.played_game()
     ppo, network, pool_size = config.ppo, config.network, config.opponents.pool_size
@@ -205,8 +217,9 @@ def _check(state: RunState, request: Request) -> None:
     stored = _BYTES_A_DECISION + 2 * view_type(game, history).itemsize
     layers = network.depth + 1 + (history and network.kind not in ("tells", "general"))
     activations = _BYTES_A_UNIT * network.width * layers // ppo.minibatches
+    decisions = ppo.tables * _DECISIONS_A_DEAL
     require_memory(
-        ppo.tables * _DECISIONS_A_DEAL * (stored + activations),
+        decisions * stored + _rows_learnt(config, decisions) * activations,
         f"ppo.tables = {ppo.tables} in {ppo.minibatches} minibatches of this network",
     )
     snapshot = len(state.checkpoint(state.latest).to_bytes())
