@@ -59,6 +59,8 @@ def test_think_rates_false_leads_and_reads_those_of_others():
         ("davoserjazz", {"deals": (6,)}, False),
         ("davoserjazz", {"deals": (4, 6), "payout": (1, 5)}, True),  # Tricks come first.
         ("newmarket", {"fouls": True}, True),
+        ("gin_rummy", {"knock_card": 4}, True),
+        ("gin_rummy", {"gin_bonus": 100}, False),
     ],
 )
 def test_it_gives_a_value_only_where_chips_move_as_in_its_training(game, rules, has_value):

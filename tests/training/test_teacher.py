@@ -11,7 +11,7 @@ from training.helpers import weights
 
 SMALL = {"threads": 1, "decisions": 4000, "network.width": 8, "ppo.tables": 32}
 SMALL["evaluation"] = {"games": 4, "final_games": 4, "times": 1, "sample_game": False}
-SEEN = []
+SEEN, ASKED = [], []
 
 
 def noting_reward(decisions):
@@ -20,6 +20,11 @@ def noting_reward(decisions):
 
 
 def always_passes(observation):
+    return 52
+
+
+def notes_asking(observation):
+    ASKED.append(True)
     return 52
 
 
@@ -52,6 +57,26 @@ def test_a_taught_run_resumes_exactly_in_either_part(stop_after, tmp_path):
     assert weights(resumed.latest) == weights(
         train("hearts", tmp_path / "b", settings=taught).latest
     )
+
+
+def test_more_budget_does_not_send_a_run_back_to_its_teacher(tmp_path):
+    train(
+        "kuhn_poker", tmp_path, settings=SMALL | {"teacher": {"spec": notes_asking, "share": 0.5}}
+    )
+    assert ASKED
+    resumed = []  # The warm-up asks the teacher before the first status.
+    train(
+        tmp_path,
+        resume=True,
+        settings={"decisions": 20_000},
+        on_status=lambda status: resumed.append((status.decisions, len(ASKED))),
+    )
+    assert len({asked for decisions, asked in resumed if decisions > 4500}) == 1
+
+
+def test_a_searching_teacher_sees_the_history_that_its_pupil_lacks(tmp_path):
+    settings = SMALL | {"teacher": {"spec": "search:2", "share": 0.9}, "ppo.bare_share": 0.5}
+    assert train("kuhn_poker", tmp_path, settings=settings | {"decisions": 200}).best.is_file()
 
 
 def test_a_wrong_teacher_is_named_before_any_folder_is_made(tmp_path):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from kortti.networks.network import pretrained_path
 from kortti.policies.base import Policy
 from kortti.policies.checkpoint import FORMAT
 from kortti.policies.loading import PolicySpec, load_policy
-from kortti.policies.spec import Spec
+from kortti.policies.spec import SHIPPED, Spec
 from kortti.records import GameRecord
 from kortti.records.record import MAX_LABEL
 from kortti.support.errors import KorttiError, printable
@@ -39,11 +39,15 @@ class Roster:
 
     def built_in(self, game: Game) -> list[Player]:
         is_shipped = usual_opponent(game) == "pretrained"
-        has_older = is_shipped and pretrained_path(game, "pretrained-0.1") != pretrained_path(game)
+        replaced = (
+            name
+            for later, name in pairwise(SHIPPED)
+            if is_shipped and pretrained_path(game, name) != pretrained_path(game, later)
+        )
         offers = (
             ("pretrained", "the trained agent", is_shipped),
             ("think", "the trained agent, looking ahead", is_shipped),
-            ("pretrained-0.1", "the agent of the first release", has_older),
+            *((name, "the agent of an earlier release", True) for name in replaced),
             ("search", "plays each move out", True),
             ("tips", "rules of thumb", game.tips),
             ("random", "any legal move", True),

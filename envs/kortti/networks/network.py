@@ -24,6 +24,7 @@ from kortti.networks.general import GeneralEncoder
 from kortti.networks.own_network import OwnNetwork, OwnShape, class_for
 from kortti.policies.base import AnyObservation, Judgement, Policy, drawn
 from kortti.policies.checkpoint import Checkpoint
+from kortti.policies.spec import SHIPPED
 from kortti.policies.stakes import stakes, usual_rules
 from kortti.search.positions import are_settled
 from kortti.support.errors import CheckpointError, KorttiError
@@ -266,8 +267,9 @@ def has_pretrained(game: Game) -> bool:
 
 
 def pretrained_path(game: Game, name: str = "pretrained") -> Path:
-    """An agent that is replaced stays as GAME-RELEASE; until then the two names share a file."""
-    for stem in (game.id + name.removeprefix("pretrained"), game.id):
+    """An agent that is replaced stays as GAME-RELEASE, by the last release that had it."""
+    for later in SHIPPED[SHIPPED.index(name) :: -1]:
+        stem = game.id + later.removeprefix("pretrained")
         if (path := shipped_file(f"{stem}.safetensors")).is_file() and not is_users(game):
             return path
     raise CheckpointError(f"no pretrained agent is installed for {game.id}")

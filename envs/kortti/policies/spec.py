@@ -12,7 +12,8 @@ from kortti.support.errors import KorttiError
 from kortti.support.own_code import is_file, split_code
 
 SAMPLE, GREEDY = ":sample", ":greedy"
-SHIPPED = ("pretrained", "pretrained-0.1", "pretrained-0.2")
+SHIPPED = ("pretrained", "pretrained-0.2", "pretrained-0.1")
+"""Newest first."""
 RELEASED_GAMES = ("davoserjazz_v0", "fan_tan_v0", "newmarket_v0")
 """Those that had an agent in the releases that SHIPPED names."""
 BUILT_IN = ("random", "tips", "search", "think", *SHIPPED)

@@ -21,7 +21,7 @@ from kortti.records import GameRecord, load_record
 from kortti.records.decisions import choices_in
 from kortti.support.errors import KorttiError
 from kortti_training.ppo.experience import Decisions
-from kortti_training.ppo.rollout import held
+from kortti_training.ppo.rollout import evenly_spread, held
 from kortti_training.ppo.threads import own_code
 
 
@@ -62,14 +62,16 @@ class Examples:
         )
 
 
-def taught(decisions: Decisions, teacher: Policy) -> Examples:
-    """What a teacher would have done in the learner's place."""
+def taught(decisions: Decisions, teacher: Policy, bare_share: float) -> Examples:
+    """What a teacher would have done in the learner's place, with the history that a `bare_share`
+    of the examples then lose."""
     views, options, values = decisions.views, decisions.candidates, decisions.chips.copy()
     _add_later(decisions.next, values)
     with own_code if teacher.origin else nullcontext():
         odds = teacher.judge(views, options).odds if teacher.draws else None
         if odds is None:
             odds = np.eye(decisions.game.num_actions)[teacher.choose(views, options)]
+    views["history"][evenly_spread(bare_share, len(views))] = -1
     return Examples(
         views, decisions.held, options, odds.astype(np.float32), values / decisions.stakes
     )

@@ -69,7 +69,7 @@ class _Teacher:
         config = self._config
         counts = config.table_counts(max(self._tables, len(config.trained_rules())))
         tables = fresh_tables(config.played_game(), counts, self._random)
-        return Collector(self._model.reading, tables, counts, {}, config.ppo.bare_share)
+        return Collector(self._model.reading, tables, counts, {})
 
     def fresh(self, learner: Player) -> Examples:
         decisions = self._collector.collect([], self._random, learner)
@@ -77,7 +77,7 @@ class _Teacher:
             self._policies[self._random.integers(len(self._policies))],
             time.monotonic(),
         )
-        examples = taught(decisions, teacher)
+        examples = taught(decisions, teacher, self._config.ppo.bare_share)
         seconds = time.monotonic() - start
         self._owed = int(seconds / _SECONDS_TO_TEACH * 4) * (len(examples) < _AN_ITERATION / 2)
         if (

@@ -35,7 +35,8 @@ def lesson(
 
     def examples(collector: Collector, teacher: Policy, random: np.random.Generator) -> Decisions:
         teacher.reseed(int(random.integers(1 << 63)))
-        return taught(collector.collect([], random, player), teacher).as_decisions(player.reading)
+        played = collector.collect([], random, player)
+        return taught(played, teacher, settings.bare_share).as_decisions(player.reading)
 
     experience = learner.threads.map(examples, learner.collectors, teachers, randoms)
     pupil = replace(learner, settings=settings, loss=imitation_loss, reward=chips_won, magnet=None)

@@ -42,7 +42,8 @@ class Learner:
         over_ranks: Callable[[Tensor], Tensor],
     ) -> tuple[int, dict[str, float]]:
         """Returns the decisions made, and what there is to log."""
-        collect = partial(Collector.collect, learner=self.model.player())
+        learner, bare_share = self.model.player(), self.settings.bare_share
+        collect = partial(Collector.collect, learner=learner, bare_share=bare_share)
         experience = self.threads.map(collect, self.collectors, opponents, randoms)
         return sum(map(len, experience)), self.learn(experience, progress, randoms, over_ranks)
 

@@ -63,7 +63,7 @@ class Collector:
     """One thread's tables. Between rollouts, each is at the end of a deal or at its very start.
 
     The tables are in the order of `counts`. `repeats` says by stage how often a deal is played, on
-    average, before a table moves on. At a `bare_share` of the tables, the learner has no history.
+    average, before a table moves on.
     """
 
     def __init__(
@@ -72,7 +72,6 @@ class Collector:
         tables: Array,
         counts: Mapping[Rules, int],
         repeats: Mapping[int, float],
-        bare_share: float = 0.0,
     ) -> None:
         self.game = game = reading.game
         self.tables, self._play_to_decisions = recast(tables, game.rules.TABLE), _kernel(reading)
@@ -81,12 +80,17 @@ class Collector:
             self._stakes[players] = stakes(game, rules)
         carry = [carries_over(game, rules) for rules in counts]
         self._carries_over = np.repeat(carry, [*counts.values()])[: len(tables)]
-        self._is_bare = np.diff(np.floor(bare_share * np.arange(len(tables) + 1))) > 0
         self._moves_on = np.array([1 / repeats.get(s, 1) for s in range(max(game.stages) + 1)])
 
     def collect(
-        self, opponents: Opponents, random: np.random.Generator, learner: Player
+        self,
+        opponents: Opponents,
+        random: np.random.Generator,
+        learner: Player,
+        bare_share: float = 0.0,
     ) -> Decisions:
+        """At a `bare_share` of the tables, the learner has no history."""
+        self._is_bare = evenly_spread(bare_share, len(self.tables))
         tables, size, policies = self.tables, len(self.tables), [policy for policy, _ in opponents]
         before, was_over = words(tables).copy(), tables["deal_over"] != 0
         self._deal(tables, np.flatnonzero(was_over), random)
@@ -202,6 +206,11 @@ class Collector:
                 opponent = players[queue - _OPPONENT_QUEUES]
                 with own_code if opponent.origin else nullcontext():
                     moves[rows] = opponent.choose(seen_by(opponent, rows), options[rows])
+
+
+def evenly_spread(share: float, size: int) -> Array:
+    """A mask with that share of its places set."""
+    return np.diff(np.floor(share * np.arange(size + 1))) > 0
 
 
 def held(tables: Array, rows: Array) -> Array:

@@ -14,6 +14,6 @@ def current_facts(facts: dict[str, Any], config: Config) -> dict[str, Any]:
     """A state's facts, with those that its version did not write."""
     only_architecture = asdict(Shape(config.network.width, config.network.depth))
     from_2 = {"network": only_architecture, "evaluation_due": False, "retired_snapshots": []}
-    from_3: dict[str, Any] = {"contents": {}, "earlier_settings": {}}
+    from_3: dict[str, Any] = {"contents": {}, "earlier_settings": {}, "has_graduated": False}
     unscored = {"evaluation_due": True} if facts.get("best_score") is None else {}
     return from_2 | from_3 | facts | unscored

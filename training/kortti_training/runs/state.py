@@ -63,6 +63,8 @@ class _Facts:
     """Digests of the code and the checkpoints that the config names, by spec."""
     earlier_settings: dict[str, list[Any]] = field(default_factory=dict)
     """The values that it was trained under before a resume changed them."""
+    has_graduated: bool = False
+    """Whether its teacher's lessons are over, which a larger budget does not undo."""
 
 
 class _Outline(BaseModel, allow_inf_nan=False):

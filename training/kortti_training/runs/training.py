@@ -86,10 +86,10 @@ class Training:
         self.seed_torch(0)
         learner, model, mean = self.learner, self.learner.model, self._ranks.mean
         taught = self._config.teacher.share * bool(self._teachers)
-        if progress < taught:
+        if progress < taught and not self.state.has_graduated:
             decisions, measures = lesson(learner, progress / taught, self._teachers, randoms, mean)
         else:
-            progress = (progress - taught) / (1 - taught)
+            progress = max(progress - taught, 0) / (1 - taught)
             decisions, measures = learner.iterate(progress, opponents, randoms, mean)
         if not math.isfinite(measures["gradient_norm"]) or not model.vector.isfinite().all():
             raise NotFinite("the loss or its gradient is not finite")
@@ -109,6 +109,9 @@ class Training:
         if magnet := self.learner.magnet:
             spent = self._config.budget_spent(decisions, seconds) - state.budget_spent()
             magnet.follow(model, min(self._config.ppo.magnet_spans * spent, 1))
+        if self._teachers:
+            spent = self._config.budget_spent(decisions, seconds)
+            state.has_graduated |= spent >= self._config.teacher.share
         every = self._config.opponents.snapshot_every
         if decisions // every > state.latest.decisions // every:
             state.set_pool([*state.pool, latest])
@@ -148,7 +151,7 @@ class Training:
         stages = stage_keys(self._game)
         repeats = {stages[name]: times for name, times in ppo.deal_repeats.items()}
         collectors = [
-            Collector(model.reading, tables, counts, repeats, ppo.bare_share)
+            Collector(model.reading, tables, counts, repeats)
             for tables, counts in zip(shares, self._counts, strict=False)
         ]
         loss, reward = named_loss(ppo.loss), named_reward(ppo.reward)

@@ -54,6 +54,9 @@ class GinRules(kit.MatchRules):
     def zero_sum(self) -> bool:
         return self.target is None
 
+    def pays_alike(self, views: kit.Array) -> bool:
+        return bool((views["bonuses"] == (self.gin_bonus, self.undercut_bonus)).all())
+
 
 @compiled
 def begin_deal(table: Record) -> None:
