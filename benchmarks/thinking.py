@@ -1,11 +1,13 @@
-"""The beliefs' error, the time that `think` takes, and how far a control can be trusted.
+"""The beliefs' error, what `think` takes and gains, and how far a control can be trusted.
 
-python -m benchmarks.thinking beliefs time control
+python -m benchmarks.thinking beliefs gain control
 """
 
 import argparse
+import sys
 import time
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,17 +21,22 @@ from kortti_training.evaluation import Estimate, evaluate
 _FIRST_CARDS = 8
 _SHARE_OF_CHOICES = 0.2
 _LONG_MATCH = 200_000
+# Against each opponent, with the default's samples. Four times the samples get half the games.
+_GAMES = {"kuhn_poker": 1000, "leduc_poker": 500}
+_USUAL_GAMES, _TIMED_CHOICES = 64, 24
+_REPEATS = {"tips": 32, "search:64": 4}
 
 
 def choices(
-    game: str, spec: str, episodes: int, seed: int, players: int = 4
+    game: str, spec: str, episodes: int, seed: int
 ) -> Iterator[tuple[int, dict[str, Any], Array]]:
     """Some choices in self-play: the episode, the observation, and the true hands from there."""
-    env, random = kortti.env(game, num_players=players, history=True), np.random.default_rng(seed)
-    policy = kortti.load_policy(spec, env, seed)
+    env, random = kortti.env(game, history=True), np.random.default_rng(seed)
+    policy, players = kortti.load_policy(spec, env, seed), len(env.possible_agents)
     for episode in range(episodes):
         env.reset(seed=seed << 32 | episode)
-        while (now := env.tables.array[0])["legal"]:
+        while env.tables.in_play[0]:
+            now = env.tables.array[0]
             observation = env.observe(env.agent_selection)
             if observation["action_mask"].sum() > 1 and random.random() < _SHARE_OF_CHOICES:
                 hands = np.roll(now["hands"][:players], -now["turn"])
@@ -70,21 +77,36 @@ def beliefs(args: argparse.Namespace) -> str:
     return table(["Players at the table", *(f"`{spec}`" for spec in specs)], rows)
 
 
-def move_times(args: argparse.Namespace) -> str:
-    counts, rows = (3, 4, 7), []
+def _usual_work(game: str, agent: str, seed: int) -> tuple[float, int]:
+    """The mean CPU time of a choice, and the mean deals that its best-tried move gets."""
+    think, seconds, samples = kortti.load_policy(f"think::{agent}", game, seed), [], []
+    for _, observation, _ in islice(choices(game, agent, 1000, seed), _TIMED_CHOICES + 1):
+        start = time.process_time()
+        samples.append(max(rating.samples for rating in think.ratings(observation)))
+        seconds.append(time.process_time() - start)
+    return float(np.mean(seconds[1:])), round(np.mean(samples))  # The first loads the kernels.
+
+
+def gains(args: argparse.Namespace) -> str:
+    """Over the network alone, in chips an episode."""
+    rows = []
     for game in args.game:
-        think = kortti.load_policy(f"think::{args.agent}", game, args.seed)
-        rows.append([kortti.find_game(game).title])
-        for players in counts:
-            seconds, episodes = [], _episodes(game, 18 * args.effort)
-            for _, observation, _ in choices(game, args.agent, episodes, args.seed, players):
-                if not seconds:
-                    think.ratings(observation)  # Which loads or compiles the kernels.
-                start = time.process_time()
-                think(observation)
-                seconds.append(time.process_time() - start)
-            rows[-1].append(f"{np.mean(seconds):.2f} s, at most {max(seconds):.2f} s")
-    return table(["CPU time a choice", *(f"{players} players" for players in counts)], rows)
+        seconds, samples = _usual_work(game, args.agent, args.seed)
+        row = [kortti.find_game(game).title, f"{seconds:.2f} s", str(samples)]
+        for against, repeats in _REPEATS.items():
+            if against == "tips" and not kortti.find_game(game).tips:
+                row += ["", ""]
+                continue
+            for size, share in (("", 1), (4 * samples, 0.5)):
+                games = max(2, round(args.effort * share * _GAMES.get(game, _USUAL_GAMES)))
+                match = {"games": games, "seed": args.seed, "repeats": repeats}
+                think = f"think:{size}:{args.agent}"
+                score = evaluate(game, think, against, control=args.agent, **match)
+                row.append(str(score.over_control))
+                print(*row, sep="  ", file=sys.stderr)
+        rows.append(row)
+    matches = (f"`{against}`{more}" for against in _REPEATS for more in ("", ", 4× the deals"))
+    return table(["Game", "CPU time a choice", "Deals", *matches], rows)
 
 
 def control(args: argparse.Namespace) -> str:
@@ -105,7 +127,7 @@ def control(args: argparse.Namespace) -> str:
     return table(["Game", "Long match", "With a control", "Intervals that cover", "Saves"], rows)
 
 
-PARTS = {"beliefs": beliefs, "time": move_times, "control": control}
+PARTS = {"beliefs": beliefs, "gain": gains, "control": control}
 
 
 def main() -> None:

@@ -101,4 +101,4 @@ def test_more_games_are_no_other_rules():
     with warnings.catch_warnings(action="error"):
         kortti.load_policy("pretrained", kortti.env("fan_tan", games=3))
     with pytest.warns(UserWarning, match="trained with the rule ace_low at False, not True: it"):
-        kortti.load_policy("pretrained", kortti.env("fan_tan", games=3, ace_low=True))
+        kortti.load_policy("pretrained-0.2", kortti.env("fan_tan", games=3, ace_low=True))

@@ -14,7 +14,7 @@ import pytest
 from kortti import records
 from kortti_app import saving
 from kortti_app.room import Room
-from kortti_app.web import roster, shelf
+from kortti_app.web import shelf
 from web.helpers import THREE, Refused, has_choice, legal, moves_shown, serving
 
 SAMPLES = Path(__file__).parent.parent / "samples"
@@ -237,15 +237,13 @@ def test_of_many_files_the_newest_are_listed_first(client):
     assert [game["id"] for game in client.get("games?count=1")] == [name]
 
 
-def test_the_first_agent_is_offered_once_it_has_been_replaced(client, monkeypatch):
-    def offered():
-        game = next(game for game in client.get("catalogue") if game["id"] == "fan_tan_v0")
-        return dict(game["opponents"])
-
-    monkeypatch.setattr(roster, "pretrained_path", lambda *_: "the same")
-    assert "pretrained-0.1" not in offered()
-    monkeypatch.setattr(roster, "pretrained_path", lambda _, name="pretrained": name)
-    assert "pretrained-0.1" in offered()
+def test_an_earlier_agent_is_offered_once_it_has_been_replaced(client):
+    earlier = {
+        game["id"]: [name for name, _ in game["opponents"] if name.startswith("pretrained-")]
+        for game in client.get("catalogue")
+    }
+    assert earlier["fan_tan_v0"] == ["pretrained-0.2", "pretrained-0.1"]
+    assert earlier["newmarket_v0"] == earlier["spades_v0"] == []
 
 
 def test_a_file_with_its_ending_in_capitals_is_played_on_in_place(client):
