@@ -88,7 +88,7 @@ def test_a_classics_agent_is_small_and_made_by_its_config_from_self_play(game):
 def test_a_classics_agent_beats_tips_under_the_games_options(game, rules):
     with warnings.catch_warnings(action="error"):
         score = evaluate(
-            game, "pretrained", "tips", games=64 if "target" in rules else 800, **rules
+            game, "pretrained", "tips", games=1000 if "target" in rules else 4000, **rules
         )
     assert score.ci95[0] > 0
 

@@ -48,7 +48,7 @@ def one_step(game, players, shape, **settings):
         ("davoserjazz", 4, Shape(32, 1), {}),
         ("davoserjazz", 3, Shape(1, 0), {}),
         ("davoserjazz", 7, Shape(17, 3), {"keep": 0.5, "magnet": 0.3}),
-        ("spades", 4, Shape(32, 1, "general-1"), {"magnet": 0.3}),
+        ("spades", 4, Shape(32, 1, "general-1"), {"magnet": 0.3, "rare_actions": 4}),
         ("hearts", 4, Shape(21, 2, "general-1"), {"keep": 0.3}),
     ],
 )

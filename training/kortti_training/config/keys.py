@@ -105,6 +105,12 @@ class Ppo(Section):
     final_learning_rate: float = key(0.0, "Its value at the end of the budget.", ge=0, le=1)
     entropy: float = key(0.05, "Weight of the entropy bonus at the start.", ge=0, le=10)
     final_entropy: float = key(0.003, "Its value at the end of the budget.", ge=0, le=10)
+    rare_actions: float = key(
+        0.0,
+        "Keeps every bid or call in use, as a multiple of the entropy's weight.",
+        ge=0,
+        le=100,
+    )
     gae_lambda: float = key(0.5, "λ of the advantage estimate. γ is 1.", ge=0, le=1)
     magnet: float = key(
         0.0, "Weight of the KL divergence from a slow average of the weights.", ge=0, le=10

@@ -15,6 +15,8 @@ from torch import Tensor
 from torch.nn.functional import mse_loss
 
 from kortti.compiling.compiled import Array, kernel
+from kortti.engine.cards import NUM_CARDS
+from kortti.networks.architecture import ABSENT
 from kortti_training.config.keys import Ppo
 from kortti_training.ppo.experience import Batch, Decisions, Measures, Minibatch, send_ahead
 from kortti_training.ppo.fused import Fused
@@ -177,7 +179,12 @@ def ppo_loss(batch: Batch) -> Tensor:
     batch.log("entropy", entropy)
     batch.log("approx_kl", batch.mean(ratio - 1 - log_ratio))
     batch.log("clip_fraction", batch.mean((ratio != clipped).float()))
-    return policy_loss + batch.settings.value_weight * value_loss - batch.entropy_weight * entropy
+    bonus = entropy
+    if weight := batch.settings.rare_actions:  # Unlike the entropy's, its pull never dies away.
+        is_offered = batch.logits[:, NUM_CARDS:] > ABSENT / 2
+        total = log_p[:, NUM_CARDS:].where(is_offered, 0).sum(dim=1)
+        bonus = bonus + weight * batch.mean(total / is_offered.sum(dim=1).clamp(min=1))
+    return policy_loss + batch.settings.value_weight * value_loss - batch.entropy_weight * bonus
 
 
 def chips_won(decisions: Decisions) -> Array:

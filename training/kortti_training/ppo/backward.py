@@ -37,7 +37,7 @@ def _slopes_of_loss(
 ) -> float:
     """Those of `ppo_loss` at each candidate's logit, and as the result that at the value."""
     actions, old_log_p, advantages, returns, counts, guides = targets
-    share, clip, value_weight, entropy_weight, magnet = weighting
+    share, clip, value_weight, entropy_weight, magnet, rare_actions = weighting
     share *= counts[row] if len(counts) else 1
     log_total, advantage, error = _log_total(logits, options), advantages[row], value - returns[row]
     log_ratio = logits[actions[row]] - log_total - old_log_p[row]
@@ -45,7 +45,7 @@ def _slopes_of_loss(
     clipped = min(max(ratio, 1 - clip), 1 + clip)
     gain = min(ratio * advantage, clipped * advantage)
     push = gain if ratio * advantage <= clipped * advantage else 0.0
-    entropy, pull, left, move = 0.0, 0.0, options, 0
+    entropy, pull, left, move, others = 0.0, 0.0, options, 0, 0
     guides_total = _log_total(guides[row], options) if len(guides) else 0.0
     while has_any(left):
         log_p = logits[first(left)] - log_total
@@ -53,11 +53,13 @@ def _slopes_of_loss(
         chance = math.exp(log_p)
         entropy, pull = entropy - chance * log_p, pull + chance * apart
         slopes[move, 0], slopes[move, 1] = entropy_weight * log_p + magnet * apart, chance
-        left, move = rest(left), move + 1
+        left, move, others = rest(left), move + 1, others + (first(left) >= NUM_CARDS)
+    lift = rare_actions * entropy_weight / max(others, 1)
     for index in range(move):
         slope = slopes[index, 1] * (
             slopes[index, 0] + entropy_weight * entropy - magnet * pull + push
         )
+        slope += lift * (others * slopes[index, 1] - (first(options) >= NUM_CARDS))
         slope = share * (slope - push * (first(options) == actions[row]))
         # A move that is never made would bring subnormal numbers, which are very slow.
         slopes[index, 0], slopes[index, 1] = 0 if abs(slope) < 1e-20 else slope, 0

@@ -65,7 +65,13 @@ class Fused:
     ) -> Tensor:
         model = self._model
         weights, gradient = np.append(np.float32(0), model.vector), torch.zeros_like(model.vector)
-        weighting = (settings.clip, settings.value_weight, entropy_weight, settings.magnet)
+        weighting = (
+            settings.clip,
+            settings.value_weight,
+            entropy_weight,
+            settings.magnet,
+            settings.rare_actions,
+        )
         for each in step:
             lessons = each.lessons()
             with network_time:

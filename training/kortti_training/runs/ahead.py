@@ -18,7 +18,7 @@ def _learn_from_nothing(expert: CompiledExpert) -> None:
     table = numbers.reshape(0, 0)
     batch = expert.encoder.game.no_moves(0), rows, table, numbers
     targets, sums = (rows, numbers, numbers, numbers, numbers, table), np.zeros(len(MEASURES))
-    learn(*expert.layers, expert.buffers.arrays, *batch, targets, (0.0,) * 5, sums, numbers)
+    learn(*expert.layers, expert.buffers.arrays, *batch, targets, (0.0,) * 6, sums, numbers)
     muon.in_arrays([], numbers, numbers)
 
 
