@@ -20,6 +20,7 @@ LAYERS = [
     "kortti_training.evaluation",
     "kortti_training.config",
     "kortti_training.ppo",
+    "kortti_training.imitation.examples kortti_training.imitation.lessons",
     "kortti_training.runs",
     "kortti_training.experiments kortti_training.beliefs kortti_training.imitation",
     "kortti_training.evaluation.ladder",  # It reads sweeps.

@@ -113,7 +113,7 @@ def test_without_torch_a_checkpoint_plays_and_train_says_what_is_missing(tmp_pat
     [
         ({"num_players": 5}, "trained with 4 players, not 5: it"),
         ({"ace_low": True}, "trained with the rule ace_low at False, not True: it"),
-        ({"num_players": 3, "games": 2}, "not 3; the rule games at its default, not 2"),
+        ({"num_players": 3, "ace_low": True}, "not 3; the rule ace_low at its default, not True"),
     ],
 )
 def test_other_rules_warn(options, message):

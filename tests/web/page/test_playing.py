@@ -98,11 +98,13 @@ def test_no_repeated_press_shows_a_hand_or_plays_a_card(client, visit):
 
 def test_reasons_hints_undo_a_double_click_and_a_second_device(client, visit):
     table = client.until(client.start("fan_tan", *THREE), has_choice)
-    page, other = (visit(f"play/{table['id']}", device) for device in ("desktop", "phone"))
-    held = len(table["scene"]["seats"][0]["cards"])
-    wait_for(page, ".hand button:not(.legal)").click(position=CORNER, force=True)
+    page, held = visit(f"play/{table['id']}"), len(table["scene"]["seats"][0]["cards"])
+    wait_for(page, ".hand button:not(.legal)").press("Enter")
     wait_for(page, ".status", "you can play")
     assert re.search(r"row of .* of \w+s\.$", page.text_content("#announcements"))
+    other = visit(f"play/{table['id']}", "phone")
+    wait_for(other, LEGAL)
+    assert "you can play" in page.text_content(".status")
 
     page.keyboard.press("h")
     assert int(wait_for(page, ".place:has(.best)").get_attribute("data-move")) in legal(table)

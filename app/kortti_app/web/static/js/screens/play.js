@@ -118,7 +118,9 @@ class Game {
     }
   }
 
+  /** The reason stays until the game moves on, whoever comes or goes meanwhile. */
   object(reason) {
+    this.objection = { reason, version: this.state.version };
     this.table.say(reason, true);
     announce(reason);
   }
@@ -140,6 +142,7 @@ class Game {
     const { version, customs } = this.state;
     if (this.isBusy || !this.isAsked || !customs.hints || this.hinted?.version === version) return;
     const asked = (this.hinted = { version });
+    this.objection = null;
     this.table.say("Thinking…");
     try {
       Object.assign(asked, await this.ask("hint", { version }));
@@ -154,7 +157,10 @@ class Game {
     const before = this.state;
     this.state = state;
     if (isFirst) this.awaited = 0;
-    if (before && before.viewer !== state.viewer) forgetWhatWasSaid();
+    if (before && before.viewer !== state.viewer) {
+      forgetWhatWasSaid();
+      this.objection = null; // It names cards of the last player's hand.
+    }
     if (this.hinted?.version !== state.version || !this.isAsked) this.hinted = null;
     const isSameDeal = before?.record === state.record && before.deal === state.deal;
     const news = isSameDeal ? state.played.slice(before.played.length) : [];
@@ -182,6 +188,7 @@ class Game {
     if (!isHandOver) this.cover.drawnFor = fill(this.cover);
     this.drawPrompt();
     this.table.show(scene, { actions, near: this.near, labels, marks, last, status, handless });
+    if (this.objection?.version === state.version) this.table.say(this.objection.reason, true);
     if (isHandOver && this.cover.drawnFor !== state.version) {
       const sit = () => this.change("show", { version: state.version });
       handOver(this.cover, capital(scene.seats[asked].name), sit);
