@@ -90,12 +90,12 @@ class Collector:
         bare_share: float = 0.0,
     ) -> Decisions:
         """At a `bare_share` of the tables, the learner has no history."""
-        self._is_bare = evenly_spread(bare_share, len(self.tables))
         tables, size, policies = self.tables, len(self.tables), [policy for policy, _ in opponents]
         before, was_over = words(tables).copy(), tables["deal_over"] != 0
         self._deal(tables, np.flatnonzero(was_over), random)
         stages, seating = tables["stage"].copy(), self._seat([s for _, s in opponents], random)
-        steps = self._play(tables, np.arange(size), [learner, *policies], seating, random)
+        is_bare = evenly_spread(bare_share, size)
+        steps = self._play(tables, np.arange(size), [learner, *policies], seating, is_bare, random)
         rows, seats, leads, views, hands, candidates, experts, *choices = map(
             np.concatenate, zip(*steps, strict=True)
         )
@@ -114,7 +114,7 @@ class Collector:
             *(stake, won, next_rows, by_expert),
         )
         if self._carries_over.any():
-            expected = self._expected_leads([learner, *policies], seating, random)
+            expected = self._expected_leads([learner, *policies], seating, is_bare, random)
             decisions.beyond = (expected - final)[rows, seats] * decisions.done / LEAD_A_CHIP
 
         repeat = was_over & (random.random(size) >= self._moves_on[stages])
@@ -136,7 +136,7 @@ class Collector:
         return np.where(as_mask(teams, MAX_PLAYERS), LEARNER, opponent[:, None])
 
     def _expected_leads(
-        self, players: list[Any], seating: Array, random: np.random.Generator
+        self, players: list[Any], seating: Array, is_bare: Array, random: np.random.Generator
     ) -> Array:
         """[table, seat]: the learner's leads at the episode's end, as it judges them when it next
         has a choice."""
@@ -149,7 +149,7 @@ class Collector:
                 break
             self._deal(tables, rows, random)
             for at, seats, leads, *_, values in self._play(
-                tables, rows, players, seating, random, owed
+                tables, rows, players, seating, is_bare, random, owed
             ):
                 stake = self._stakes[tables["players"][at], tables["stage"][at]]
                 expected[at, seats] += owed[at, seats] * (leads + values * stake * LEAD_A_CHIP)
@@ -162,6 +162,7 @@ class Collector:
         rows: Array,
         players: list[Any],
         seating: Array,
+        is_bare: Array,
         random: np.random.Generator,
         owed: Array | None = None,
     ) -> Iterator[tuple[Array, ...]]:
@@ -181,7 +182,7 @@ class Collector:
         def answer(expert: int, rows: Array) -> tuple[Array, ...]:
             seen, candidates = seen_by(learner, rows), options[rows]
             if learner.history:
-                seen["history"][self._is_bare[rows]] = -1
+                seen["history"][is_bare[rows]] = -1
             log_p, values = np.empty((2, len(rows)), np.float32)
             if len(rows):
                 encoder = learner.reading.encoders[expert]

@@ -106,11 +106,11 @@ class Training:
         own = [words(c.tables)[:, : table_type.itemsize // 8] for c in self.learner.collectors]
         tables = self._ranks.gather(np.concatenate(own)).ravel().view(table_type)
         latest, (mean, square) = Snapshot(model.weights(), decisions, seconds), model.moments()
+        spent = self._config.budget_spent(decisions, seconds)
         if magnet := self.learner.magnet:
-            spent = self._config.budget_spent(decisions, seconds) - state.budget_spent()
-            magnet.follow(model, min(self._config.ppo.magnet_spans * spent, 1))
+            step = spent - state.budget_spent()
+            magnet.follow(model, min(self._config.ppo.magnet_spans * step, 1))
         if self._teachers:
-            spent = self._config.budget_spent(decisions, seconds)
             state.has_graduated |= spent >= self._config.teacher.share
         every = self._config.opponents.snapshot_every
         if decisions // every > state.latest.decisions // every:
