@@ -296,3 +296,24 @@ def test_a_deal_is_found_in_which_the_very_highest_cards_were_passed():
         env.step(cards.index(move))
     chances = kortti.card_chances(env.last()[0], env, None, n=4)
     assert (chances[2, [cards.index(passed) for passed in ("JH", "QD", "AH")]] == 1).all()
+
+
+def test_a_deal_is_found_where_a_seat_discards_a_card_that_the_observer_passed_it():
+    """Seat 1 throws the passed A♥ on a spade, so all the other spades must go to seat 2."""
+    hands = [
+        "7C 8C TC QC KC 5D 6D 9D AD TH QH AH AS",
+        "2C 3C 3D 4D 7D 8D 4H 7H JH 2S 3S 6S TS",
+        "5C 9C AC 2D KD 3H 5H 4S 5S 7S 9S JS KS",
+        "4C 6C JC TD JD QD 2H 6H 8H 9H KH 8S QS",
+    ]
+    moves = (
+        "2D 3H 5H QS KH QD AS AD AH 2S TS 6S 2C 9C JC QC QD AD KD JD 3C 5C 4C 7C 8C AS AC 6C "
+        "KS 8S QS 3S 6S TD KH AH 7S 9H QH JH 9S 8H TH 7H 4S 6H"
+    )
+    env = kortti.env("hearts", passing="left")
+    dealt = [list(map(kortti.parse_card, hand.split())) for hand in hands]
+    env.reset(seed=0, options={"dealer": 1, "hands": [dealt]})
+    for card in moves.split():
+        env.step(kortti.parse_card(card))
+    chances = kortti.card_chances(env.last()[0], env, infer=None, n=16)
+    assert chances[2, list(map(kortti.parse_card, ["2S", "5S", "TS", "JS"]))].tolist() == [1] * 4

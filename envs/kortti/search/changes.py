@@ -202,7 +202,7 @@ def _suspects(
     held = world.held[blamed] & world.movable
     if (
         is_card
-        and not holds(held, wanted)
+        and not holds(world.held[blamed], wanted)
         and (actor >= RECEIVE or (actor < TURN_UP and blamed == seat))
     ):
         return _any_of(preferring(held, pool), first), wanted
