@@ -29,7 +29,7 @@ QUIET = {"threads": 1, "evaluation.final_games": 2, "evaluation.sample_game": Fa
 ABLATIONS = {
     "the defaults": {},
     "no magnet": {"ppo.magnet": 0},
-    "the entropy of `cards`": {"ppo.entropy": 0.05, "ppo.final_entropy": 0.003},
+    "no pull toward rare actions": {"ppo.rare_actions": 0},
 }
 
 

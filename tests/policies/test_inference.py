@@ -132,7 +132,7 @@ def test_a_stored_file_of_beliefs_gives_the_weights_that_it_gave():
     [("newmarket", None, "not of newmarket"), ("fan_tan", 9000, "damaged")],
 )
 def test_wrong_beliefs_beside_a_checkpoint_are_named(tmp_path, game, size, cause):
-    shutil.copy(load_policy("pretrained", game).file, tmp_path / "best.safetensors")
+    shutil.copy(load_policy("pretrained-0.2", game).file, tmp_path / "best.safetensors")
     (tmp_path / f"{game}_v0-beliefs.safetensors").write_bytes(SAMPLE.read_bytes()[:size])
     with pytest.raises(CheckpointError, match=cause):
         load_policy(f"think:4:{tmp_path}", game)

@@ -19,7 +19,7 @@ def turns(game, steps, **rules):
         turn = tables.step(random(turn))
 
 
-@pytest.mark.parametrize("spec", ["pretrained", "pretrained:sample", "pretrained-0.1"])
+@pytest.mark.parametrize("spec", ["pretrained-0.2", "pretrained-0.2:sample"])
 def test_it_makes_no_false_lead_that_its_training_never_offered(spec):
     policy, offered = load_policy(spec, "newmarket", seed=0), 0
     for turn in turns("newmarket", 20, fouls=True):
@@ -32,8 +32,9 @@ def test_it_makes_no_false_lead_that_its_training_never_offered(spec):
     assert offered > 1000
 
 
-def test_so_fouls_cost_it_nothing():
-    score = evaluate("newmarket", "pretrained", games=4000, fouls=True)
+@pytest.mark.parametrize("spec", ["pretrained-0.2", "pretrained"])
+def test_fouls_cost_an_agent_nothing(spec):
+    score = evaluate("newmarket", spec, games=4000, fouls=True)
     assert score.ci95[0] > 3
 
 

@@ -14,7 +14,7 @@ SPECS = ("pretrained-0.1", "pretrained-0.2", "pretrained")
 CONFIGS = {
     "davoserjazz": ("davoserjazz", "davoserjazz_tells", "davoserjazz_agent"),
     "fan_tan": ("fan_tan", "fan_tan_tells", "fan_tan_agent"),
-    "newmarket": ("newmarket",) * 3,
+    "newmarket": ("newmarket", "newmarket", "newmarket_agent"),
 }
 CLASSICS = {
     "hearts": [{}, {"passing": "across"}, {"target": 100}],
@@ -22,7 +22,7 @@ CLASSICS = {
     "oh_hell": [{}, {"num_players": 3, "hand_sizes": [15, 2]}, {"num_players": 7, "target": 50}],
     "gin_rummy": [{}, {"knock_card": 4}, {"target": 100}],
 }
-POKERS = {"kuhn_poker": 0.005, "leduc_poker": 0.1}
+POKERS = {"kuhn_poker": 0.005, "leduc_poker": 0.06}
 RELEASED = {
     "davoserjazz": "2579b28c339c217b",
     "fan_tan": "539a2c6ecaec87a3",

@@ -89,7 +89,7 @@ def test_a_move_that_only_a_variant_offers_stays_open(tmp_path):
         "newmarket", tmp_path, settings=SMALL | {"players": 4, "variants": {"fouls": True}}
     )
     tables = kortti.batch_env("newmarket", 64, fouls=True)
-    policy, plain = (kortti.load_policy(s, "newmarket") for s in (result.folder, "pretrained"))
+    policy, plain = (kortti.load_policy(s, "newmarket") for s in (result.folder, "pretrained-0.2"))
     turn, more = tables.reset(seed=0), False
     for _ in range(8):
         more |= ((policy.probabilities(turn) > 0) & (plain.probabilities(turn) == 0)).any()

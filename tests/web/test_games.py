@@ -243,7 +243,8 @@ def test_an_earlier_agent_is_offered_once_it_has_been_replaced(client):
         for game in client.get("catalogue")
     }
     assert earlier["fan_tan_v0"] == ["pretrained-0.2", "pretrained-0.1"]
-    assert earlier["newmarket_v0"] == earlier["spades_v0"] == []
+    assert earlier["newmarket_v0"] == ["pretrained-0.2"]  # It was that of 0.1 too.
+    assert earlier["spades_v0"] == []
 
 
 def test_a_file_with_its_ending_in_capitals_is_played_on_in_place(client):

@@ -28,8 +28,9 @@ _OF_A_SMALL_DUEL: Settings = {
     "ppo.minibatches": 1,
     "ppo.epochs": 2,
     "ppo.learning_rate": 0.012,
-    "ppo.entropy": 0.15,
-    "ppo.final_entropy": 0.025,
+    "ppo.entropy": 0.1,
+    "ppo.final_entropy": 0.01,
+    "ppo.rare_actions": 0.3,
     "ppo.gae_lambda": 1.0,
     "ppo.magnet": 0.5,
     "opponents.pool_share": 0.0,
@@ -44,6 +45,11 @@ def _tables(game: Game, given: dict[str, Any]) -> list[Rules]:
     return []
 
 
+def finds_repeats(kind: str, game: Game) -> bool:
+    """Whether the learner looks for positions that repeat in a batch, to read each once."""
+    return kind == "general" and is_small(game, game.options.from_options({}))
+
+
 def defaults_for(game: Game, given: dict[str, Any]) -> dict[str, Any]:
     """By section, as `given` is. It has not been checked yet."""
     usual = "features" if game.features else "general"
@@ -55,7 +61,7 @@ def defaults_for(game: Game, given: dict[str, Any]) -> dict[str, Any]:
     tables, ppo = _tables(game, given), given.get("ppo")
     # A small game gains more by merging repeats, and a user's loss may not weight its rows.
     has_loss = isinstance(ppo, dict) and ppo.get("loss")
-    if kind == "general" and not has_loss and not is_small(game, game.options.from_options({})):
+    if kind == "general" and not has_loss and not finds_repeats(kind, game):
         defaults["ppo.keep"] = 0.5
     if any(rules.is_open_ended for rules in tables):
         defaults |= _OF_MATCHES

@@ -27,7 +27,7 @@ from kortti.policies.base import Policy
 from kortti.policies.loading import load_policy
 from kortti.support.errors import KorttiError, did_you_mean
 from kortti.support.own_code import split_code
-from kortti_training.config.defaults import defaults_for
+from kortti_training.config.defaults import defaults_for, finds_repeats
 from kortti_training.config.explain import explain_values
 from kortti_training.config.settings import Settings, flattened, listed, merged, nested, with_paths
 from kortti_training.config.typed import plain_key, rules_from, whole
@@ -345,6 +345,12 @@ class Config(Section):
         """Not a narrow network, if it would do without the fused pass for that."""
         is_fused = self.network.is_compiled and not self.ppo.loss
         return not self.network.is_own and not (is_fused and self.network.width <= 64)
+
+    @property
+    def merges_repeats(self) -> bool:
+        """Whether PPO learns from one row for all that made one move in one position."""
+        is_usual = self.ppo.keep == 1 and not self.ppo.loss
+        return is_usual and finds_repeats(self.network.kind, self.played_game())
 
     @property
     def network_classes(self) -> list[str]:

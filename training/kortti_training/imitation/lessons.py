@@ -1,7 +1,6 @@
 """PPO's own learner, with examples in place of experience and another loss."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 from torch import Tensor
@@ -39,5 +38,5 @@ def lesson(
         return taught(played, teacher, settings.bare_share).as_decisions(player.reading)
 
     experience = learner.threads.map(examples, learner.collectors, teachers, randoms)
-    pupil = replace(learner, settings=settings, loss=imitation_loss, reward=chips_won, magnet=None)
+    pupil = Learner(learner.model, [], settings, learner.threads, imitation_loss, chips_won)
     return sum(map(len, experience)), pupil.learn(experience, progress, randoms, over_ranks)

@@ -35,6 +35,7 @@ class Learner:
     reward: Callable[[Decisions], Array]
     magnet: Model | None = None
     """A slow average of the weights."""
+    merges_repeats: bool = False
 
     def iterate(
         self,
@@ -65,7 +66,7 @@ class Learner:
         each_thread(self._estimate, experience, logs)
         if ppo.keep < 1:
             each_thread(partial(Decisions.thin, share=ppo.keep), experience, randoms)
-        elif model.skips_repeats and self.loss is ppo_loss:
+        if self.merges_repeats:
             experience = each_thread(Decisions.merged, experience)
         if self.magnet:
             each_thread(partial(_consult, self.magnet.player()), experience)

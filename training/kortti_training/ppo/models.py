@@ -24,7 +24,7 @@ from kortti.networks.network import GreedyPolicy
 from kortti.networks.own_network import OwnNetwork, OwnShape
 from kortti.support.errors import OwnCodeError
 from kortti.support.own_code import blamed
-from kortti_training.evaluation.exact import is_small
+from kortti_training.config.defaults import finds_repeats
 from kortti_training.ppo.optimiser import Optimiser
 from kortti_training.ppo.repeats import distinct
 from kortti_training.ppo.threads import network_time
@@ -155,8 +155,7 @@ class Model:
         self.game, self.shape, self.hardware = game, shape, hardware
         self.reading = shape.reading(game)
         self.encoders = self.reading.encoders
-        is_general = getattr(shape, "kind", "") == "general"
-        self.skips_repeats = is_general and is_small(game, game.options.from_options({}))
+        self.skips_repeats = finds_repeats(getattr(shape, "kind", ""), game)
         groups = self._groups()
         self._shapes = {name: size for group in groups for name, size in group.items()}
         self.vector, self._reading_with = self._flatten(weights), dict[Any, Any]()

@@ -6,7 +6,12 @@ from typing import Any
 from kortti.networks.architecture import Shape
 from kortti_training.config.keys import Config
 
-EARLIER_DEFAULTS: dict[str, Any] = {"draws": False, "ppo.magnet": 0.0, "ppo.keep": 1.0}
+EARLIER_DEFAULTS: dict[str, Any] = {
+    "draws": False,
+    "ppo.magnet": 0.0,
+    "ppo.keep": 1.0,
+    "ppo.rare_actions": 0.0,
+}
 """How runs trained before these keys existed, in any game."""
 
 

@@ -186,9 +186,8 @@ def _storable(settings: Settings) -> Settings:
 
 def _rows_learnt(config: Config, decisions: int) -> int:
     """In a small game, each thread merges the decisions that repeat a position and a move."""
-    merges = config.network.kind == "general" and config.ppo.keep == 1 and not config.ppo.loss
     # A run that draws has one large minibatch, and walks its trees anyway. Lessons are not merged.
-    if merges and config.draws and not config.teacher.spec:
+    if config.merges_repeats and config.draws and not config.teacher.spec:
         with suppress(TooLarge):
             trees = [tree_of(config.played_game(), rules) for rules in config.trained_rules()]
             return min(decisions, config.threads * sum(tree.choices for tree in trees))

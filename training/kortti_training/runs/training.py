@@ -156,7 +156,8 @@ class Training:
         ]
         loss, reward = named_loss(ppo.loss), named_reward(ppo.reward)
         magnet = self._model(Snapshot(state.magnet or state.latest.weights)) if ppo.magnet else None
-        return Learner(model, collectors, ppo, self._threads, loss, reward, magnet)
+        merges = self._config.merges_repeats
+        return Learner(model, collectors, ppo, self._threads, loss, reward, magnet, merges)
 
     def _opponent(self, spec: str) -> Policy:
         """A checkpoint runs on the learner's device and precision, which is faster than NumPy."""
