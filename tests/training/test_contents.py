@@ -1,5 +1,6 @@
 """A run knows its opponents and its code by what their files hold."""
 
+import json
 import shutil
 import sys
 
@@ -7,7 +8,7 @@ import pytest
 
 from kortti.networks import network
 from kortti.policies.checkpoint import Checkpoint
-from kortti_training import load_config, train
+from kortti_training import load_config, report, train
 from kortti_training.config.contents import contents_of
 from kortti_training.runs.state import FORMAT
 from training.helpers import SAMPLES
@@ -35,15 +36,60 @@ def test_best_is_scored_again_when_the_opponent_is_replaced(tmp_path, run, monke
     assert resumed.contents == fresh.contents != first.contents
 
 
-def test_a_score_that_an_older_run_won_against_an_unknown_file_is_won_again(run):
-    state = shutil.copytree(SAMPLES / "run-v1", run) / "state.safetensors"
+def older_run(sample, run, settings, **more_facts):
+    state = shutil.copytree(SAMPLES / sample, run) / "state.safetensors"
     data = state.read_bytes()
-    facts = FORMAT.facts(data, state) | {"best_score": 99}
-    facts["config"]["evaluation.against"] = "pretrained"
+    facts = FORMAT.facts(data, state) | more_facts
+    facts["config"] |= settings
     state.write_bytes(FORMAT.to_bytes(FORMAT.tensors(data, state), facts))
     (run / "config.toml").unlink()
+
+
+def test_a_score_that_an_older_run_won_against_a_replaced_agent_is_won_again(run):
+    older_run("run-v1", run, {"evaluation.against": "pretrained"}, best_score=99)
     train(run, resume=True)
     assert best_score(run) < 10
+
+
+@pytest.mark.parametrize(
+    ("sample", "then", "now", "is_changed"),
+    [
+        ("run-v2", "pretrained", "pretrained", True),
+        ("run-v2", "pretrained", "pretrained-0.2", False),
+        ("run-v2", "pretrained:sample", "pretrained-0.2:sample", False),
+        ("run-v1", "pretrained", "pretrained-0.2", True),
+        ("run-v1", "pretrained", "pretrained-0.1", False),
+    ],
+)
+def test_an_older_run_knows_which_shipped_agent_it_met(run, sample, then, now, is_changed):
+    older_run(sample, run, {"opponents.specs": [then]})
+    more = {"opponents.specs": [now], "decisions": 3 * load_config(SAMPLES / sample).decisions}
+    result = train(run, settings=more, resume=True)
+    assert result.earlier_settings.get("opponents.specs") == ([[then]] if is_changed else None)
+
+
+@pytest.mark.parametrize("spec", ["pretrained", "think:4"])
+def test_a_report_keeps_apart_an_older_result_against_the_agent_of_its_time(tmp_path, spec):
+    old = json.loads((SAMPLES / "run-v2" / "result.json").read_text())
+    old["settings"]["evaluation.against"] = spec
+    digests = contents_of(load_config(CONFIG, {"evaluation.against": spec}))
+    new = old | {"version": 2, "contents": digests}
+    for seed, result in enumerate([old, old, new]):
+        (folder := tmp_path / str(seed)).mkdir()
+        (folder / "result.json").write_text(json.dumps(result | {"seed": seed}))
+    found = report(tmp_path)
+    assert sorted([run.seed for run in group.runs] for group in found.groups) == [[0, 1], [2]]
+    assert found.warnings[0].endswith("they differ in evaluation.against")
+
+
+def test_an_older_result_keeps_the_defaults_of_its_time(tmp_path):
+    result = json.loads((SAMPLES / "run-v2" / "result.json").read_text())
+    duel = {"game": "kuhn_poker_v0", "players": [2], "network.kind": "mine.py:Net"}
+    kept = ("decisions", "evaluation.games", "evaluation.final_games")
+    result["settings"] = {key: result["settings"][key] for key in kept} | duel
+    (tmp_path / "result.json").write_text(json.dumps(result))
+    settings = report(tmp_path).common_settings
+    assert [settings[key] for key in ("draws", "ppo.magnet", "ppo.rare_actions")] == [False, 0, 0]
 
 
 def test_a_digest_follows_the_content_and_not_the_place(tmp_path, monkeypatch):

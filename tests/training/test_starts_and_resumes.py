@@ -45,6 +45,17 @@ def test_the_steps_in_a_users_config_hold_and_those_of_an_earlier_run_do_not(tmp
     assert steps_of(train(run, tmp_path / "next", settings={"start_from": run})) == (0.001, 0.02)
 
 
+@pytest.mark.filterwarnings("ignore:network.kind is ignored")
+@pytest.mark.parametrize("asked", [{}, {"network.kind": "general"}])
+@pytest.mark.parametrize(
+    ("start", "expected"), [("pretrained", ("muon", 0.5)), ("pretrained-0.2", ("adam", 1))]
+)
+def test_a_start_brings_the_defaults_of_its_network(tmp_path, run, asked, start, expected):
+    (config := tmp_path / "bare.toml").write_text('game = "newmarket"')
+    ppo = train(config, run, settings=BRIEF | asked | {"start_from": start}).config.ppo
+    assert (ppo.optimiser, ppo.keep) == expected
+
+
 def test_numbers_only_rise_and_the_newest_run_resumes(kortti, config):
     for name in ("small", "small-3", "small-x", "small-007"):
         Path("runs", name).mkdir(parents=True)

@@ -6,13 +6,14 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
 from kortti.compiling.mistakes import is_outside
 from kortti.networks.beliefs import Beliefs
 from kortti.networks.network import NetworkPolicy
-from kortti.policies.spec import GREEDY, SAMPLE, Spec
+from kortti.policies.spec import GREEDY, SAMPLE, SHIPPED, Spec
 from kortti.search.inference import beliefs_for
 from kortti.support.own_code import load_named
 from kortti.support.tensor_file import checksum
@@ -31,12 +32,28 @@ def contents_of(config: Config) -> Contents:
     parts = {spec: list(_parts(Spec.parse(spec), config)) for spec in specs_in(config.settings())}
     if is_outside(play := config.played_game().rules.play):  # A built-in game has its version.
         parts[config.game] = list(_sources(play.__code__.co_filename, play))
-    return {spec: hashlib.sha256(repr(p).encode()).hexdigest() for spec, p in parts.items() if p}
+    return {spec: _digest(each) for spec, each in parts.items() if each}
+
+
+def shipped_contents(config: Config, agent: str) -> Contents:
+    """The digests of the specs that use `pretrained`, were it another shipped agent."""
+    contents = {}
+    for text in specs_in(config.settings()):
+        spec = Spec.parse(text)
+        if spec.network == Spec("pretrained", SHIPPED[0]):
+            guide = Spec("pretrained", agent)
+            meant = replace(spec, guide=guide) if spec.is_search else replace(spec, name=agent)
+            contents[text] = _digest(list(_parts(meant, config)))
+    return contents
 
 
 def by_content(settings: Settings, contents: Contents) -> Settings:
     """The settings with digests in place of specs, for comparing."""
     return with_specs(settings, lambda _key, spec: contents.get(spec, spec))
+
+
+def _digest(parts: list[object]) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 def _parts(spec: Spec, config: Config) -> Iterator[object]:

@@ -18,6 +18,7 @@ from kortti.support.files import read_text
 from kortti_training.config.files import STATE
 from kortti_training.config.keys import Config
 from kortti_training.config.settings import BUDGETS, Settings
+from kortti_training.runs.older import EARLIER_DEFAULTS, earlier_contents
 from kortti_training.runs.results import METRICS, RESULT, RESULT_FORMAT, RESULT_VERSION
 from kortti_training.runs.state import FORMAT
 
@@ -92,7 +93,7 @@ class _ResultFile(_File):
     decisions: _Seed
     settings: dict[str, JsonValue]
     earlier_settings: dict[str, JsonValue] = {}
-    contents: dict[str, str] = {}
+    contents: dict[str, str] | None = None
     games: _Games = Field(validation_alias=AliasPath("settings", "evaluation.games"))
     final_games: _Games = Field(validation_alias=AliasPath("settings", "evaluation.final_games"))
 
@@ -100,7 +101,7 @@ class _ResultFile(_File):
 def comparable(settings: Settings) -> Settings:
     """Without the seed, and with the keys that an older kortti did not write."""
     with suppress(KorttiError):  # The game need not be installed here.
-        settings = Config.of(settings).settings()
+        settings = Config.of(EARLIER_DEFAULTS | settings).settings()
     return {key: value for key, value in settings.items() if key != "seed"}
 
 
@@ -136,7 +137,9 @@ class Run:
         earlier = {f"earlier.{key}": values for key, values in file.earlier_settings.items()}
         luck = (len(counts) * file.final_games / file.games) ** 0.5
         score = file.mean, (low, high), file.decisions, batches, luck
-        return Run(folder, comparable(file.settings) | earlier, file.seed, *score, file.contents)
+        if (contents := file.contents) is None:
+            contents = earlier_contents(file.settings, "0.2")
+        return Run(folder, comparable(file.settings) | earlier, file.seed, *score, contents)
 
     def curve(self) -> dict[int, float]:
         """The score against `evaluation.against`, by decisions."""

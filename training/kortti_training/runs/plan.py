@@ -50,7 +50,7 @@ def new_run(request: Request) -> RunState:
             shape = replace(shape, architecture=architecture_for("tells", game))
             weights = shape.grown(game, weights)
         config = _with_network_of(shape, config, request, start.own and type(start.own.module))
-        config = _with_small_steps(config, request)
+        config = _with_small_steps(_with_defaults_of_its_network(config, request), request)
     elif isinstance(shape := _shape_of(config), Shape):
         weights = initial_weights(game, shape, generator(config.seed, Purpose.WEIGHTS))
     else:
@@ -133,6 +133,16 @@ def _note_changes(state: RunState, old: Config, folder: Path) -> None:
                 "what it names, would train nothing: give it more minutes or decisions"
             )
         state.earlier_settings.setdefault(key, []).append(stored.get(key))
+
+
+def _with_defaults_of_its_network(config: Config, request: Request) -> Config:
+    """They depend on the kind, which is known only once the start is open."""
+    network = flattened({"network": config.sections()["network"]})
+    given, changes = (
+        {key: value for key, value in settings.items() if not key.startswith("network.")}
+        for settings in (request.file_settings, request.changes)
+    )
+    return replace(request, changes=changes).config(given | network)
 
 
 def _with_small_steps(config: Config, request: Request) -> Config:
