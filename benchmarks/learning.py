@@ -98,7 +98,7 @@ def imitation(folder: Path, game: str, minutes: float, seed: int) -> dict:
     keep_freed_memory()
     settings = {"minutes": minutes, "seed": seed, "threads": 1}
     result = kortti_training.imitate(
-        game, ["pretrained"], folder / f"like-{seed}", settings=settings
+        game, ["pretrained-0.2"], folder / f"like-{seed}", settings=settings
     )
     score = kortti_training.evaluate(game, result.checkpoint, "tips", games=40_000, seed=9)
     return {", agreement": result.agreement, ", against `tips`": score}
