@@ -87,6 +87,12 @@ def test_it_keeps_closer_to_its_network_among_players_unlike_that():
     assert departures[0] < departures[1] / 2
 
 
+def test_the_losses_of_absurd_bids_do_not_let_noise_overrule_a_good_one():
+    think, network = load_policy("think", "spades", seed=0), load_policy("pretrained", "spades")
+    openings = [position("spades", seed, 0)[0].last()[0] for seed in range(60)]
+    assert sum(think(seen) != network(seen) for seen in openings) < len(openings) / 4
+
+
 def test_search_is_the_same_search_with_even_deals_and_tips():
     env, _ = position("davoserjazz", 0, 9)
     search, seen = load_policy("search:32", env, seed=1), env.last()[0]

@@ -12,9 +12,9 @@ from kortti.search.positions import Position
 _WORK, _WORK_OF_A_ROUND, _USUAL_SAMPLES = 17_000, 400, 1024
 _WORK_WITH_HISTORY = 9_000  # Reading it takes time.
 _FEWEST_CHAINS, _USUAL_CHAINS, _MOST_CHAINS = 12, 64, 1024
-# What another move gains over the network's before it is tried, in units of the spread of single
+# What another move gains over the network's before it is tried, in units of the spread of its own
 # playouts: so much less for the network's dislike of it, give or take so much. Fitted in self-play.
-_HANDICAP, _HANDICAP_A_LOGIT, _MOST_LOGITS, _DOUBT = 0.05, 0.012, 30, 0.18
+_HANDICAP, _HANDICAP_A_LOGIT, _MOST_LOGITS, _DOUBT = 0.05, 0.012, 30, 0.12
 # Playouts find false edges against players unlike the network, and so then count for less.
 _LIKENESS, _CREDIT = (0.3, 0.55), (0.15, 1.0)
 _ERRORS_BEHIND = 1.5  # A move that is so far behind the best is dropped.
@@ -90,11 +90,13 @@ def _weighed(
 ) -> tuple[Array, Array]:
     """The posterior mean and spread of each move's gain over the network's `own`."""
     moves, chains = gains.shape
-    spread = np.sqrt(squares.mean(axis=1).sum() / max(moves - 1, 1))
-    if not spread:
+    usual = squares.mean(axis=1).sum() / max(moves - 1, 1)
+    if not usual:
         return np.zeros(moves), np.zeros(moves)
     # One deal of the usual spread is added, so that a few lucky ones cannot seem certain.
-    noise = (gains.var(axis=1) + spread**2 / (chains * rounds**2)) / chains
+    noise = (gains.var(axis=1) + usual / (chains * rounds**2)) / chains
+    # Each move has its own, or absurd bids would make the noise between close ones seem small.
+    spread = np.sqrt(squares.mean(axis=1) + usual / (chains * rounds))
     trust = credit / (1 + noise / (_DOUBT * spread) ** 2)
     expected = -spread * (_HANDICAP + _HANDICAP_A_LOGIT * dislike)
     mean, doubt = trust * gains.mean(axis=1) + (1 - trust) * expected, np.sqrt(trust * noise)
