@@ -215,6 +215,19 @@ def test_lists_and_paths_can_be_varied_and_get_safe_names(kortti, config, tmp_pa
     assert all(name.startswith("opponents.specs=best.safetensors_players=") for name in names)
 
 
+@pytest.mark.parametrize("key", ["evaluation.against", "opponents.specs"])
+def test_an_older_sweep_goes_on_with_its_agent_by_the_new_name(sample, config, started, key):
+    stored = json.loads((sample / "sweep.json").read_text())
+    for settings in stored["settings"].values():
+        settings[key] = ["pretrained"] if key.endswith("specs") else "pretrained"
+    (sample / "sweep.json").write_text(json.dumps(stored))
+    more = {"seeds": 3, "vary": {"ppo.epochs": [1, 2]}, "resume": True}
+    with pytest.raises(KorttiError, match=f"where {key} is .?pretrained"):
+        sweep(config, sample, settings={key: "pretrained-0.1"}, **more)
+    sweep(config, sample, settings={key: "pretrained-0.2"}, **more)
+    assert [child.config.seed for child in started] == [5, 5]
+
+
 def test_jobs_share_the_runs_and_the_folder(kortti, config, started):
     for job in ("2/3", "1/3", "3/3"):
         assert kortti("sweep", config, *EPOCHS, "--job", job, "--out", "out").status == 1

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from kortti import KorttiError
 from kortti.networks import network
 from kortti.policies.checkpoint import Checkpoint
 from kortti_training import load_config, report, train
@@ -66,6 +67,15 @@ def test_an_older_run_knows_which_shipped_agent_it_met(run, sample, then, now, i
     more = {"opponents.specs": [now], "decisions": 3 * load_config(SAMPLES / sample).decisions}
     result = train(run, settings=more, resume=True)
     assert result.earlier_settings.get("opponents.specs") == ([[then]] if is_changed else None)
+
+
+def test_an_older_run_knows_its_start_by_the_new_name(run):
+    older_run("run-v2", run, {"start_from": "pretrained"})
+    more = {"decisions": 3 * load_config(SAMPLES / "run-v2").decisions}
+    with pytest.raises(KorttiError, match="has start_from = pretrained, which"):
+        train(run, settings=more | {"start_from": "pretrained-0.1"}, resume=True)
+    result = train(run, settings=more | {"start_from": "pretrained-0.2"}, resume=True)
+    assert "start_from" not in result.earlier_settings
 
 
 @pytest.mark.parametrize("spec", ["pretrained", "think:4"])

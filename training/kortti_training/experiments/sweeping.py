@@ -16,7 +16,10 @@ from filelock import FileLock
 from kortti.engine.options import whole_number
 from kortti.support.errors import KorttiError
 from kortti.support.files import typed_path, write_atomically
+from kortti_training.config.contents import by_content, contents_of
 from kortti_training.config.files import STATE, Request
+from kortti_training.config.keys import Config
+from kortti_training.config.settings import Settings
 from kortti_training.experiments.child import Child
 from kortti_training.experiments.comparison import LeftOut, Report, differing, report
 from kortti_training.experiments.grid import Setting, grid
@@ -33,6 +36,7 @@ from kortti_training.experiments.stored import (
     shown,
 )
 from kortti_training.runs.errors import Interrupted
+from kortti_training.runs.older import earlier_contents
 from kortti_training.runs.signals import Signals
 
 _POLL_SECONDS = 0.05
@@ -135,9 +139,19 @@ def _difference(stored: SweepFile, wanted: SweepFile) -> str:
         )
     for name, now in wanted.settings.items():
         was = comparable(stored.settings[name])
-        for key in differing([was, now]):
+        for key in _changed_keys(was, now):
             return f"where {key} is {shown(was.get(key))}, not {shown(now.get(key))}"
     return ""
+
+
+def _changed_keys(was: Settings, now: Settings) -> list[str]:
+    """What release 0.2 called `pretrained` may go on under that release's number."""
+    keys = [*differing([was, now])]
+    if keys and (earlier := earlier_contents(was, "0.2")):
+        contents = contents_of(Config.of(now))
+        unlike = differing([by_content(was, contents | earlier), by_content(now, contents)])
+        return [key for key in keys if key in unlike]
+    return keys
 
 
 def _gpus(job: int) -> list[str]:

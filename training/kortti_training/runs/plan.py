@@ -85,6 +85,10 @@ def resumed_run(request: Request, state: RunState, folder: Path) -> RunState:
         )
     if old.start_from:  # As at the start, so that the same command resumes the run.
         config = _with_network_of(state.shape, config, request)
+    if old.start_from and config.start_from and config.start_from != old.start_from:
+        digest = contents_of(config).get(config.start_from, "")
+        if digest == state.contents.get(old.start_from):  # The same network by another name.
+            config = config.model_copy(update={"start_from": old.start_from})
     fixed = ("game", "players", "rules", "variants", "seed", "start_from")
     values = {name: (getattr(old, name), getattr(config, name)) for name in fixed}
     if values["game"][0] == values["game"][1] and not old.start_from:
@@ -130,7 +134,8 @@ def _note_changes(state: RunState, old: Config, folder: Path) -> None:
         if is_done and not is_raised:
             raise KorttiError(
                 f"the run in {folder} has spent its budget, so a change to {key}, or to "
-                "what it names, would train nothing: give it more minutes or decisions"
+                "what it names, would train nothing: give it more minutes or decisions, "
+                "or name what it had, such as pretrained-0.2 for an agent that has been replaced"
             )
         state.earlier_settings.setdefault(key, []).append(stored.get(key))
 
