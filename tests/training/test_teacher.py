@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from kortti import KorttiError
-from kortti_training import Interrupted, evaluate, load_config, train
+from kortti_training import Interrupted, evaluate, train
 from training.helpers import weights
 
 SMALL = {"threads": 1, "decisions": 4000, "network.width": 8, "ppo.tables": 32}
@@ -79,9 +79,15 @@ def test_a_searching_teacher_sees_the_history_that_its_pupil_lacks(tmp_path):
     assert train("kuhn_poker", tmp_path, settings=settings | {"decisions": 200}).best.is_file()
 
 
+def test_a_general_start_takes_a_teacher_whatever_the_games_usual_network(tmp_path):
+    settings = {key: value for key, value in SMALL.items() if key != "network.width"}
+    settings |= {"start_from": "pretrained", "teacher.spec": "tips", "decisions": 1}
+    assert train("newmarket", tmp_path, settings=settings).config.network.kind == "general"
+
+
 def test_a_wrong_teacher_is_named_before_any_folder_is_made(tmp_path):
     with pytest.raises(KorttiError, match="takes a teacher"):
-        load_config("quickstart", {"teacher.spec": "tips"})
+        train("quickstart", tmp_path / "run", settings={"teacher.spec": "tips"})
     with pytest.raises(KorttiError, match="did you mean 'tips'"):
         train("hearts", tmp_path / "run", settings=SMALL | {"teacher.spec": "tisp"})
     assert not (tmp_path / "run").exists()

@@ -251,8 +251,6 @@ class Config(Section):
             game.require("features", 'network.kind = "features"')
         if self.network.kind == "tells":
             tells_of(game)
-        if self.teacher.spec and self.network.kind != "general":
-            raise KorttiError('only network.kind = "general" takes a teacher')
         if self.network.options and not self.network.is_own:
             raise KorttiError("network.options are for your own class, named in network.kind")
         if self.ppo.tables < self.threads * kinds_of_table:

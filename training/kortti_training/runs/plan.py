@@ -212,6 +212,8 @@ def _rows_learnt(config: Config, decisions: int) -> int:
 def _check(state: RunState, request: Request) -> None:
     config, game = state.config, state.config.played_game()
     ppo, network, pool_size = config.ppo, config.network, config.opponents.pool_size
+    if config.teacher.spec and network.kind != "general":  # A start may have decided the kind.
+        raise KorttiError('only network.kind = "general" takes a teacher')
     opened = [
         config.load_policy(spec, rules)
         for spec in (*config.opponents.specs, config.evaluation.against, config.teacher.spec)
