@@ -79,7 +79,9 @@ def test_the_agents_of_the_first_release_stay_under_their_own_name(game):
 @pytest.mark.parametrize("game", [*CLASSICS, *POKERS])
 def test_a_classics_agent_is_small_and_made_by_its_config_from_self_play(game):
     shipped = load_config(f"{game}_agent")
-    assert type(shipped).model_validate(config_of("pretrained", game)) == shipped
+    stored = config_of("pretrained", game)
+    ppo = {"rare_actions": 0} | stored["ppo"]  # Some agents are older than that key.
+    assert type(shipped).model_validate(stored | {"ppo": ppo}) == shipped
     assert not shipped.opponents.specs and not shipped.start_from
     assert pretrained_path(find_game(game)).stat().st_size <= 3_000_000
 
