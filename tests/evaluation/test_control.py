@@ -64,8 +64,8 @@ def test_the_command_reports_the_gain_and_the_plain_score(run):
 
 def test_a_search_finds_the_weakness_of_tips(run):
     attack = "kortti exploit davoserjazz tips --method think --rule deals=2"
-    status, out, _ = run(f"{attack} --samples 32 --games 16 --json")
-    assert status == 0 and json.loads(out)["ci95"][0] > 0
+    status, out, _ = run(f"{attack} --samples 32 --games 64 --json")
+    assert status == 0 and json.loads(out)["ci95"][0] > 0.4
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,8 @@ class ThinkPolicy(Search):
         rounds, chains = self._plan(position, len(moves))
         draw, own, spent = self.sampler(position), int(prior.argmax()), 0
         dislike = np.log(prior[own] / prior.clip(prior[own] * np.exp(-_MOST_LOGITS)))
+        if self.player.rating_unit != "probability":  # A bot says nothing of the moves it shuns.
+            dislike[:] = 0
         # By move and chain, since the chains are independent and their draws are not.
         chips, gains, squares = np.zeros((3, len(moves), chains))
         played, alive = np.zeros((len(moves), 1)), np.ones(len(moves), np.bool_)
