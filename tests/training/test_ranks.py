@@ -144,7 +144,7 @@ def test_a_script_under_torchrun(config, pair, tmp_path, case):
 
 
 def test_two_ranks_train_the_general_network_toward_an_equilibrium(tmp_path):
-    keys = ["decisions=4e5", "threads=1", "ppo.tables=512", "evaluation.sample_game=false"]
+    keys = ["decisions=8e5", "threads=1", "ppo.tables=512", "evaluation.sample_game=false"]
     done = torchrun(tmp_path, "kuhn_poker", "--out", "run", *(f"--set={key}" for key in keys))
     assert done.status == 0, done.err
     first, second = (json.loads((tmp_path / f"rank-{rank}.json").read_text()) for rank in "01")
